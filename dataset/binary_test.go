@@ -79,7 +79,7 @@ func TestWorkbook(t *testing.T) {
 		t.Fatal(err)
 	}
 	for sheet, want := range map[string]string{
-		"":      "--sheet: Data, Other",
+		"":      "Options.Sheet: Data, Other",
 		"data":  "1234.5",
 		"Other": "line 3: x is empty",
 		"Third": "the sheets are Data, Empty, Other",

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -13,7 +12,10 @@ import (
 	"github.com/mle/mle/model"
 )
 
-const encodingHint = "name the file's encoding, as in --encoding windows-1252"
+var (
+	encodingHint = optionErrorf("name the file's encoding, as in %v", Setting{"Encoding", "windows-1252"})
+	decimalHint  = optionErrorf("%v or %v", Setting{"Decimal", ','}, Setting{"Decimal", '.'})
+)
 
 type verdict uint8
 
@@ -141,48 +143,48 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 	cell, _ := c.word(row)
 	line := t.lines.of(row)
 	_, parseErr := strconv.ParseFloat(cell, 64)
-	what := fmt.Sprintf("is %.40q, want a number", cell)
+	what := optionErrorf("is %.40q, want a number", cell)
 	// The first row, if numbers follow it, may be one of units.
 	first := len(t.sample) > 0 && line == t.sample[0].line && row+1 < len(c.values) && !math.IsNaN(c.values[row+1])
-	units := fmt.Sprintf("; if this is a row of units, use --skip %d", line)
+	units := optionErrorf("if this is a row of units, use %v", skip(line))
 	switch {
 	case v == missing:
 		if cell == "" || cell == emptyLine {
 			cell = "empty"
 		}
-		what = fmt.Sprintf("is %s, a missing value; --missing drop drops such rows", cell)
+		what = optionErrorf("is %s, a missing value; %v drops such rows", cell, Setting{"DropMissing", true})
 		if first {
 			if _, numbers := t.sample[0].count(); numbers == 0 && !t.single {
-				what += units
+				what = optionErrorf("%v; %v", what, units)
 			}
 		}
 	case cell == otherWord:
-		what = "is text, want a number"
+		what = optionErrorf("is text, want a number")
 	case cell == noValue:
-		what = "is a formula that was saved without its value; open the workbook in a spreadsheet program and save it again"
+		what = optionErrorf("is a formula that was saved without its value; open the workbook in a spreadsheet program and save it again")
 	case spreadsheetError(cell):
-		what = fmt.Sprintf("is the spreadsheet error %s", cell)
+		what = optionErrorf("is the spreadsheet error %s", cell)
 	case !utf8.ValidString(cell):
-		what = fmt.Sprintf("is %.40q, which is not UTF-8; %s", cell, encodingHint)
+		what = optionErrorf("is %.40q, which is not UTF-8; %s", cell, encodingHint)
 	case errors.Is(parseErr, strconv.ErrRange):
-		what = fmt.Sprintf("is %.40s, which is too large for a float64", cell)
+		what = optionErrorf("is %.40s, which is too large for a float64", cell)
 	case t.delimiter == 0 && mightBeNumber(cell):
-		what = fmt.Sprintf("is the text %.40q, want a number; store it as one", cell)
+		what = optionErrorf("is the text %.40q, want a number; store it as one", cell)
 	case ambiguous(cell):
-		what = fmt.Sprintf("is %s, whose mark could set off decimals or thousands; use --decimal comma or --decimal point", cell)
+		what = optionErrorf("is %s, whose mark could set off decimals or thousands; use %v", cell, decimalHint)
 	case mightBeNumber(cell):
-		what = fmt.Sprintf("is %.40s, which is not written like the file's other numbers; if they all have one decimal mark, name it with --decimal comma or --decimal point", cell)
+		what = optionErrorf("is %.40s, which is not written like the file's other numbers; if they all have one decimal mark, name it with %v", cell, decimalHint)
 	case isDate(cell):
-		what = fmt.Sprintf("is the date or time %.40s, want a number, such as the days since a start", cell)
+		what = optionErrorf("is the date or time %.40s, want a number, such as the days since a start", cell)
 	case first:
-		what += units
+		what = optionErrorf("%v; %v", what, units)
 	case line == t.last.line && row > 0:
-		what += fmt.Sprintf("; if this is a note or a row of totals, use --skip %d", line)
+		what = optionErrorf("%v; if this is a note or a row of totals, use %v", what, skip(line))
 	}
 	if c.Kind == model.AsEither && v == stray {
-		what += fmt.Sprintf("; to take the column's values as levels, write factor(%s)", c.Name)
+		what = optionErrorf("%v; to take the column's values as levels, write factor(%s)", what, c.Name)
 	}
-	return fmt.Errorf("line %d: %s %s", line, c.Name, what)
+	return optionErrorf("line %d: %s %v", line, c.Name, what)
 }
 
 // isDate reports whether a cell begins as 2024-01-31 or 12:30 does.

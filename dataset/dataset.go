@@ -4,8 +4,8 @@
 // A file as people save it, with a title, semicolons or decimal commas, gives
 // the same data as a clean one. Whatever is ambiguous or bad is an error that
 // names the file, the line and the cause: no number is guessed, and no row is
-// dropped unasked. Columns that are not used may hold anything. An error names
-// the field of [Options] that settles it by the command's flag: --skip for Skip.
+// dropped unasked. Columns that are not used may hold anything. An error that a
+// field of [Options] would settle is an [OptionError], which names the field.
 package dataset
 
 import (
@@ -88,7 +88,7 @@ func read(ctx context.Context, r io.Reader, q *request) (*table, error) {
 	case begins("\x1f\x8b"):
 		return nil, errors.New("the file is compressed; pipe it from `gunzip -c`, with - as the file's name")
 	case q.Sheet != "":
-		return nil, errors.New("--sheet is given, but the file is not an xlsx workbook")
+		return nil, optionErrorf("%v is given, but the file is not an xlsx workbook", Setting{Field: "Sheet"})
 	case begins("PAR1\x15"): // a CSV's first column may be called PAR1
 		binary = readParquet
 	case whole != nil:
@@ -97,7 +97,7 @@ func read(ctx context.Context, r io.Reader, q *request) (*table, error) {
 		return readText(ctx, buffered, 0, q)
 	}
 	if q.Delimiter != 0 || q.Decimal == ',' || q.Encoding != "" {
-		return nil, errors.New("--delimiter, --decimal comma and --encoding apply to text files only")
+		return nil, optionErrorf("%v, %v and %v apply to text files only", Setting{Field: "Delimiter"}, Setting{"Decimal", ','}, Setting{Field: "Encoding"})
 	}
 	if whole == nil {
 		all, err := io.ReadAll(io.LimitReader(buffered, maxUnpacked+1))

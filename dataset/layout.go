@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -116,7 +115,7 @@ func newLayout(rows []record, at, named int, q *request) (*layout, error) {
 		return l, nil
 	}
 	if len(r.cells) > 1 {
-		return nil, fmt.Errorf("line %d holds numbers, want a header that names the columns; if it is one number with a decimal comma, use --decimal comma", r.line)
+		return nil, optionErrorf("line %d holds numbers, want a header that names the columns; if it is one number with a decimal comma, use %v", r.line, Setting{"Decimal", ','})
 	}
 	name := "x"
 	if len(q.names) == 1 {

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -60,18 +59,19 @@ func (t *table) trimEmptyLines() {
 
 // selectRows keeps the rows for which Where holds, and then forgets its columns.
 func (t *table) selectRows(source *model.Source) error {
+	where := Setting{Field: "Where"}
 	tested, err := t.convert(t.columns[t.firstTested:], source)
 	if err != nil {
 		return err
 	}
 	for _, use := range t.tested {
 		if !slices.Contains(source.Header, use.Name) {
-			return fmt.Errorf("--where: there is no column %s; the columns are %s", use.Name, strings.Join(source.Header, ", "))
+			return optionErrorf("%v: there is no column %s; the columns are %s", where, use.Name, strings.Join(source.Header, ", "))
 		}
 	}
 	kept, err := t.Where.Rows(&model.Data{Columns: tested, Source: &model.Source{File: "the file", Rows: t.lines.rows, Line: t.lines.of, Levels: source.Levels}})
 	if err != nil {
-		return fmt.Errorf("--where: %w", err)
+		return optionErrorf("%v: %v", where, err)
 	}
 	drop := slices.Repeat([]bool{true}, t.lines.rows)
 	for _, row := range kept {
@@ -79,7 +79,7 @@ func (t *table) selectRows(source *model.Source) error {
 	}
 	t.columns = slices.Delete(t.columns, t.firstTested, len(t.columns))
 	if source.Excluded = t.remove(drop); t.lines.rows == 0 {
-		return fmt.Errorf("--where holds for none of the %d rows", source.Excluded)
+		return optionErrorf("%v holds for none of the %d rows", where, source.Excluded)
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func (t *table) matchCase() error {
 		field := slices.IndexFunc(header, alike)
 		if field < 0 {
 			if slices.ContainsFunc(header, func(h string) bool { return !utf8.ValidString(h) }) {
-				return fmt.Errorf("line %d: there is no column %s, and the header is not UTF-8; %s", t.header.line, name, encodingHint)
+				return optionErrorf("line %d: there is no column %s, and the header is not UTF-8; %s", t.header.line, name, encodingHint)
 			}
 			continue
 		}
@@ -115,11 +115,11 @@ func (t *table) add(r record) error {
 	}
 	width := len(t.header.cells)
 	if n := len(r.cells); n != width && (n != t.otherWidth || n > width && !(record{cells: r.cells[width:]}).blank()) {
-		hint := fmt.Sprintf("if the line is not data, use --skip %d", r.line)
+		hint := optionErrorf("if the line is not data, use %v", skip(r.line))
 		if n > width && t.delimiter == ',' {
-			hint = "a cell with a comma needs quotes, and " + hint
+			hint = optionErrorf("a cell with a comma needs quotes, and %v", hint)
 		}
-		return fmt.Errorf("line %d: the row's number of cells is %d, but the header's is %d; %s", r.line, n, width, hint)
+		return optionErrorf("line %d: the row's number of cells is %d, but the header's is %d; %s", r.line, n, width, hint)
 	}
 	for i := range t.columns {
 		c := &t.columns[i]

@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -36,7 +35,7 @@ func readText(ctx context.Context, r io.Reader, size int64, q *request) (*table,
 		return nil, err
 	}
 	if bytes.Count(head[:min(len(head), 1024)], []byte{0}) > 1 { // one may be a stray in a cell
-		return nil, errors.New("the file is binary, not CSV, xlsx or Parquet; if it is UTF-16 text, use --encoding utf-16le")
+		return nil, optionErrorf("the file is binary, not CSV, xlsx or Parquet; if it is UTF-16 text, use %v", Setting{"Encoding", "utf-16le"})
 	}
 	if first := head[:min(len(head), chunkSize)]; bytes.Count(first, []byte("\r")) > 2*bytes.Count(first, []byte("\n")) {
 		head, r = returnsToNewlines(head), macLines{r}

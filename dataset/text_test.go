@@ -92,21 +92,21 @@ func TestAmbiguousFilesAndTheirFlags(t *testing.T) {
 		settled       options
 		want          string
 	}{
-		{"x\n1,234\n", "line 2: x is 1,234…--decimal", options{Decimal: ','}, "[1.234]"},
-		{"x,y\n1.5,a\n\"1,234\",b\n", "line 3: x is 1,234…--decimal", options{Decimal: '.'}, "[1.5 1234]"},
-		{"x;y\n1.234;a\n5;b\n", "line 2: x is 1.234…--decimal", options{Decimal: ','}, "[1234 5]"},
-		{"x\ty\n1.234\t2,5\n", "line 2: x is 1.234…--decimal", options{Decimal: ','}, "[1234]"},
-		{"x,y\n-,m\n1,2\n", "line 2…units…--skip 2", options{Skip: []int{2}}, "[1]"},
-		{"1,5\n2,5\n", "line 1 holds numbers…--decimal comma", options{Decimal: ','}, "[1.5 2.5]"},
-		{"x,y\nkg,m\n1,2\n", "line 2…units…--skip 2", options{Skip: []int{2}}, "[1]"},
-		{"id,x\na,1\nb,2\nTotal,3\n", "line 4…totals…--skip 4", options{Skip: []int{4}}, "[1 2]"},
-		{"id,x\na,1\nb,2\nc,4\n,7\n", "line 5…sum…--keep-totals", options{KeepTotals: true}, "[1 2 4 7]"},
+		{"x\n1,234\n", "line 2: x is 1,234…Options.Decimal", options{Decimal: ','}, "[1.234]"},
+		{"x,y\n1.5,a\n\"1,234\",b\n", "line 3: x is 1,234…Options.Decimal", options{Decimal: '.'}, "[1.5 1234]"},
+		{"x;y\n1.234;a\n5;b\n", "line 2: x is 1.234…Options.Decimal", options{Decimal: ','}, "[1234 5]"},
+		{"x\ty\n1.234\t2,5\n", "line 2: x is 1.234…Options.Decimal", options{Decimal: ','}, "[1234]"},
+		{"x,y\n-,m\n1,2\n", "line 2…units…Options.Skip = []int{2}", options{Skip: []int{2}}, "[1]"},
+		{"1,5\n2,5\n", "line 1 holds numbers…Options.Decimal = ','", options{Decimal: ','}, "[1.5 2.5]"},
+		{"x,y\nkg,m\n1,2\n", "line 2…units…Options.Skip = []int{2}", options{Skip: []int{2}}, "[1]"},
+		{"id,x\na,1\nb,2\nTotal,3\n", "line 4…totals…Options.Skip = []int{4}", options{Skip: []int{4}}, "[1 2]"},
+		{"id,x\na,1\nb,2\nc,4\n,7\n", "line 5…sum…Options.KeepTotals", options{KeepTotals: true}, "[1 2 4 7]"},
 		{"x\n4.51\n5\n3\n4\n3.5\n20.01\n", "line 7…sum", options{Skip: []int{7}}, "[4.51 5 3 4 3.5]"},
 		{"g,x\na,1\na,2\nb,4\nAverage,2.33\n", "line 5…totals", options{Skip: []int{5}}, "[1 2 4]"},
-		{"x,y\n1,2\nSource: us\n", "line 3…--skip 3", options{Skip: []int{3}}, "[1]"},
-		{"x,y\n1,2\nN/A,3\n", "line 3: x is N/A…--missing drop", options{DropMissing: true}, "[1]"},
+		{"x,y\n1,2\nSource: us\n", "line 3…Options.Skip = []int{3}", options{Skip: []int{3}}, "[1]"},
+		{"x,y\n1,2\nN/A,3\n", "line 3: x is N/A…Options.DropMissing = true", options{DropMissing: true}, "[1]"},
 		{"x\n1\n\n2\n", "line 3: x is empty", options{DropMissing: true}, "[1 2]"},
-		{"x\x00\n\x001\x00", "binary…--encoding", options{Encoding: "utf-16le"}, "[1]"},
+		{"x\x00\n\x001\x00", "binary…Options.Encoding", options{Encoding: "utf-16le"}, "[1]"},
 	} {
 		if got := shown(read(tc.file, usesX, options{})); !matches(got, tc.message) {
 			t.Errorf("%q: got %s, want %s", tc.file, got, tc.message)
@@ -133,7 +133,7 @@ func TestKinds(t *testing.T) {
 		{model.AsText, "'=1+1 '-ve 's", `["=1+1" "-ve" "'s"]`},
 		{model.AsText, "good good poor average", `["good" "good" "poor" "average"]`},
 		{model.AsText, "a NA", "line 3: x is NA"},
-		{model.AsText, "a \xe9", "line 3…--encoding"},
+		{model.AsText, "a \xe9", "line 3…Options.Encoding"},
 		{model.AsLevels, "01 1 2.0", "[1 1 2]"},
 		{model.AsLevels, "01 1 b", `["01" "1" "b"]`},
 		{model.AsLevels, "1 null 2", "line 3: x is null, a missing"},
@@ -141,7 +141,7 @@ func TestKinds(t *testing.T) {
 		{model.AsEither, "1 2.5", "[1 2.5]"},
 		{model.AsEither, "a none", `["a" "none"]`},
 		{model.AsEither, "1 2 ten 4", "line 4…factor(x)"},
-		{model.AsEither, `"1,234" "2,345"`, "line 2…--decimal"},
+		{model.AsEither, `"1,234" "2,345"`, "line 2…Options.Decimal"},
 		{model.AsEither, "a #REF!", "line 3…spreadsheet error"},
 	} {
 		file := "x,y\n" + strings.ReplaceAll(tc.cells, " ", ",0\n") + ",0\n"

@@ -24,7 +24,7 @@ func (t *table) checkTotals(columns []model.Column) error {
 		return nil
 	}
 	refuse := func(why string) error {
-		return fmt.Errorf("line %d looks like a row of totals, since %s; use --skip %[1]d to leave it out, or --keep-totals if it is data", t.last.line, why)
+		return optionErrorf("line %d looks like a row of totals, since %s; use %v to leave it out, or %v if it is data", t.last.line, why, skip(t.last.line), Setting{"KeepTotals", true})
 	}
 	gap := false // the row is empty where the others are not
 	for field, cell := range t.last.cells {

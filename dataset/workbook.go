@@ -163,7 +163,7 @@ func chooseSheet(ctx context.Context, book *excelize.File, q *request) (string, 
 	case 1:
 		return suited[0], nil
 	}
-	return "", fmt.Errorf("several sheets could hold the data; choose one with --sheet: %s", strings.Join(suited, ", "))
+	return "", optionErrorf("several sheets could hold the data; choose one with %v: %s", Setting{Field: "Sheet"}, strings.Join(suited, ", "))
 }
 
 // firstSheetRows returns enough rows to find the header, without the blank and the skipped.

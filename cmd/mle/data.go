@@ -112,7 +112,7 @@ func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.D
 		data, err = dataset.Load(ctx, o.file, uses, &o.read)
 	}
 	if err != nil {
-		return nil, err
+		return nil, withDataFlags(err)
 	}
 	o.omitted = mle.Omitted{Dropped: data.Source.Dropped, Excluded: data.Source.Excluded}
 	o.doubts = nil
