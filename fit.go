@@ -59,8 +59,10 @@ func fitBound(ctx context.Context, m model.Model, bound *model.Bound, settings *
 		return nil, err
 	}
 	// A wrong score is the cause of a failed status, so it is reported first.
-	if err := checkScore(nll, bound, found); err != nil {
-		return nil, err
+	if !cutShort(found, plan) {
+		if err := checkScore(nll, bound, found); err != nil {
+			return nil, err
+		}
 	}
 	plan.Trace = nil // the result keeps the plan
 	top := &infer.Top{Bound: bound, Fixed: plan.Fixed, Found: found, NLL: nll, Threads: settings.Threads}
@@ -68,4 +70,9 @@ func fitBound(ctx context.Context, m model.Model, bound *model.Bound, settings *
 		return nil, err
 	}
 	return result, result.Err()
+}
+
+// cutShort reports whether a search ran out of evaluations.
+func cutShort(found *search.Result, plan *search.Settings) bool {
+	return found.Status == NotConverged && plan.MaxEvaluations > 0 && found.Evaluations.Total() >= plan.MaxEvaluations
 }

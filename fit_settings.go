@@ -35,8 +35,8 @@ type Settings struct {
 	Threads int
 	// Seed sets every random choice.
 	Seed uint64
-	// MaxEvaluations, if above 0, ends the fit as NotConverged after that many
-	// evaluations of the likelihood.
+	// MaxEvaluations, if above 0, ends the fit as NotConverged once its search has
+	// asked for that many evaluations of the likelihood.
 	MaxEvaluations int
 	// Trace, if set, is called after each iteration of the solver. Its F is
 	// the negative log-likelihood, on a subsample early in a large fit.

@@ -10,6 +10,7 @@ import (
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/model"
+	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
 )
@@ -109,8 +110,9 @@ type Result struct {
 	// Others are lower maxima that came close, best first.
 	Others []Maximum
 	// Solver names the solver, and Iterations counts its steps to this point.
-	Solver      string
-	Iterations  int
+	Solver     string
+	Iterations int
+	// Evaluations counts every pass of the log-likelihood, and of its gradient.
 	Evaluations search.Evaluations
 
 	fitted   *model.Fitted
@@ -169,7 +171,7 @@ func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.
 		Names: slices.Clone(b.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found.StdErrs),
 		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(b.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
-		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: found.Evaluations,
+		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: evaluations(top),
 		Censored: b.Censored, outcomes: b.Outcomes, print: newFingerprint(b),
 		fitted: fitted, plan: plan, found: found,
 		spread: &infer.Top{Found: top.Found, Clusters: infer.EffectiveClusters(b.Rows), Bound: fitted.Bound},
@@ -200,6 +202,14 @@ func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.
 	}
 	r.setWald(&IntervalSettings{Method: inference.Wald, Level: defaultConfidence.Level, Sides: defaultConfidence.Sides})
 	return r, nil
+}
+
+// evaluations completes the search's counts with the passes that were really made.
+func evaluations(top *infer.Top) search.Evaluations {
+	counts, calls := top.Found.Evaluations, top.NLL.(objective.Counted).Calls()
+	counts.Other = max(0, calls.Values-counts.Total()) + top.SandwichCalls.Values
+	counts.Gradients = calls.Gradients + top.SandwichCalls.Gradients
+	return counts
 }
 
 // design is [design] of the rows that were fitted.

@@ -45,7 +45,7 @@ func Default() Solver {
 }
 
 // Bare returns the solver that runs s once from the case's start, with no search
-// or rescaling. Its status is the verifier's.
+// or rescaling. Its estimates are where s ends, and its status is the verifier's.
 func Bare(name string, s solver.Solver) Solver {
 	return Solver{name, func(ctx context.Context, c Case, trace func([]float64)) ([]float64, string, error) {
 		bound, err := c.Model.Bind(c.Data)

@@ -34,7 +34,7 @@ func New(ctx context.Context, b *model.Bound, threads int) (Objective, error) {
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	e := env{ctx: ctx, bound: b, threads: threads}
+	e := env{ctx: ctx, bound: b, threads: threads, tally: new(tally)}
 	switch form := b.Form.(type) {
 	case *model.Sample:
 		return &likelihood{env: e, kernel: e.penalize(newSampleKernel(e, form, ""), 1)}, nil
@@ -51,6 +51,7 @@ type env struct {
 	ctx     context.Context
 	bound   *model.Bound
 	threads int
+	*tally
 }
 
 // A kernel evaluates one form of model, at points inside its space.
@@ -98,7 +99,7 @@ func (l *likelihood) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 		return nil
 	}
 	onBound := l.onBound(theta)
-	if err := l.kernel.eval(dst, theta, basis, order, onBound); err != nil {
+	if err := l.evalKernel(dst, theta, basis, order, onBound); err != nil {
 		return err
 	}
 	if onBound && hasNaN(dst, order) {
@@ -173,6 +174,7 @@ func (s *rowSum) Terms(dst, theta []float64) error {
 	}
 	inside := s.bound.Space.Contains(theta)
 	if inside {
+		s.values.Add(1)
 		if err := s.byRow.terms(dst, theta); err != nil {
 			return err
 		}

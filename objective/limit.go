@@ -118,7 +118,7 @@ func (l *likelihood) evalLimit(dst *Jet, theta []float64, basis *mat.Dense, k in
 	for step := firstRung; !a.done && l.stepInside(theta, step); step /= rungRatio {
 		if dst.F = math.Inf(1); l.bound.Space.Contains(l.inside) {
 			dst.Reset(k, Value)
-			if err := l.kernel.eval(dst, l.inside, basis, Value, false); err != nil {
+			if err := l.evalKernel(dst, l.inside, basis, Value, false); err != nil {
 				return err
 			}
 		}
@@ -129,7 +129,7 @@ func (l *likelihood) evalLimit(dst *Jet, theta []float64, basis *mat.Dense, k in
 	if a.found() {
 		l.stepInside(theta, best)
 		dst.Reset(k, order)
-		if err := l.kernel.eval(dst, l.inside, basis, order, false); err != nil {
+		if err := l.evalKernel(dst, l.inside, basis, order, false); err != nil {
 			return err
 		}
 	}
@@ -158,6 +158,7 @@ func (s *rowSum) termLimits(dst, theta []float64) error {
 		if !s.bound.Space.Contains(s.inside) {
 			continue
 		}
+		s.values.Add(1)
 		if err := k.terms(terms, s.inside); err != nil {
 			return err
 		}

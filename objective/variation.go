@@ -32,6 +32,8 @@ type Variation struct {
 	Unclustered float64
 	// Units counts them.
 	Units float64
+	// Calls is what it cost. Each is on one block of rows.
+	Calls Calls
 }
 
 // ScoreVariation returns the variation of a model's score at theta, along the
@@ -72,6 +74,7 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 		return nil, errors.New("the squares of the scores overflow")
 	}
 	v.Unclustered, v.Products = sums[0], mat.NewSymDense(k, sums[1:])
+	v.Calls = s.Calls()
 	return v, nil
 }
 
@@ -204,6 +207,9 @@ func joinClusters(values []float64, clusters []int32, open float64, more bool) (
 func (j *variationJob) scores(dst [][]float64, rows *model.Rows) error {
 	if j.Exact() >= Gradient && !j.onBound(j.theta) {
 		ok, err := j.byRow.scores(dst, rows, j.theta, j.basis)
+		if ok {
+			j.gradients.Add(1)
+		}
 		if err != nil || ok && !slices.ContainsFunc(dst, func(s []float64) bool { return !finite(vec.Sum(s)) }) {
 			return err
 		}

@@ -88,7 +88,7 @@ func newRun(ctx context.Context, obj objective.Objective, space *constraint.Spac
 		}
 		pinned.Domains[j] = constraint.Closed(v, v)
 	}
-	if s := solver.Wrap(r.Solver); fmt.Sprint(s) != fmt.Sprint(solver.Auto) {
+	if s := solver.Wrap(r.Solver); s != solver.Auto {
 		r.method, r.auto = s.(local.Solver).Method(), false
 	}
 	r.space, r.payer = &pinned, &r.counts.Search

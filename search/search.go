@@ -55,7 +55,8 @@ const (
 	// and restarted if the verifier finds a better point.
 	OneStart
 	// Bare runs the solver once from the first start, on every unit and in the
-	// declared units, so that solvers can be compared fairly.
+	// declared units, and reports the solver's own end point, so that solvers can
+	// be compared fairly.
 	Bare
 )
 
@@ -130,10 +131,16 @@ type Maximum struct {
 // number of units, by who made them.
 type Evaluations struct {
 	Search, Solver, Verifier int
+	// Other counts those of a fit that its search did not ask for: to take a limit
+	// on a closed bound, to check a supplied score, and for a sandwich.
+	Other int
+	// Gradients counts the times that a fit took exact derivatives. For a model in
+	// Go, those are the passes of its Score or Grad.
+	Gradients int
 }
 
-// Total returns the sum of the counts.
-func (e Evaluations) Total() int { return e.Search + e.Solver + e.Verifier }
+// Total returns the number of evaluations of the likelihood, which leaves out Gradients.
+func (e Evaluations) Total() int { return e.Search + e.Solver + e.Verifier + e.Other }
 
 // ErrImpossible is wrapped by the error for a likelihood that is zero or
 // undefined at every point tried.

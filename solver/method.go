@@ -14,18 +14,19 @@ import (
 )
 
 // A method is a Solver that runs one of package local's methods. A search
-// calls the method directly, and keeps what it learns from run to run.
+// calls the method directly, and keeps what it learns from run to run. It is used
+// by pointer, so that solvers are told apart by identity and never by name.
 type method struct {
 	name string
 	run  local.Method
 }
 
-func (m method) String() string       { return m.name }
-func (m method) Method() local.Method { return m.run }
+func (m *method) String() string       { return m.name }
+func (m *method) Method() local.Method { return m.run }
 
 var errLimit = errors.New("evaluation limit")
 
-func (m method) Minimize(ctx context.Context, p Problem, start []float64) (*Result, error) {
+func (m *method) Minimize(ctx context.Context, p Problem, start []float64) (*Result, error) {
 	space, err := p.check(start)
 	if err != nil {
 		return nil, err

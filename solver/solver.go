@@ -45,8 +45,9 @@ type Problem struct {
 	// MaxEvaluations, if above 0, limits the calls of Func.
 	MaxEvaluations int
 	// Unscaled runs a method once in the problem's own units, to compare it
-	// with others. By default it is rescaled and restarted as needed. Newton,
-	// Projection and Auto rescale as part of their method.
+	// with others, and takes no finishing step for it. By default it is rescaled
+	// and restarted as needed. Newton, Projection and Auto rescale as part of
+	// their method.
 	Unscaled bool
 }
 
@@ -81,26 +82,27 @@ var ErrImpossible = errors.New("solver: the function is not finite at the start"
 var (
 	// Auto is Newton's method, with quasi-Newton steps between Hessians that
 	// are costly, and a direct search where it meets a kink or an edge.
-	Auto Solver = method{"auto", local.Auto}
+	Auto Solver = &method{"auto", local.Auto}
 	// Newton is a trust-region Newton method. It keeps to the feasible set,
 	// stepping on the tangent space of the active constraints.
-	Newton Solver = method{"newton", local.Newton}
+	Newton Solver = &method{"newton", local.Newton}
 	// Projection is a projected quasi-Newton method: it uses only gradients,
 	// and projects each step onto the feasible set.
-	Projection Solver = method{"projection", local.Projection}
+	Projection Solver = &method{"projection", local.Projection}
 	// BFGS is gonum's BFGS.
-	BFGS Solver = method{"bfgs", local.Wrap(local.BFGS)}
+	BFGS Solver = &method{"bfgs", local.Wrap(local.BFGS)}
 	// LBFGS is gonum's limited-memory BFGS.
-	LBFGS Solver = method{"lbfgs", local.Wrap(local.LBFGS)}
+	LBFGS Solver = &method{"lbfgs", local.Wrap(local.LBFGS)}
 	// NelderMead is gonum's simplex search, restarted until it gains no more.
-	NelderMead Solver = method{"nelder-mead", local.Wrap(local.NelderMead)}
+	NelderMead Solver = &method{"nelder-mead", local.Wrap(local.NelderMead)}
 )
 
 // Lagrange returns the augmented Lagrangian method: inner minimises a series
 // of problems that have only bounds, and Newton's method on the KKT equations
-// finishes. A nil inner is [Auto]. The start may be infeasible.
+// finishes, except in an Unscaled run. A nil inner is [Auto]. The start may be
+// infeasible.
 func Lagrange(inner Solver) Solver {
-	return method{"lagrange", local.Lagrange(Wrap(inner).(local.Solver).Method())}
+	return &method{"lagrange", local.Lagrange(Wrap(inner).(local.Solver).Method())}
 }
 
 func named() []Solver {

@@ -20,14 +20,14 @@ func Wrap(s Solver) Solver {
 	if s == nil {
 		return Auto
 	}
-	if m, ok := s.(method); ok {
+	if m, ok := s.(*method); ok {
 		return m
 	}
 	name := fmt.Sprintf("%T", s)
 	if named, ok := s.(fmt.Stringer); ok {
 		name = named.String()
 	}
-	return method{name, local.Wrap(func(f local.Flat) ([]float64, error) {
+	return &method{name, local.Wrap(func(f local.Flat) ([]float64, error) {
 		ctx, enough := context.WithCancel(f.Ctx)
 		defer enough()
 		// The best point is kept here, since a cancelled solver need not return one.
@@ -63,5 +63,5 @@ func Wrap(s Solver) Solver {
 // Gonum returns a solver that runs one of gonum's methods. A method keeps state,
 // so newMethod must return a fresh one each time.
 func Gonum(name string, newMethod func() optimize.Method) Solver {
-	return method{name, local.Wrap(local.Gonum(newMethod))}
+	return &method{name, local.Wrap(local.Gonum(newMethod))}
 }

@@ -54,6 +54,7 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 
 	found, top := *t.Found, *t
 	found.Root, found.StdErrs, top.Found = &root, slices.Clone(found.StdErrs), &found
+	top.SandwichCalls = v.Calls
 	least := math.Sqrt(noVariance * v.Unclustered / float64(len(spreads)))
 	if floats.Max(spreads) <= least {
 		return nil, fmt.Errorf("there is no sandwich covariance: the model fits each %s on its own, so they show no variation", unit)

@@ -27,6 +27,8 @@ type Top struct {
 	Samples [][]float64
 	// NLL, if set, is Bound's objective, which saves making it again.
 	NLL objective.Objective
+	// SandwichCalls is what the sandwich cost, if the covariance is one.
+	SandwichCalls objective.Calls
 	// Threads limits the goroutines, or is 0 for one on each processor.
 	Threads int
 }

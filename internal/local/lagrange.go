@@ -11,7 +11,8 @@ import (
 
 // Lagrange returns the augmented Lagrangian method (Hestenes, Powell and
 // Rockafellar) round an inner method that handles bounds. Newton's method on
-// the tangent space, which solves the KKT equations, finishes.
+// the tangent space, which solves the KKT equations, finishes. An Unscaled run
+// measures the inner method, so its end point is only made feasible.
 func Lagrange(inner Method) Method {
 	return func(p *Point, goal Goal) error {
 		if len(p.Space.Constraints) == 0 {
@@ -21,6 +22,9 @@ func Lagrange(inner Method) Method {
 			if err := augment(p, inner, goal); err != nil {
 				return err
 			}
+		}
+		if goal.Unscaled {
+			return p.Restore()
 		}
 		return Newton(p, goal)
 	}
@@ -105,6 +109,10 @@ func augment(p *Point, inner Method, goal Goal) error {
 	}
 	q, previous := p.On(problem, 1), math.Inf(1)
 	innerGoal := Goal{Decrement: 1e-6, Iterations: min(goal.Iterations, roundIterations), Unscaled: goal.Unscaled}
+	closeEnough := 1e-3
+	if goal.Unscaled { // nothing finishes, so the rounds must go all the way
+		innerGoal.Decrement, closeEnough = goal.Decrement, math.Sqrt(goal.Decrement)
+	}
 	if goal.Watch != nil {
 		innerGoal.Watch = func(x []float64, _ float64) bool { return goal.Watch(x, p.Value(x)) }
 	}
@@ -122,7 +130,7 @@ func augment(p *Point, inner Method, goal Goal) error {
 		// Too soft a penalty lets the function run away from the constraints.
 		if ranAway := next.State == Pinched || !(distance < 1e6); !ranAway || round > maxRounds/3 {
 			q, a.multipliers = next, pulls
-			if distance < 1e-3 {
+			if distance < closeEnough {
 				break
 			}
 		}
