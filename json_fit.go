@@ -20,6 +20,7 @@ type fitRecord struct {
 	Rows     int      `json:"rows"`
 	Skipped  int      `json:"skipped,omitempty"`
 	Omitted
+	OpenEnded         int                `json:"open_ended,omitempty"`
 	Weights           string             `json:"weights,omitempty"` // frequency or sampling
 	Clusters          int                `json:"clusters,omitempty"`
 	EffectiveClusters float64            `json:"effective_clusters,omitempty"`
@@ -97,7 +98,7 @@ func (r *Result) record() fitRecord {
 		Iterations: r.Iterations, Distance: number(r.Distance), Seed: r.plan.Seed,
 		Status: r.Status.String(), Message: r.Message, N: number(r.N), Censored: r.Censored, LogLik: number(r.LogLik),
 		Free: r.Free, AIC: number(r.AIC), BIC: number(r.BIC), NoCriteria: r.NoCriteria,
-		Rows: r.Rows, Clusters: r.Clusters, Penalized: r.Penalized, Raised: r.Raised, PassedHigher: r.PassedHigher,
+		Rows: r.Rows, OpenEnded: r.OpenEnded, Clusters: r.Clusters, Penalized: r.Penalized, Raised: r.Raised, PassedHigher: r.PassedHigher,
 		Interval: r.Interval, Level: r.Level, Sides: r.Sides, Bootstrap: r.Bootstrap, Reports: []estimateRecord{},
 		CovarianceMethod: Observed, Covariance: rowsOf(r.Covariance()), Correlation: rowsOf(r.Correlation()),
 		Constraints: []constraintRecord{},

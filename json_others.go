@@ -5,7 +5,8 @@ type groupsRecord struct {
 	header
 	By []string `json:"by"`
 	Omitted
-	Groups []groupRecord `json:"groups"`
+	OpenEnded int           `json:"open_ended,omitempty"`
+	Groups    []groupRecord `json:"groups"`
 }
 
 // A groupRecord is one group in a groupsRecord. If it has no fit, its status is error.
@@ -18,7 +19,7 @@ type groupRecord struct {
 
 // record returns the groups in the form that is written as JSON.
 func (gs *Groups) record() groupsRecord {
-	record := groupsRecord{header: header{groupsFormat, formatVersion}, By: gs.By, Omitted: gs.Omitted}
+	record := groupsRecord{header: header{groupsFormat, formatVersion}, By: gs.By, Omitted: gs.Omitted, OpenEnded: gs.openEnded()}
 	for _, g := range gs.Groups {
 		group := groupRecord{Key: g.Key}
 		if group.Status, group.Message = verdict(g.Fit, g.Err); g.Fit != nil {
@@ -38,8 +39,9 @@ type rankingRecord struct {
 	N        float64 `json:"n"`
 	Censored float64 `json:"censored,omitempty"`
 	Omitted
-	Entries []entryRecord `json:"entries"`
-	LeftOut []LeftOut     `json:"left_out"`
+	OpenEnded int           `json:"open_ended,omitempty"`
+	Entries   []entryRecord `json:"entries"`
+	LeftOut   []LeftOut     `json:"left_out"`
 }
 
 // An entryRecord is one entry in a rankingRecord. A number that does not exist
@@ -58,7 +60,7 @@ type entryRecord struct {
 
 // record returns the ranking in the form that is written as JSON.
 func (r *Ranking) record() rankingRecord {
-	record := rankingRecord{Kind: r.Kind.String(), N: r.N, Censored: r.Censored, Omitted: r.Omitted, LeftOut: append([]LeftOut{}, r.LeftOut...)}
+	record := rankingRecord{Kind: r.Kind.String(), N: r.N, Censored: r.Censored, OpenEnded: r.OpenEnded, Omitted: r.Omitted, LeftOut: append([]LeftOut{}, r.LeftOut...)}
 	for _, e := range r.Entries {
 		entry := entryRecord{Name: e.Name, DeltaAIC: number(e.DeltaAIC), KS: number(e.KS), AD: number(e.AD)}
 		entry.Status, entry.Message = verdict(e.Fit, e.Err)

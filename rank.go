@@ -64,6 +64,8 @@ type Ranking struct {
 	Kind Kind
 	// N is the number of observations, of which Censored were censored or binned.
 	N, Censored float64
+	// OpenEnded is as in a [Result].
+	OpenEnded int
 	// Entries has the verified maxima in order of AIC, and then the failures.
 	Entries []Entry
 	// LeftOut has the candidates that do not suit the data.
@@ -103,7 +105,7 @@ func Rank(ctx context.Context, data *model.Data, settings *RankSettings) (*Ranki
 		return nil, err
 	}
 	first := field[0].bound
-	ranking.N, ranking.Censored = first.Rows.N, first.Censored
+	ranking.N, ranking.Censored, ranking.OpenEnded = first.Rows.N, first.Censored, first.OpenEnded
 	sorted := sync.OnceValue(func() *inference.Empirical { return inference.NewEmpirical(first.Outcomes[0], first.Rows) })
 	// Without a limit, the last slow fit may have every core.
 	each := &Settings{Threads: min(settings.Threads, 1), Seed: settings.Seed}

@@ -61,6 +61,8 @@ type Result struct {
 	Clusters int
 	// Censored counts the observations that were censored or binned.
 	Censored float64
+	// OpenEnded counts the rows in which a missing end of an interval was taken as open.
+	OpenEnded int
 
 	// LogLik includes the penalty, if the model is Penalized.
 	LogLik    float64
@@ -172,7 +174,7 @@ func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.
 		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(b.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
 		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: evaluations(top),
-		Censored: b.Censored, outcomes: b.Outcomes, print: newFingerprint(b),
+		Censored: b.Censored, OpenEnded: b.OpenEnded, outcomes: b.Outcomes, print: newFingerprint(b),
 		fitted: fitted, plan: plan, found: found,
 		spread: &infer.Top{Found: top.Found, Clusters: infer.EffectiveClusters(b.Rows), Bound: fitted.Bound},
 	}

@@ -24,6 +24,14 @@ func (o Omitted) line() string {
 	return strings.Join(parts, ", ") + "\n"
 }
 
+// openEndedLine returns a line of a summary, or nothing if no end was missing.
+func openEndedLine(rows int) string {
+	if rows == 0 {
+		return ""
+	}
+	return count(float64(rows), "row") + " with a missing end, taken as open\n"
+}
+
 // trimLines removes the padding that a table leaves after its last column.
 func trimLines(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")

@@ -36,7 +36,7 @@ func (gs *Groups) String() string {
 	}
 	w.Flush()
 	reasons.Flush()
-	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, count(float64(len(gs.Groups)), "group"), gs.Omitted.line())
+	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, count(float64(len(gs.Groups)), "group"), gs.Omitted.line()+openEndedLine(gs.openEnded()))
 	if converged > 0 {
 		fmt.Fprint(&b, "\n", table.String())
 	}

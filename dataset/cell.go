@@ -76,7 +76,7 @@ func (t *table) interpret(c *column) reading {
 			r.numbers[i] = 1
 		case c.Kind == model.AsNumbers && strings.EqualFold(word, "false"):
 		case missingNumber(word):
-			r.verdicts[i] = missing
+			r.verdicts[i], r.numbers[i] = missing, math.NaN()
 		default:
 			r.verdicts[i] = stray
 			hasText = hasText || present[i]

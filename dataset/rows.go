@@ -99,6 +99,7 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 		for row := 0; row < badRow && len(c.words) > 0; row++ {
 			switch verdict := readings[i].verdict(c.values[row]); {
 			case verdict == good:
+			case verdict == missing && c.isOpenEnd(columns, row):
 			case verdict == missing && t.DropMissing:
 				if drop == nil {
 					drop = make([]bool, t.lines.rows)

@@ -70,13 +70,13 @@ func (t *table) matchCase() error {
 }
 
 func (t *table) addColumns(uses []model.Use) error {
-	kinds, taken := make(map[string]model.Kind), make(map[string]bool)
+	byName, taken := make(map[string]model.Use), make(map[string]bool)
 	for _, use := range slices.Backward(uses) {
-		kinds[use.Name] = use.Kind
+		byName[use.Name] = use
 	}
-	_, all := kinds[""]
+	_, all := byName[""]
 	for field, name := range t.header.cells {
-		kind, named := kinds[name]
+		use, named := byName[name]
 		switch {
 		case !all && !named:
 			continue
@@ -88,7 +88,8 @@ func (t *table) addColumns(uses []model.Use) error {
 			return fmt.Errorf("line %d: two columns are called %s", t.header.line, name)
 		}
 		taken[name] = true
-		t.columns = append(t.columns, column{Use: model.Use{Name: name, Kind: kind}, field: field})
+		use.Name = name
+		t.columns = append(t.columns, column{Use: use, field: field})
 	}
 	return nil
 }

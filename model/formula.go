@@ -27,6 +27,7 @@ type Formula struct {
 	columnAt []int  // where each is first named
 	coded    []bool // whether each holds the codes of levels
 	readings map[string]reading
+	openEnds []openEnd
 
 	// A draft is a model whose parameters or comparisons await the data's levels.
 	// It is never run: one of its variants is, which has a coding.
@@ -71,7 +72,7 @@ func (f *Formula) rowUses() []Use {
 		if slices.Contains(f.columns[:i], name) {
 			continue
 		}
-		use := Use{Name: name}
+		use := Use{Name: name, OtherEnd: f.otherEnd(i)}
 		if f.draft {
 			use.Kind = f.readings[name].kind()
 		} else if factor := f.coding.find(name); factor != nil && !factor.Numeric {
@@ -90,7 +91,12 @@ func (f *Formula) bind(data *Data, opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.bindRows(rows, opaque)
+	b, err := f.bindRows(rows, opaque)
+	if err != nil {
+		return nil, err
+	}
+	b.OpenEnded = f.countOpenEnded(rows)
+	return b, nil
 }
 
 // bindRows checks the rows against the lines. With opaque, the log-likelihood,

@@ -277,6 +277,7 @@ func (b *builder) finish() *Formula {
 			b.unused(d)
 		}
 	}
+	b.findOpenEnds()
 	if b.draft {
 		return b.Formula
 	}

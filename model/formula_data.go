@@ -67,6 +67,9 @@ func (f *Formula) plainRows(data *Data, absent []string) (*Rows, error) {
 			return nil, err
 		}
 	}
+	if data, err = f.withOpenEnds(data); err != nil {
+		return nil, err
+	}
 	columns, ranges, err := data.scan(r.Len, plain...)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ type designColumn struct {
 	name  string
 	at    int
 	value *expr.Scalar
+	reads []int // the columns of value
 }
 
 // addDesign gives a line with weights or clusters its meaning. It stores the
@@ -29,6 +30,7 @@ func (b *builder) addDesign(s *statement, field *string, what string) {
 			b.failf(x.begins(), "a %s cannot depend on a parameter", what)
 		}
 		c.name, c.value = "("+s.text+")", expr.NewScalar(b.g, 0, e)
+		c.reads = b.g.Columns(e)
 	}
 	if *field = c.name; b.design.weight != "" && b.design.samplingWeight != "" {
 		b.failf(s.at, "%v", errTwoWeights)

@@ -24,6 +24,8 @@ type line struct {
 	// Each row's value is above ends[0] and at most ends[1], or equals both. It
 	// was seen only for lying between ends[2] and ends[3].
 	ends [4]expr.Expr
+	// interval is set if the first two were given apart, as by between.
+	interval bool
 	// column holds the values if they are all exact and lie in one, or is -1.
 	column int
 
@@ -58,7 +60,7 @@ func (b *builder) addLine(l *law, seen sighting, at int) {
 // truncation of the whole becomes terms of its own.
 func (b *builder) newLine(l *law, seen sighting, at int) *line {
 	g, always := b.g, b.g.Const(1)
-	n := &line{law: l, response: seen.name, at: at, column: -1, recorded: -1}
+	n := &line{law: l, response: seen.name, at: at, interval: seen.low != seen.high, column: -1, recorded: -1}
 	base, from, to := l, b.never(), b.infinity()
 	if l.base != nil {
 		base, from, to = l.base, l.cut[0], l.cut[1]
@@ -95,7 +97,7 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 			return
 		}
 		s := b.stretch(base, b.greater(low, from), b.lesser(high, to))
-		refuse(b.and(where, b.not(inRange)), func(v []float64) string { return outsideRange(seen.name, v) }, x, from, to)
+		refuse(b.and(where, b.not(inRange)), func(v []float64) string { return outsideRange(seen.name, l, v) }, x, from, to)
 		refuse(b.and(where, s.empty), func(v []float64) string {
 			return fmt.Sprintf("%s is above %v and at most %v, but %s has no such value: want %s", seen.name, v[0], v[1], l.name, l.want)
 		}, low, high)
@@ -117,7 +119,7 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 	inside := always
 	if l.base != nil {
 		inside = b.and(b.atMost(from, x), b.atMost(x, to))
-		refuse(b.and(exact, b.not(l.contains(x))), func(v []float64) string { return outsideRange(seen.name, v) }, x, from, to)
+		refuse(b.and(exact, b.not(l.contains(x))), func(v []float64) string { return outsideRange(seen.name, l, v) }, x, from, to)
 	}
 	beyond(seen.right, x, b.infinity(), inside)
 	beyond(seen.left, b.never(), x, inside)
@@ -179,8 +181,12 @@ func (b *builder) auditor(faults []fault, exact expr.Expr) *expr.Reader {
 	return expr.NewReader(b.g, bad, b.not(exact))
 }
 
-func outsideRange(name string, v []float64) string {
-	return fmt.Sprintf("%s is %v, outside the truncated range (%v, %v]", name, v[0], v[1], v[2])
+func outsideRange(name string, l *law, v []float64) string {
+	bracket := "["
+	if l.discrete {
+		bracket = "("
+	}
+	return fmt.Sprintf("%s is %v, outside the truncated range %s%v, %v]", name, v[0], bracket, v[1], v[2])
 }
 
 // addStretch adds sign times the log mass of s, with a term for each kind of stretch.

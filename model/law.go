@@ -236,7 +236,8 @@ func (b *builder) inner(l *law) expr.Expr {
 		b.choose(bounded, b.minus(l.high, step(l.high)), g.Const(0)))
 }
 
-// truncate returns base, given that its value is above from and at most to.
+// truncate returns base, given that its value is above from and at most to. A
+// continuous value may also equal from, as a loss that is rounded to its deductible does.
 func (b *builder) truncate(base *law, from, to expr.Expr, at int) *law {
 	s := b.stretch(base, from, to)
 	l := &law{
@@ -247,7 +248,11 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at int) *law {
 	b.require(l, at, b.not(s.empty), from, "the start of the truncated range", "a range that holds some of "+base.name)
 	total := b.logMass(base, from, to, !b.g.UsesRows(from) && !b.g.UsesRows(to))
 	l.args = []expr.Expr{total}
-	l.contains = func(x expr.Expr) expr.Expr { return b.and(base.contains(x), b.and(b.below(from, x), b.atMost(x, to))) }
+	precedes := b.atMost
+	if l.discrete {
+		precedes = b.below
+	}
+	l.contains = func(x expr.Expr) expr.Expr { return b.and(base.contains(x), b.and(precedes(from, x), b.atMost(x, to))) }
 	l.logProb = func(x expr.Expr, strict bool) expr.Expr { return b.minus(base.logProb(x, strict), total) }
 	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
 		if upper {
@@ -308,7 +313,9 @@ func (b *builder) mix(weights []expr.Expr, components []*law, at int) *law {
 	}
 	l.logProb = func(x expr.Expr, _ bool) expr.Expr {
 		if l.gaps {
-			return add(true, func(c *law) expr.Expr { return b.logProbAnywhere(c, x) })
+			return add(true, func(c *law) expr.Expr {
+				return b.choose(b.atSplice(c, components, x), b.never(), b.logProbAnywhere(c, x))
+			})
 		}
 		edged := slices.ContainsFunc(components, func(c *law) bool { return c.logProb(x, true) != c.logProb(x, false) })
 		return add(edged, func(c *law) expr.Expr { return c.logProb(x, true) })
@@ -335,6 +342,19 @@ func (b *builder) mix(weights []expr.Expr, components []*law, at int) *law {
 	}
 	l.propose = func(p *proposal, s *sample) { p.divide(l, s) }
 	return l
+}
+
+// atSplice is 1 where x is both the low end of c and the high end of another
+// component. Such a value belongs to the lower one alone, or it would count twice.
+func (b *builder) atSplice(c *law, components []*law, x expr.Expr) expr.Expr {
+	spliced := b.g.Const(0)
+	for _, other := range components {
+		if other != c && !c.discrete && other.high != b.infinity() && c.low != b.never() {
+			meets := b.and(b.g.Apply(expr.Equal, other.high, c.low), b.g.Apply(expr.Equal, x, c.low))
+			spliced = b.or(spliced, b.and(meets, other.contains(x)))
+		}
+	}
+	return spliced
 }
 
 // density returns the law proportional to exp(logf), for u from lo to hi.

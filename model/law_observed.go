@@ -18,13 +18,14 @@ type Observed struct {
 	Value string
 	// Low and High take its place for bins and intervals: the value is above Low
 	// and at most High. Either end may be infinite, and equal ends are exact.
+	// An end that is NaN is open, if the other is not.
 	Low, High string
 	// CensoredRight marks the rows whose value is above the one recorded, and
 	// CensoredLeft those where it is at or below. Each is a condition in the
 	// formula language, such as "died == 0", or a column of 0 and 1.
 	CensoredRight, CensoredLeft string
-	// A row was seen only if its value is above Entry and at most Exit. For limits
-	// that all rows share, see [Truncated].
+	// A row was seen only if its value is above Entry and at most Exit; a continuous
+	// value may equal Entry. For limits that all rows share, see [Truncated].
 	Entry, Exit string
 	// Trials is the number of trials of a binomial family: a column, or a number.
 	Trials string

@@ -20,6 +20,9 @@ type Model interface {
 type Use struct {
 	Name string // if empty, it stands for all the others, as numbers
 	Kind Kind
+	// OtherEnd is set if the column is one end of an interval, and names the other.
+	// Where that has a value, this one may be NaN, which is an open end.
+	OtherEnd string
 }
 
 // A Kind says how the cells of a column are to be read.
@@ -54,6 +57,8 @@ type Bound struct {
 	Outcomes []*Outcome
 	// Censored counts the observations of outcomes that were not seen exactly.
 	Censored float64
+	// OpenEnded counts the rows in which a missing end of an interval was taken as open.
+	OpenEnded int
 	// Penalized says that a penalty is subtracted from the log-likelihood.
 	Penalized bool
 	// Reports are the quantities that the model derives from its parameters. Their

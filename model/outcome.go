@@ -117,7 +117,7 @@ type Observation struct {
 	// an infinite end.
 	Low, High float64
 	// It was seen only for being above Entry and at most Exit, which are infinite
-	// unless it is truncated.
+	// unless it is truncated. A continuous value may equal Entry.
 	Entry, Exit float64
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,10 +24,11 @@ type dataOptions struct {
 	file string
 	read dataset.Options
 	// again says that the data will be read more than once, so piped must keep standard input.
-	again   bool
-	piped   []byte
-	omitted mle.Omitted
-	doubts  []string
+	again     bool
+	piped     []byte
+	omitted   mle.Omitted
+	openEnded int
+	doubts    []string
 }
 
 func (o *dataOptions) addFlags(flags *pflag.FlagSet) {
@@ -115,6 +117,9 @@ func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.D
 		return nil, withDataFlags(err)
 	}
 	o.omitted = mle.Omitted{Dropped: data.Source.Dropped, Excluded: data.Source.Excluded}
+	if slices.ContainsFunc(uses, func(u model.Use) bool { return u.OtherEnd != "" }) {
+		o.openEnded = countOpenEnded(data)
+	}
 	o.doubts = nil
 	for _, c := range data.Columns {
 		if a, b, found := lookAlikes(c.Text); found {
@@ -151,6 +156,9 @@ func (o *dataOptions) noting(output *outputOptions, run func(*cobra.Command, []s
 		err := run(command, args)
 		for _, doubt := range o.doubts {
 			fmt.Fprintln(command.ErrOrStderr(), "mle: note:", doubt)
+		}
+		if output.csv && o.openEnded > 0 {
+			fmt.Fprintf(command.ErrOrStderr(), "mle: rows with a missing end, taken as open: %d\n", o.openEnded)
 		}
 		if output.csv && o.omitted != (mle.Omitted{}) {
 			fmt.Fprintf(command.ErrOrStderr(), "mle: rows left out: %d for a missing value, %d by --where\n", o.omitted.Dropped, o.omitted.Excluded)

@@ -2,9 +2,12 @@ package main
 
 import (
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/mle/mle/model"
 	"github.com/spf13/pflag"
+	"gonum.org/v1/gonum/floats"
 )
 
 // observedOptions say which values a distribution is fitted to, and how they were seen.
@@ -13,7 +16,7 @@ type observedOptions struct{ model.Observed }
 func (o *observedOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Value, "column", "", "the `COLUMN` that holds the values")
 	flags.StringVar(&o.Low, "low", "", "for bins and intervals, the `COLUMN` that each value is above")
-	flags.StringVar(&o.High, "high", "", "with --low, the `COLUMN` that each value is at or below")
+	flags.StringVar(&o.High, "high", "", "with --low, the `COLUMN` that each value is at or below; a missing end is open")
 	flags.StringVar(&o.CensoredRight, "censored-right", "", "where this `CONDITION` holds, the value is above the one recorded")
 	flags.StringVar(&o.CensoredLeft, "censored-left", "", "where this `CONDITION` holds, the value is at or below the one recorded")
 	flags.StringVar(&o.Entry, "entry", "", "truncation: a row was seen only for being above this `COLUMN`")
@@ -44,4 +47,16 @@ func (o *observedOptions) family(name string) (*model.Family, error) {
 		return nil, errors.New(name + " needs --trials, a column or a number")
 	}
 	return family, nil
+}
+
+// countOpenEnded counts the rows in which the reader left a NaN, as it does only for
+// the missing end of an interval.
+func countOpenEnded(data *model.Data) (count int) {
+	gapped := slices.DeleteFunc(slices.Clone(data.Columns), func(c model.Column) bool { return !floats.HasNaN(c.Numbers) })
+	for row := 0; len(gapped) > 0 && row < gapped[0].Len(); row++ {
+		if slices.ContainsFunc(gapped, func(c model.Column) bool { return math.IsNaN(c.Numbers[row]) }) {
+			count++
+		}
+	}
+	return count
 }
