@@ -83,7 +83,7 @@ func (s *IntervalSettings) complete(r *Result) (*IntervalSettings, error) {
 	case design != "" && full.Method == inference.Profile:
 		return nil, fmt.Errorf("%w: with %s, a drop in log-likelihood is not chi-square, so there is no profile interval; use wald or bootstrap", ErrSettings, design)
 	case design != "" && full.Parametric:
-		return nil, fmt.Errorf("%w: a parametric bootstrap cannot simulate %s; resample the rows", ErrSettings, design)
+		return nil, fmt.Errorf("%w: a parametric bootstrap cannot simulate %s; use the bootstrap that resamples, which allows for them", ErrSettings, design)
 	}
 
 	names := slices.Clone(r.Names)

@@ -35,12 +35,15 @@ const (
 // ErrGroups is the error of [Load] for a file that [LoadGroups] reads.
 var ErrGroups = errors.New("it holds the fits of groups, not one fit")
 
+// ErrNotSaved is wrapped by the error of [Load] and [LoadGroups] for JSON of another kind.
+var ErrNotSaved = errors.New("not a saved fit")
+
 func (h header) check(format string) error {
 	switch {
 	case h.Format != fitFormat && h.Format != groupsFormat:
-		return fmt.Errorf(`not a saved fit: it lacks "format": %q, which mle fit --json writes`, format)
+		return fmt.Errorf(`%w: it lacks "format": %q`, ErrNotSaved, format)
 	case h.Version > formatVersion:
-		return fmt.Errorf("its format is version %d, and this mle reads up to version %d; use a newer one", h.Version, formatVersion)
+		return fmt.Errorf("its format is version %d, and this release of mle reads up to version %d; use a newer release", h.Version, formatVersion)
 	case h.Version < 1:
 		return damaged("it has no version")
 	case h.Format == format:

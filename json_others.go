@@ -1,5 +1,10 @@
 package mle
 
+import (
+	"errors"
+	"strings"
+)
+
 // A groupsRecord is [Groups] in the form that is written as JSON.
 type groupsRecord struct {
 	header
@@ -17,6 +22,12 @@ type groupRecord struct {
 	Fit     *fitRecord `json:"fit"`
 }
 
+// A quotingError quotes a row's values, which a saved file must not hold.
+type quotingError interface {
+	error
+	Redacted() string
+}
+
 // record returns the groups in the form that is written as JSON.
 func (gs *Groups) record() groupsRecord {
 	record := groupsRecord{header: header{groupsFormat, formatVersion}, By: gs.By, Omitted: gs.Omitted, OpenEnded: gs.openEnded()}
@@ -24,6 +35,8 @@ func (gs *Groups) record() groupsRecord {
 		group := groupRecord{Key: g.Key}
 		if group.Status, group.Message = verdict(g.Fit, g.Err); g.Fit != nil {
 			group.Fit = new(g.Fit.record())
+		} else if e, ok := errors.AsType[quotingError](g.Err); ok {
+			group.Message = strings.Replace(group.Message, e.Error(), e.Redacted(), 1)
 		}
 		record.Groups = append(record.Groups, group)
 	}

@@ -135,12 +135,14 @@ func (s *sample) part(from, to int) *sample {
 	return &sample{values: s.values[from:to], weights: s.weights[from:to], extremes: s.extremes}
 }
 
+// hintSteps is the number of steps from the least hint to the greatest.
+const hintSteps = 16
+
 // hints returns quantiles, which show an integral where the mass is.
 func (s *sample) hints() []float64 {
-	const steps = 16
 	var hints []float64
-	for i := 0; i <= steps && len(s.values) > 0; i++ {
-		hints = append(hints, s.at(float64(i)/steps))
+	for i := 0; i <= hintSteps && len(s.values) > 0; i++ {
+		hints = append(hints, s.at(float64(i)/hintSteps))
 	}
 	return slices.Compact(hints)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -17,8 +16,8 @@ type Saved struct {
 	// Columns names the entries of a row, for a Go function that does not.
 	Columns []string `json:"columns,omitempty"`
 	Coding  Coding   `json:"coding,omitempty"`
-	// Landmarks has a few typical values of each outcome, in order. Integrals and
-	// quantiles look there for the mass.
+	// Landmarks has a list for each outcome, of the places where its integrals look
+	// for the mass. They are rounded, and there are none if it has no integral.
 	Landmarks [][]float64 `json:"landmarks,omitempty"`
 }
 
@@ -28,11 +27,15 @@ type Fitted struct {
 	*Bound
 	Model   Model
 	columns []string
+	rows    int // how many were fitted, or 0 for a fit that was restored
 }
 
 // Fitted returns what outlives the rows of b, which m was bound to.
 func (b *Bound) Fitted(m Model) *Fitted {
 	f := &Fitted{Model: m, Bound: &Bound{Names: b.Names, Coding: b.Coding, Space: b.Space, Outcomes: b.Outcomes, Reports: b.Reports}}
+	if b.Rows != nil {
+		f.rows = b.Rows.Len
+	}
 	if g, ok := m.(*Func); ok && g.Columns == nil && g.Response == nil {
 		f.columns = b.Rows.Names
 	}
@@ -69,12 +72,15 @@ func (f *Fitted) Save() Saved {
 	s := Saved{Columns: slices.Clone(f.columns), Coding: f.Coding.clone()}
 	if _, isGo := f.Model.(*Func); !isGo {
 		if formula, err := f.formula(); err == nil {
+			if f.rows > 0 {
+				s.Coding = formula.savedCoding(f.rows)
+			}
 			s.Source, s.Aliases = formula.source()
 			s.Aliases = maps.Clone(s.Aliases)
 		}
 	}
 	for _, o := range f.Outcomes {
-		s.Landmarks = append(s.Landmarks, slices.DeleteFunc(append([]float64{}, o.hints...), func(x float64) bool { return math.IsNaN(x - x) }))
+		s.Landmarks = append(s.Landmarks, append([]float64{}, o.landmarks...))
 	}
 	return s
 }
@@ -112,7 +118,8 @@ func (s Saved) Restore(m Model) (*Fitted, error) {
 		return nil, fmt.Errorf("the fit has %d distributions, and the model %d", len(s.Landmarks), len(formula.lines))
 	}
 	for i, n := range formula.lines {
-		b.Outcomes = append(b.Outcomes, &Outcome{formula, n, b.Names, b.Space, slices.Sorted(slices.Values(s.Landmarks[i]))})
+		marks := slices.Sorted(slices.Values(s.Landmarks[i]))
+		b.Outcomes = append(b.Outcomes, &Outcome{formula, n, b.Names, b.Space, marks, marks})
 	}
 	b.guard(formula.turn())
 	for _, r := range formula.reportLines {

@@ -121,7 +121,7 @@ func (f *Fitted) repeated(data *Data, n int) (*Data, error) {
 		return !slices.ContainsFunc(uses, func(u Use) bool { return u.Name == c.Name })
 	})
 	if n > 1 && float64(size*n)*float64(len(kept.Columns)) > maxRepeated {
-		return nil, fmt.Errorf("the draws would repeat %d columns over %d rows, past the limit of %d values; make fewer at a time", len(kept.Columns), size*n, maxRepeated)
+		return nil, fmt.Errorf("the draws would repeat %d columns over %d rows, past the limit of %d values; make fewer at a time, each batch with a seed of its own", len(kept.Columns), size*n, maxRepeated)
 	}
 	if kept.Source == nil && len(kept.Columns) == 0 {
 		kept.Source = &Source{File: "the data", Header: data.Names()}

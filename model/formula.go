@@ -122,7 +122,10 @@ func (f *Formula) bindRows(rows *Rows, opaque bool) (*Bound, error) {
 				return nil, err
 			}
 			b.Censored, samples = b.Censored+censored, append(samples, n.sample(some, rows))
-			b.Outcomes = append(b.Outcomes, &Outcome{f, n, b.Names, b.Space, samples[i].hints()})
+			b.Outcomes = append(b.Outcomes, &Outcome{formula: f, line: n, names: b.Names, space: b.Space, hints: samples[i].hints()})
+			if n.hasIntegral() {
+				b.Outcomes[i].landmarks = samples[i].landmarks()
+			}
 			hints = append(hints, b.Outcomes[i].hints...)
 		}
 		if opaque == f.opaque {

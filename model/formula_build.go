@@ -254,7 +254,7 @@ func (b *builder) finish() *Formula {
 	at := 0
 	switch {
 	case loglik != nil && len(b.lines) > 0:
-		b.failf(loglik.at, "the model has both loglik and a line with ~; keep one of them")
+		b.failf(loglik.at, "the model has both loglik and a line with ~; state the whole likelihood in one of the two ways")
 	case loglik != nil:
 		at, b.terms = loglik.at, []expr.Term{{Where: b.g.Const(1), Value: loglik.e}}
 	case len(b.lines) > 0:
@@ -319,7 +319,7 @@ func (b *builder) unused(d *declaration) {
 		b.failf(b.columnAt[column], "%s is used before it is defined on line %d", name, b.line(d.at))
 	}
 	if d.text == "weight" || d.text == "weights" {
-		b.failf(d.at, `nothing uses %s; to weigh the rows, write "weight by …"`, name)
+		b.failf(d.at, `nothing uses %s; write "weight by …" if it counts repeats of a row, or "sampling weight by …" for a survey's weights`, name)
 	}
 	for i, column := range b.columns {
 		if hint := suggest(column, []string{d.text}); hint != "" && b.line(b.columnAt[i]) > b.line(d.at) {

@@ -45,7 +45,7 @@ type line struct {
 type fault struct {
 	where  expr.Expr
 	values []expr.Expr
-	words  func(values []float64) string
+	words  func(values []any) string
 }
 
 func (b *builder) addLine(l *law, seen sighting, at int) {
@@ -65,7 +65,7 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 	if l.base != nil {
 		base, from, to = l.base, l.cut[0], l.cut[1]
 	}
-	refuse := func(where expr.Expr, words func(v []float64) string, values ...expr.Expr) {
+	refuse := func(where expr.Expr, words func(v []any) string, values ...expr.Expr) {
 		if !b.isFalse(where) {
 			n.faults = append(n.faults, fault{where, values, words})
 		}
@@ -75,19 +75,19 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 			n.terms = append(n.terms, expr.Term{Where: always, Value: b.choose(need.holds, g.Const(0), b.never())})
 			continue
 		}
-		refuse(b.not(need.holds), func(v []float64) string {
+		refuse(b.not(need.holds), func(v []any) string {
 			return fmt.Sprintf("%s is %v, want %s", need.what, v[0], need.want)
 		}, need.value)
 	}
 	for _, c := range []*expr.Expr{&seen.left, &seen.right} {
 		if !b.isFalse(*c) {
 			if _, plain := g.ColumnIndex(*c); !plain && g.IsTrue(*c) != *c {
-				refuse(g.Apply(expr.NotEqual, *c, *c), func([]float64) string { return "a condition of censoring is NaN" })
+				refuse(g.Apply(expr.NotEqual, *c, *c), func([]any) string { return "a condition of censoring is NaN" })
 			}
 			*c = g.IsTrue(*c)
 		}
 	}
-	refuse(b.and(seen.left, seen.right), func([]float64) string { return "the row is censored both left and right" })
+	refuse(b.and(seen.left, seen.right), func([]any) string { return "the row is censored both left and right" })
 
 	besideValue, ofValue := len(n.faults), len(n.terms) // where the faults and the terms of the value begin
 	x, exact := seen.low, b.not(b.or(seen.left, seen.right))
@@ -97,29 +97,29 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 			return
 		}
 		s := b.stretch(base, b.greater(low, from), b.lesser(high, to))
-		refuse(b.and(where, b.not(inRange)), func(v []float64) string { return outsideRange(seen.name, l, v) }, x, from, to)
-		refuse(b.and(where, s.empty), func(v []float64) string {
+		refuse(b.and(where, b.not(inRange)), func(v []any) string { return outsideRange(seen.name, l, v) }, x, from, to)
+		refuse(b.and(where, s.empty), func(v []any) string {
 			return fmt.Sprintf("%s is above %v and at most %v, but %s has no such value: want %s", seen.name, v[0], v[1], l.name, l.want)
 		}, low, high)
 		b.addStretch(n, base, where, s, 1)
 	}
 	if seen.low != seen.high {
 		exact = g.Apply(expr.Equal, seen.low, seen.high)
-		refuse(b.not(b.atMost(seen.low, seen.high)), func(v []float64) string {
+		refuse(b.not(b.atMost(seen.low, seen.high)), func(v []any) string {
 			return fmt.Sprintf("the ends of the interval are %v and %v, want the low one first", v[0], v[1])
 		}, seen.low, seen.high)
 		beyond(b.not(exact), seen.low, seen.high, always)
 	}
 	// A value censored from past an edge would count for nothing, and is likely a slip.
 	astray := b.or(b.and(seen.right, b.below(x, base.low)), b.and(seen.left, b.below(base.high, x)))
-	refuse(b.or(astray, b.and(exact, b.not(base.contains(x)))), func(v []float64) string {
+	refuse(b.or(astray, b.and(exact, b.not(base.contains(x)))), func(v []any) string {
 		return fmt.Sprintf("%s is %v, want %s for %s", seen.name, v[0], base.want, base.name)
 	}, x)
 	n.terms = append(n.terms, b.exactTerms(base, exact, x)...)
 	inside := always
 	if l.base != nil {
 		inside = b.and(b.atMost(from, x), b.atMost(x, to))
-		refuse(b.and(exact, b.not(l.contains(x))), func(v []float64) string { return outsideRange(seen.name, l, v) }, x, from, to)
+		refuse(b.and(exact, b.not(l.contains(x))), func(v []any) string { return outsideRange(seen.name, l, v) }, x, from, to)
 	}
 	beyond(seen.right, x, b.infinity(), inside)
 	beyond(seen.left, b.never(), x, inside)
@@ -181,7 +181,7 @@ func (b *builder) auditor(faults []fault, exact expr.Expr) *expr.Reader {
 	return expr.NewReader(b.g, bad, b.not(exact))
 }
 
-func outsideRange(name string, l *law, v []float64) string {
+func outsideRange(name string, l *law, v []any) string {
 	bracket := "["
 	if l.discrete {
 		bracket = "("
@@ -250,13 +250,13 @@ func (n *line) check(g *expr.Graph, rows *Rows) (censored float64, err error) {
 	}
 	row := rows.load(make([]float64, len(rows.Columns)), bad)
 	value := func(e expr.Expr) float64 { return expr.NewScalar(g, 0, e).Stage(nil)(row) }
-	words := n.response + " is too close to the end of its range" // kernels may round otherwise
-	if i := slices.IndexFunc(n.faults, func(f fault) bool { return value(f.where) != 0 }); i >= 0 {
-		var values []float64
-		for _, e := range n.faults[i].values {
-			values = append(values, value(e))
-		}
-		words = n.faults[i].words(values)
+	i := slices.IndexFunc(n.faults, func(f fault) bool { return value(f.where) != 0 })
+	if i < 0 { // kernels may round otherwise
+		return math.NaN(), fmt.Errorf("%s: %s is too close to the end of its range", rows.Where(bad), n.response)
 	}
-	return math.NaN(), fmt.Errorf("%s: %s", rows.Where(bad), words)
+	refusal := &valueError{where: rows.Where(bad), words: n.faults[i].words}
+	for _, e := range n.faults[i].values {
+		refusal.values = append(refusal.values, value(e))
+	}
+	return math.NaN(), refusal
 }

@@ -165,6 +165,9 @@ func (f *Func) compose(c *composer, suffix string) *law {
 			tails[i] = call(stage)
 		}
 	}
+	if !r.Unnormalized && (tails[0] != nil || tails[1] != nil) {
+		l.integrates = false
+	}
 	complement := func(tail expr.Expr) expr.Expr { return g.Builtin("log1mexp", g.Builtin("min", tail, g.Const(0))) }
 	if sum := l.logBetween; tails[0] == nil && tails[1] == nil && r.Discrete && !r.Unnormalized && l.high == c.infinity() {
 		tails[0] = func(x expr.Expr) expr.Expr { return sum(l.low, x, false) }

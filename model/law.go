@@ -44,6 +44,8 @@ type law struct {
 	propose    func(p *proposal, s *sample)
 	// stretched is the law's family, if rows differ only in location and scale.
 	stretched *Family
+	// integrates is set if the density or the tails need hints of where the mass is.
+	integrates bool
 
 	programs programs
 }
@@ -153,6 +155,7 @@ func (b *builder) addDifferences(l *law) {
 // exp(logf) over u from lo to hi. With normalize, it gives it its density too.
 func (b *builder) addIntegrals(l *law, u, logf, lo, hi expr.Expr, normalize bool) {
 	g := b.g
+	l.integrates = !l.discrete || hi == b.infinity() // a finite sum takes every term
 	integral, total := g.LogIntegral(u, logf, l.discrete), g.Const(0)
 	if normalize {
 		total = integral(lo, hi, lo, hi)

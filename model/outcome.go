@@ -22,7 +22,8 @@ type Outcome struct {
 	line    *line
 	names   []string
 	space   *constraint.Space
-	hints   []float64
+	// Hints are values of the data, and landmarks what a saved fit keeps of them.
+	hints, landmarks []float64
 }
 
 // Only returns the one outcome among a model's, or an error that says why there

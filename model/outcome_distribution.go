@@ -106,6 +106,9 @@ type instance struct {
 	// args are the law's, as they were after loadedAt moves.
 	args     []float64
 	loadedAt int
+	// draws are those of guess, as they were after guessedAt moves.
+	draws     []float64
+	guessedAt int
 	// standard serves a law that is stretched, once a quantile is asked for.
 	standard *standardQuantiles
 }
@@ -304,10 +307,7 @@ func (n *instance) quantile(lp, lq float64) float64 {
 	if lq < lp {
 		excess = func(x float64) float64 { return lq - n.value(survivalProgram, x) }
 	}
-	start, step := 0.0, 1.0
-	if hints := n.d.outcome.hints; len(hints) > 1 {
-		start, step = hints[int(math.Exp(lp)*float64(len(hints)-1)+0.5)], (hints[len(hints)-1]-hints[0])/float64(len(hints))
-	}
+	start, step := n.guess(math.Exp(lp))
 	start = min(max(start, lo), hi)
 	if n.law.discrete {
 		return firstWhole(excess, 1e-13*max(lp, lq)+1e-14*min(lp, lq), math.Floor(start), lo, hi)
@@ -322,6 +322,31 @@ func (n *instance) quantile(lp, lq float64) float64 {
 		return lo
 	}
 	return math.NaN()
+}
+
+// guess returns where the search for the quantile at p starts, and its first step.
+func (n *instance) guess(p float64) (start, step float64) {
+	for len(n.parts) > 0 {
+		n = n.parts[0]
+	}
+	hints, samples := n.d.outcome.hints, n.law.draw != nil || n.law.quantile != nil
+	switch {
+	case len(hints) > 1 && (!samples || n.d.top.law.hasIntegral()):
+		return hints[int(p*float64(len(hints)-1)+0.5)], (hints[len(hints)-1] - hints[0]) / float64(len(hints))
+	case !samples:
+		return 0, 1
+	}
+	// A few draws from a fixed seed place the mass, and a saved fit needs no hints for that.
+	if n.guessedAt != n.d.moves || n.draws == nil {
+		rng := rand.New(rand.NewPCG(1, 1))
+		n.draws, n.guessedAt = []float64{n.draw(rng), n.draw(rng), n.draw(rng)}, n.d.moves
+		slices.Sort(n.draws)
+	}
+	start, step = n.draws[int(2*p+0.5)], n.draws[2]-n.draws[0]
+	if math.IsNaN(step) || math.IsInf(step, 0) {
+		return 0, 1
+	}
+	return start, step
 }
 
 // firstWhole returns the least whole number from lo to hi at which the rising

@@ -57,7 +57,9 @@ func (r *Rows) weighted(name string, weights []float64) (*Rows, error) {
 	least, most, hasNaN := vec.Range(weights)
 	if hasNaN || least < 0 || math.IsInf(most, 1) {
 		row := slices.IndexFunc(weights, func(v float64) bool { return !(v >= 0) || math.IsInf(v, 1) })
-		return nil, fmt.Errorf("%s: the weight %s is %v, want a finite number that is not negative", r.Where(row), name, weights[row])
+		return nil, &valueError{r.Where(row), []any{weights[row]}, func(v []any) string {
+			return fmt.Sprintf("the weight %s is %v, want a finite number that is not negative", name, v[0])
+		}}
 	}
 	switch w.N = vec.Sum(weights); {
 	case w.N == 0:

@@ -34,6 +34,9 @@ func loadSaved(path string) (saved savedFit, err error) {
 	if errors.Is(err, mle.ErrGroups) {
 		saved, err = mle.LoadGroups(bytes.NewReader(text), nil)
 	}
+	if errors.Is(err, mle.ErrNotSaved) {
+		err = fmt.Errorf("%w, which mle fit --json writes", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
