@@ -152,7 +152,7 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 		if cell == "" || cell == emptyLine {
 			cell = "empty"
 		}
-		what = optionErrorf("is %s, a missing value; %v drops such rows", cell, Setting{"DropMissing", true})
+		what = optionErrorf("is %s, a missing value; %v", cell, t.missingHint(c, row))
 		if first {
 			if _, numbers := t.sample[0].count(); numbers == 0 && !t.single {
 				what = optionErrorf("%v; %v", what, units)
@@ -176,9 +176,9 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 		what = optionErrorf("is %.40s, which is not written like the file's other numbers; if they all have one decimal mark, name it with %v", cell, decimalHint)
 	case isDate(cell):
 		what = optionErrorf("is the date or time %.40s, want a number, such as the days since a start", cell)
-	case first:
+	case first && t.sample[0].isNote():
 		what = optionErrorf("%v; %v", what, units)
-	case line == t.last.line && row > 0:
+	case line == t.last.line && row > 0 && t.last.isNote():
 		what = optionErrorf("%v; if this is a note or a row of totals, use %v", what, skip(line))
 	}
 	if c.Kind == model.AsEither && v == stray {

@@ -1,5 +1,6 @@
 // Package dataset reads the columns that a model uses from delimited text (CSV,
-// TSV), an xlsx workbook or a Parquet file, which it tells apart by content.
+// TSV), an xlsx workbook or a Parquet file, which it tells apart by content. Any
+// of them may be compressed by gzip.
 //
 // A file as people save it, with a title, semicolons or decimal commas, gives
 // the same data as a clean one. Whatever is ambiguous or bad is an error that
@@ -86,7 +87,16 @@ func read(ctx context.Context, r io.Reader, q *request) (*table, error) {
 	case begins("\xd0\xcf\x11\xe0"):
 		return nil, errors.New("this is an old .xls workbook, or one with a password; save it as plain xlsx or CSV")
 	case begins("\x1f\x8b"):
-		return nil, errors.New("the file is compressed; pipe it from `gunzip -c`, with - as the file's name")
+		if _, again := r.(*unpacker); again {
+			return nil, errors.New("the file is compressed twice; unpack it first")
+		}
+		unpacked, err := newUnpacker(buffered)
+		if err != nil {
+			return nil, err
+		}
+		return read(ctx, unpacked, q)
+	case begins("\x28\xb5\x2f\xfd"), begins("\xfd7zXZ"), begins("BZh91AY"):
+		return nil, errors.New("the file is compressed, and not by gzip; unpack it first")
 	case q.Sheet != "":
 		return nil, optionErrorf("%v is given, but the file is not an xlsx workbook", Setting{Field: "Sheet"})
 	case begins("PAR1\x15"): // a CSV's first column may be called PAR1

@@ -3,6 +3,7 @@ package dataset
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -40,11 +41,13 @@ type layout struct {
 	header   record   // trimmed; its line is 0 if the file has none
 	sample   []record // the first rows below it
 	notation notation
-	bodyLine int // the first that may hold data
+	bodyLine int  // the first that may hold data
+	bare     bool // the file is one column, without a header
 
 	// These are for text files only.
-	delimiter byte
-	offset    int // of bodyLine, in bytes
+	dialect
+	rowNames bool // the first field holds them, and the file's header has no cell for it
+	offset   int  // of bodyLine, in bytes
 }
 
 // merit ranks the rows that might be the header, earlier entries first.
@@ -114,15 +117,30 @@ func newLayout(rows []record, at, named int, q *request) (*layout, error) {
 	if filled, numbers := r.count(); numbers < filled || named > 0 {
 		return l, nil
 	}
-	if len(r.cells) > 1 {
-		return nil, optionErrorf("line %d holds numbers, want a header that names the columns; if it is one number with a decimal comma, use %v", r.line, Setting{"Decimal", ','})
+	field, ok := bareField(rows[at:])
+	if !ok {
+		return nil, noHeader(r)
+	}
+	if mayBeHeader(rows[at:], field) {
+		return nil, optionErrorf("line %d: %s is unlike the numbers below it; if it is a header, use %v, and if it is a value, put a header above it",
+			r.line, trim(r.cells[field]), skip(r.line))
 	}
 	name := "x"
 	if len(q.names) == 1 {
 		name = q.names[0]
 	}
-	l.header, l.sample, l.bodyLine = record{cells: []string{name}}, rows[at:], r.line
+	l.header, l.sample, l.bodyLine, l.bare = record{cells: make([]string, len(r.cells))}, rows[at:], r.line, true
+	l.header.cells[field] = name
 	return l, nil
+}
+
+// noHeader explains a table of several columns whose first row holds numbers.
+func noHeader(r record) error {
+	fault := fmt.Sprintf("line %d holds numbers, want a header that names the columns", r.line)
+	if _, ok := withComma.parse(trim(strings.Join(r.cells, ","))); ok && len(r.cells) == 2 && trim(r.cells[0]) != "" {
+		return optionErrorf("%s; if it is one number with a decimal comma, use %v", fault, Setting{"Decimal", ','})
+	}
+	return errors.New(fault)
 }
 
 // findTextLayout works out the layout from the first lines of a text file.
@@ -138,40 +156,60 @@ func findTextLayout(text string, q *request) (*layout, error) {
 		delimiter byte
 		at        int
 		best      merit
+		malformed bool // some line is, with that delimiter
 	)
 	for i, d := range []byte(delimiters) {
 		rows, err := firstRows(text, d, maxTitle+2, q)
 		if errors.Is(err, errColumns) && best[0] == 0 {
 			return nil, err
 		}
+		uncomment(rows, q)
 		header, m := findHeader(rows, q, false)
+		if named, doubt := hasRowNames(text, rows[header:], d, q); named || doubt != nil {
+			m[1], m[3] = 1, m[3]+1
+		}
+		if len(rows) > 1 && best[0] == 0 && m[2] == 0 {
+			if field, ok := bareField(rows[header:]); ok && field > 0 {
+				m[2], m[3] = 1, 2 // numbers after empty cells beat any reading of them as words
+			}
+		}
 		// Spaces are common within names, and commas within numbers: neither is
 		// taken for the delimiter just because it makes more cells.
 		better := slices.Compare(m[:], best[:]) > 0
 		if d == ' ' {
-			better = m[0] > best[0] && m[1] == 1
+			better = m[1] == 1 && (m[0] > best[0] || m[0] == best[0] && m[3] > 1 && malformed && err == nil)
 		} else if d == ',' {
 			better = better && (m[0] > 0 || m[2] == 1)
 		} else if m[0] == 0 && m[2] == 0 && m[3] == 1 {
 			better = false
 		}
 		if i == 0 || better {
-			delimiter, at, best = d, header, m
+			delimiter, at, best, malformed = d, header, m, err != nil
 		}
 	}
 	rows, unreadable := firstRows(text, delimiter, sampleRows, q)
 	if unreadable != nil && best[0] == 0 { // it may have been the header
 		return nil, unreadable
 	}
+	uncomment(rows, q)
 	l, err := newLayout(rows, at, best[0], q)
 	if err != nil {
 		return nil, err
 	}
-	s := scanner{text: text, delimiter: delimiter, line: 1}
+	if !l.bare {
+		l.rowNames, err = hasRowNames(text, rows[at:], delimiter, q)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if l.rowNames {
+		l.header.cells = slices.Insert(l.header.cells, 0, "")
+	}
+	s := scanner{text: text, dialect: findDialect(text, delimiter), line: 1}
 	for s.line < l.bodyLine {
 		s.next() // a title need not be well formed
 	}
-	l.delimiter, l.offset, l.bodyLine = delimiter, len(text)-len(s.text), s.line
+	l.dialect, l.offset, l.bodyLine = s.dialect, len(text)-len(s.text), s.line
 	l.notation = findNotation(l, q)
 	return l, nil
 }
@@ -179,7 +217,7 @@ func findTextLayout(text string, q *request) (*layout, error) {
 // firstRows returns up to n rows that are not blank or skipped. It passes over
 // malformed lines, and returns the error of the first.
 func firstRows(text string, delimiter byte, n int, q *request) (rows []record, unreadable error) {
-	s := scanner{text: text, delimiter: delimiter, line: 1}
+	s := scanner{text: text, dialect: findDialect(text, delimiter), line: 1}
 	for bad := 0; s.text != "" && len(rows) < n && bad < maxTitle; {
 		switch r, err := s.next(); {
 		case q.skips(r.line):

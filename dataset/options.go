@@ -17,7 +17,7 @@ const (
 	maxUnpacked     = 256 << 20 // bytes in a workbook, unzipped
 	maxWorkbookPart = 64 << 20  // the same for one part, other than a sheet
 	maxElements     = 4_000_000 // of XML in such a part, each of which excelize keeps in memory
-	// A few bytes of Parquet can stand for any amount of data. Past maxExpanded
+	// A few bytes of Parquet or gzip can stand for any amount of data. Past maxExpanded
 	// bytes, the columns used may be at most maxExpansion times the file's size.
 	maxExpanded  = 768 << 20
 	maxExpansion = 200
@@ -34,7 +34,8 @@ type Options struct {
 	DropMissing bool
 	// Skip lists lines to ignore, counted from 1: a title, units or totals.
 	Skip []int
-	// KeepTotals takes the last row as data even if it looks like totals.
+	// KeepTotals takes every row as data, even one that looks like a total, a mean or
+	// another summary.
 	KeepTotals bool
 	// Sheet names a workbook's sheet. By default it is the one with the columns used.
 	Sheet string
@@ -88,6 +89,11 @@ func newRequest(uses []model.Use, o *Options) *request {
 	slices.Sort(q.names)
 	q.names = slices.Compact(q.names)
 	return q
+}
+
+// wants reports whether a column is asked for by this name, in any letter case.
+func (q *request) wants(name string) bool {
+	return slices.ContainsFunc(q.names, func(wanted string) bool { return strings.EqualFold(wanted, name) })
 }
 
 func (q *request) skips(line int) bool {

@@ -51,6 +51,7 @@ func readParquet(ctx context.Context, file *io.SectionReader, q *request) (*tabl
 			return nil, fmt.Errorf("column %s: %w", c.Name, err)
 		}
 	}
+	t.noteParquetLabels(ctx, f)
 	if len(q.Skip) > 0 {
 		drop := make([]bool, rows)
 		for row := range drop {

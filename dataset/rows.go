@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ func (t *table) data(file string) (*model.Data, error) {
 	if t.lines.rows == 0 {
 		return nil, errors.New("the file has a header but no rows")
 	}
+	t.summaries = t.findSummaries()
 	source := &model.Source{File: file, Header: t.header.cells, Levels: map[string][]string{}}
 	if t.Where != nil {
 		if err := t.selectRows(source); err != nil {
@@ -25,6 +27,9 @@ func (t *table) data(file string) (*model.Data, error) {
 	}
 	columns, err := t.convert(t.columns, source)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.refuseSummaries(); err != nil {
 		return nil, err
 	}
 	if err := t.checkTotals(columns); err != nil {
@@ -111,6 +116,10 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 		}
 	}
 	if bad != nil {
+		// A gap or a word in a summary row is not what is wrong with it.
+		if slices.ContainsFunc(t.summaries, func(m mention) bool { return m.line == t.lines.of(badRow) }) {
+			bad = cmp.Or(t.refuseSummaries(), bad)
+		}
 		return nil, bad
 	}
 	if drop != nil {

@@ -6,19 +6,49 @@ import (
 	"strings"
 )
 
-// A scanner splits text into records. Quotes mean what they do to encoding/csv,
-// but spaces may stand round them, and cells are slices of the text, not copies.
-type scanner struct {
-	text      string // what is left
+// A dialect says how the cells of a text file are parted and quoted.
+type dialect struct {
 	delimiter byte
-	line      int // on which text begins
+	backslash bool // a quote within quotes is \", as R writes it, and not ""
+}
+
+// findDialect takes \" for a quote if fewer of the first rows are malformed that way.
+// Otherwise it is a backslash at the end of a cell, as in a path.
+func findDialect(text string, delimiter byte) dialect {
+	usual, escaped := dialect{delimiter, false}, dialect{delimiter, true}
+	at := strings.Index(text, `\"`)
+	if at < 0 {
+		return usual
+	}
+	faults := func(d dialect) (n int) {
+		s := scanner{text: text, dialect: d}
+		for s.text != "" && len(text)-len(s.text) < at+chunkSize && n < maxTitle {
+			_, err := s.next()
+			n += count(err != nil || s.bareQuote)
+		}
+		return n
+	}
+	if n := faults(usual); n > 0 && faults(escaped) < n {
+		return escaped
+	}
+	return usual
+}
+
+// A scanner splits text into records. Quotes mean what they do to encoding/csv,
+// but spaces may stand round them, a quote within an unquoted cell is part of it,
+// and cells are slices of the text, not copies.
+type scanner struct {
+	dialect
+	text      string // what is left
+	line      int    // on which text begins
 	cells     []string
+	bareQuote bool // the last record has a quote in an unquoted cell
 }
 
 var (
-	errBareQuote = errors.New(`a cell holds a " but is not quoted; put the cell in quotes and write that one twice`)
-	errOpenQuote = errors.New(`a quoted cell lacks its closing ", or has text after it`)
-	errColumns   = fmt.Errorf("there are more than %d columns, which is the limit", maxColumns)
+	errOpenQuote  = errors.New(`a quoted cell lacks its closing "`)
+	errAfterQuote = errors.New(`a quoted cell lacks its closing ", or has text after it`)
+	errColumns    = fmt.Errorf("there are more than %d columns, which is the limit", maxColumns)
 )
 
 // next returns the next record, whose cells may have spaces round them and are
@@ -27,7 +57,7 @@ var (
 func (s *scanner) next() (record, error) {
 	r := record{line: s.line}
 	line, rest, _ := strings.Cut(s.text, "\n")
-	s.cells = s.cells[:0]
+	s.cells, s.bareQuote = s.cells[:0], false
 	var err error
 	switch {
 	case len(line) > maxLine:
@@ -66,7 +96,7 @@ func (s *scanner) splitQuoted() (string, error) {
 		text = s.skipSpace(text)
 		switch {
 		case strings.HasPrefix(text, `"`):
-			cell, rest, ok := unquote(text[1:])
+			cell, rest, ok := s.unquote(text[1:])
 			if !ok {
 				return "", errOpenQuote
 			}
@@ -75,7 +105,7 @@ func (s *scanner) splitQuoted() (string, error) {
 			end := 0
 			for ; end < len(text) && text[end] != s.delimiter && text[end] != '\n' && !(spaced && text[end] == '\t'); end++ {
 				if text[end] == '"' {
-					return "", errBareQuote
+					s.bareQuote = true
 				}
 			}
 			s.cells, text = append(s.cells, text[:end]), text[end:]
@@ -88,7 +118,7 @@ func (s *scanner) splitQuoted() (string, error) {
 		case text[0] == s.delimiter:
 			text = text[1:]
 		case !spaced:
-			return "", errOpenQuote
+			return "", errAfterQuote
 		}
 	}
 	return "", errColumns
@@ -102,7 +132,10 @@ func (s *scanner) skipSpace(text string) string {
 }
 
 // unquote reads a cell whose opening quote has been taken.
-func unquote(text string) (cell, rest string, ok bool) {
+func (d dialect) unquote(text string) (cell, rest string, ok bool) {
+	if d.backslash {
+		return unescape(text)
+	}
 	for end := 0; ; end += 2 {
 		next := strings.IndexByte(text[end:], '"')
 		if next < 0 {
@@ -113,6 +146,18 @@ func unquote(text string) (cell, rest string, ok bool) {
 			return strings.ReplaceAll(cell, "\r\n", "\n"), text[end+1:], true
 		}
 	}
+}
+
+// unescape is unquote where a backslash guards each quote within the cell. R leaves
+// other backslashes as they are.
+func unescape(text string) (cell, rest string, ok bool) {
+	for end := 0; end < len(text); end++ {
+		if text[end] == '"' && (end == 0 || text[end-1] != '\\') {
+			cell = strings.ReplaceAll(text[:end], `\"`, `"`)
+			return strings.ReplaceAll(cell, "\r\n", "\n"), text[end+1:], true
+		}
+	}
+	return "", "", false
 }
 
 // trim is strings.TrimSpace, but quicker where there is nothing to trim.

@@ -22,13 +22,15 @@ type table struct {
 	otherWidth int
 	single     bool // the file has one column
 	lines      lines
-	last       record // the last row, whole, if the file is not Parquet
+	last       record    // the last row, whole, if the file is not Parquet
+	mentions   mentions  // the cells that may label a summary row
+	summaries  []mention // those that do
 }
 
 func newTable(l *layout, q *request) (*table, error) {
 	t := &table{layout: l, request: q}
 	header := l.header.cells
-	t.otherWidth, t.single = len(header), len(header) == 1
+	t.otherWidth, t.single = len(header), len(header) == 1 || l.bare
 	if len(l.sample) > 0 {
 		first := l.sample[0].cells
 		both := min(len(first), len(header))
@@ -78,7 +80,7 @@ func (t *table) addColumns(uses []model.Use) error {
 	for field, name := range t.header.cells {
 		use, named := byName[name]
 		switch {
-		case !all && !named:
+		case !all && !named, field == 0 && t.rowNames:
 			continue
 		case name == "" && !slices.ContainsFunc(t.sample, func(r record) bool { return field < len(r.cells) && trim(r.cells[field]) != "" }):
 			continue
@@ -116,17 +118,14 @@ func (t *table) add(r record) error {
 	}
 	width := len(t.header.cells)
 	if n := len(r.cells); n != width && (n != t.otherWidth || n > width && !(record{cells: r.cells[width:]}).blank()) {
-		hint := optionErrorf("if the line is not data, use %v", skip(r.line))
-		if n > width && t.delimiter == ',' {
-			hint = optionErrorf("a cell with a comma needs quotes, and %v", hint)
-		}
-		return optionErrorf("line %d: the row's number of cells is %d, but the header's is %d; %s", r.line, n, width, hint)
+		return t.widthError(r)
 	}
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.add(trim(r.cells[c.field]), t.notation)
 	}
 	t.lines.add(r.line)
+	t.noteLabels(r)
 	t.last = record{append(t.last.cells[:0], r.cells...), r.line}
 	return nil
 }
@@ -149,6 +148,7 @@ func (t *table) absorb(part *table) {
 		t.lines.jumps = append(t.lines.jumps, jump{t.lines.rows + j.row, j.line})
 	}
 	t.lines.rows += part.lines.rows
+	t.mentions.absorb(&part.mentions)
 	if part.last.line > 0 {
 		t.last = record{line: part.last.line}
 		for _, cell := range part.last.cells {

@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -84,7 +85,7 @@ func returnsToNewlines(text []byte) []byte {
 	return text
 }
 
-// A chunk is a run of whole records, and what one goroutine makes of them.
+// A chunk is a run of whole lines, and what one goroutine makes of them.
 type chunk struct {
 	text []byte
 	line int
@@ -93,6 +94,9 @@ type chunk struct {
 	parsing sync.WaitGroup
 	part    *table
 	err     error
+	// open is the last record, from openLine on, if the chunk ends within its quotes.
+	open     string
+	openLine int
 }
 
 // fill parses chunks on all cores and appends them in order, so that neither
@@ -104,6 +108,7 @@ func (t *table) fill(ctx context.Context, source *splitter) error {
 			ring[i].parsing.Wait()
 		}
 	}()
+	var open chunk // the start of a record that the last chunk did not finish
 	for started, joined := 0, 0; joined < started || !source.done; {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -121,19 +126,31 @@ func (t *table) fill(ctx context.Context, source *splitter) error {
 			continue
 		}
 		c := &ring[joined%len(ring)]
-		if c.parsing.Wait(); c.err != nil {
+		c.parsing.Wait()
+		if len(open.text) > 0 { // c was parsed from the middle of a cell
+			c.text, c.line, c.part = append(open.text, c.text...), open.line, t.emptyCopy()
+			c.err = c.parse()
+		}
+		joined++
+		more := joined < started || !source.done
+		if c.err != nil && !(more && c.open != "" && len(c.open) <= maxLine) {
 			return c.err
 		}
+		open.text, open.line = []byte(c.open), c.openLine
 		t.absorb(c.part)
-		joined++
 	}
 	return nil
 }
 
 func (c *chunk) parse() error {
-	s := scanner{text: view(c.text), delimiter: c.part.delimiter, line: c.line}
+	s := scanner{text: view(c.text), dialect: c.part.dialect, line: c.line}
+	c.open = ""
 	for s.text != "" {
+		text := s.text
 		r, err := s.next()
+		if errors.Is(err, errOpenQuote) {
+			c.open, c.openLine = text, r.line
+		}
 		if err == nil {
 			err = c.part.add(r)
 		}
@@ -147,7 +164,7 @@ func (c *chunk) parse() error {
 	return nil
 }
 
-// A splitter cuts a stream into chunks, at newlines that are outside quotes.
+// A splitter cuts a stream into chunks, at newlines that seem to be outside quotes.
 type splitter struct {
 	r    io.Reader
 	rest []byte // read, but not yet in a chunk
@@ -172,7 +189,6 @@ func (s *splitter) next(c *chunk) error {
 			return err
 		default:
 			if end = lastRecordEnd(text); end == 0 && len(text) > maxLine {
-				// The likely cause is a stray quote, which parsing will name.
 				end, s.done, c.cut = len(text), true, true
 			}
 		}
@@ -183,16 +199,22 @@ func (s *splitter) next(c *chunk) error {
 	return nil
 }
 
-// lastRecordEnd returns the position after the last newline that follows an even
-// number of quotes, or 0.
+// lastRecordEnd returns the position after one of the last newlines, or 0 if there is none.
+// It prefers one that follows an even number of quotes. That is only a guess at the end of
+// a record, since a cell such as 5" upsets the count, and fill mends a wrong one.
 func lastRecordEnd(text []byte) int {
-	quotes := bytes.Count(text, []byte(`"`))
-	for {
+	const mostLines = 100 // in a cell, as a rule
+	quotes, last := bytes.Count(text, []byte(`"`)), bytes.LastIndexByte(text, '\n')
+	for range mostLines {
 		end := bytes.LastIndexByte(text, '\n')
+		if end < 0 {
+			break
+		}
 		quotes -= bytes.Count(text[end+1:], []byte(`"`))
-		if end < 0 || quotes%2 == 0 {
+		if quotes%2 == 0 {
 			return end + 1
 		}
 		text = text[:end]
 	}
+	return last + 1
 }

@@ -169,9 +169,8 @@ func TestBadData(t *testing.T) {
 		"x,x\n1,2\n":                 "line 1: two columns are called x",
 		"X,X\n1,2\n":                 "line 1: x could be",
 		"x,y\n1,\"a\n2,b":            "line 2: a quoted cell lacks",
-		"x,y\n1,a\"\n2,b":            "line 2: a cell holds a \"",
 		"\x89PNG\r\n\x1a\n\x00\x00":  "the file is binary",
-		"\x1f\x8b\x08":               "the file is compressed",
+		"\x1f\x8b\x08":               "the gzip file is damaged",
 		"PK\x03\x04":                 "the file is damaged",
 		"PAR1\x15":                   "the Parquet file is damaged",
 		strings.Repeat("x", 5<<20):   "line 1: the row is longer than 4 MiB",
@@ -226,8 +225,8 @@ func TestManyChunks(t *testing.T) {
 			t.Fatalf("row %d is %v, %q on line %d", i, x, g, line)
 		}
 	}
-	stray := "x,g\n1,a\n2,b\"\n" + strings.Repeat("3,c\n", 3<<20)
-	if got := shown(read(stray, uses, options{})); !matches(got, "line 3: a cell holds") {
+	stray := "x,g\n1,a\n2,\"b\n" + strings.Repeat("3,c\n", 3<<20)
+	if got := shown(read(stray, uses, options{})); !matches(got, "line 3: a quoted cell lacks") {
 		t.Errorf("a stray quote: got %.200s", got)
 	}
 }

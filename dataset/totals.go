@@ -1,47 +1,22 @@
 package dataset
 
 import (
-	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mle/mle/model"
-)
-
-var (
-	totalsLabel = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|mean|average|summe|gesamt|totale|totaal|somme|suma)( ?\(.*\))? ?:?$`)
-	meanLabel   = regexp.MustCompile(`(?i)^(mean|average)$`)
 )
 
 // mostChance is how often a clean file may be taken to end in an unlabelled sum.
 const mostChance = 1e-4
 
-// checkTotals refuses a last row that seems to sum up the others.
+// checkTotals refuses a last row that has no label, but seems to be the sum of the others.
 func (t *table) checkTotals(columns []model.Column) error {
-	if t.KeepTotals || t.lines.rows < 3 || t.lines.of(t.lines.rows-1) != t.last.line {
+	if t.KeepTotals || t.lines.rows < 3 {
 		return nil
 	}
-	refuse := func(why string) error {
-		return optionErrorf("line %d looks like a row of totals, since %s; use %v to leave it out, or %v if it is data", t.last.line, why, skip(t.last.line), Setting{"KeepTotals", true})
-	}
-	gap := false // the row is empty where the others are not
-	for field, cell := range t.last.cells {
-		cell = trim(cell)
-		if cell != "" && !totalsLabel.MatchString(cell) {
-			continue
-		}
-		usual := slices.ContainsFunc(t.sample, func(r record) bool {
-			return r.line != t.last.line && (field >= len(r.cells) || strings.EqualFold(trim(r.cells[field]), cell))
-		})
-		// Beside good and poor, average is a grade.
-		grade := meanLabel.MatchString(cell) && t.repeats(field) && !slices.ContainsFunc(columns, endsInMean)
-		if !usual && cell != "" && !grade {
-			return refuse(fmt.Sprintf("it says %.40q", cell))
-		}
-		gap = gap || !usual && cell == ""
-	}
+	line := t.lines.of(t.lines.rows - 1)
+	gap := line == t.last.line && t.hasGap(t.last)
 	// Each column is one more try for chance, and each sum but a copy is more evidence.
 	chance, sums := float64(len(columns)), map[float64]bool{}
 	for _, c := range columns {
@@ -51,35 +26,24 @@ func (t *table) checkTotals(columns []model.Column) error {
 		}
 		sums[c.Numbers[len(c.Numbers)-1]] = true
 		if chance *= chanceOfSum(c.Numbers, terms); gap || chance < mostChance {
-			return refuse(fmt.Sprintf("its %s is the sum of those above", c.Name))
+			return optionErrorf("line %d looks like a row of totals, since its %s is the sum of those above; use %v to leave it out, or %v if it is data",
+				line, c.Name, skip(line), Setting{"KeepTotals", true})
 		}
 	}
 	return nil
 }
 
-// repeats reports whether a field has the same cell in two of the first rows.
-func (t *table) repeats(field int) bool {
-	seen := map[string]bool{}
-	return slices.ContainsFunc(t.sample, func(r record) bool {
-		if field >= len(r.cells) {
-			return false
+// hasGap reports whether a row is empty in a field where none of the first rows is.
+func (t *table) hasGap(r record) bool {
+	for field, cell := range r.cells {
+		empty := func(other record) bool {
+			return other.line != r.line && (field >= len(other.cells) || trim(other.cells[field]) == "")
 		}
-		again := seen[r.cells[field]]
-		seen[r.cells[field]] = true
-		return again && trim(r.cells[field]) != ""
-	})
-}
-
-// endsInMean reports whether the last value is the mean of the others, to its own digits.
-func endsInMean(c model.Column) bool {
-	n, sum := len(c.Numbers)-1, 0.0
-	if n < 1 {
-		return false
+		if trim(cell) == "" && !slices.ContainsFunc(t.sample, empty) {
+			return true
+		}
 	}
-	for _, x := range c.Numbers[:n] {
-		sum += x
-	}
-	return math.Abs(sum/float64(n)-c.Numbers[n]) <= max(min(1, grain(c.Numbers[n:]))/2, 1e-8*math.Abs(c.Numbers[n]))
+	return false
 }
 
 // sumTolerance allows for rounding in a sum.

@@ -43,7 +43,7 @@ func (o *dataOptions) addFlags(flags *pflag.FlagSet) {
 		map[string]bool{"drop": true, "error": false}))
 	flags.StringVar(&o.read.Sheet, "sheet", "", "read the workbook's sheet called `NAME`")
 	flags.Func("skip", "ignore these `LINES` of the file, as in 2 or 1-3,40", o.addSkipped)
-	flags.BoolVar(&o.read.KeepTotals, "keep-totals", false, "take the last row as data even if it looks like totals")
+	flags.BoolVar(&o.read.KeepTotals, "keep-totals", false, "take every row as data, even one that looks like a total or mean")
 	flags.Func("decimal", "the decimal `MARK`: point or comma (default as the numbers show)", choice(&o.read.Decimal, "point or comma",
 		map[string]rune{"point": '.', ".": '.', "comma": ',', ",": ','}))
 	flags.Func("delimiter", "the `CHARACTER` between cells, or tab or space (default as the header shows)", o.setDelimiter)
