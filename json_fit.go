@@ -21,6 +21,7 @@ type fitRecord struct {
 	Skipped  int      `json:"skipped,omitempty"`
 	Omitted
 	OpenEnded         int                `json:"open_ended,omitempty"`
+	Durations         []string           `json:"durations_in_days,omitempty"`
 	Weights           string             `json:"weights,omitempty"` // frequency or sampling
 	Clusters          int                `json:"clusters,omitempty"`
 	EffectiveClusters float64            `json:"effective_clusters,omitempty"`
@@ -94,6 +95,7 @@ type constraintRecord struct {
 func (r *Result) record() fitRecord {
 	record := fitRecord{
 		header: header{fitFormat, formatVersion}, Model: new(r.fitted.Save()), Skipped: r.Skipped, Omitted: r.Omitted,
+		Durations:         r.Durations,
 		EffectiveClusters: r.spread.Clusters, Root: rootRows(r.spread.Found.Root),
 		Iterations: r.Iterations, Distance: number(r.Distance), Seed: r.plan.Seed,
 		Status: r.Status.String(), Message: r.Message, N: number(r.N), Censored: r.Censored, LogLik: number(r.LogLik),

@@ -121,7 +121,8 @@ func (c *fitRecord) result(m model.Model) (_ *Result, err error) {
 	}
 	r := &Result{
 		Status: status, Message: c.Message, N: value(c.N), Rows: c.Rows, Skipped: c.Skipped, Omitted: c.Omitted,
-		Weighted: c.Weights == "frequency", SamplingWeighted: c.Weights == "sampling", Clusters: c.Clusters, Censored: c.Censored, OpenEnded: c.OpenEnded,
+		Durations: c.Durations,
+		Weighted:  c.Weights == "frequency", SamplingWeighted: c.Weights == "sampling", Clusters: c.Clusters, Censored: c.Censored, OpenEnded: c.OpenEnded,
 		LogLik: value(c.LogLik), Penalized: c.Penalized, Raised: c.Raised, PassedHigher: c.PassedHigher,
 		Free: c.Free, AIC: value(c.AIC), BIC: value(c.BIC), NoCriteria: c.NoCriteria, Sandwich: c.CovarianceMethod == Sandwich,
 		Interval: c.Interval, Level: c.Level, Sides: c.Sides, Bootstrap: c.Bootstrap,

@@ -54,6 +54,8 @@ type Result struct {
 	// Rows counts the rows used, and Skipped those left out for a weight of 0.
 	Rows, Skipped int
 	Omitted
+	// Durations names the columns of a file that held lengths of time, which were read in days.
+	Durations []string
 	// Weighted reports whether the rows have frequency weights, and
 	// SamplingWeighted whether they have sampling weights.
 	Weighted, SamplingWeighted bool
@@ -141,6 +143,13 @@ func omitted(source *model.Source) Omitted {
 	return Omitted{source.Dropped, source.Excluded}
 }
 
+func durations(source *model.Source) []string {
+	if source == nil {
+		return nil
+	}
+	return slices.Clone(source.Durations)
+}
+
 // An ActiveConstraint is a constraint that holds with equality at the estimates.
 type ActiveConstraint struct {
 	Name string
@@ -167,7 +176,8 @@ func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.
 	r := &Result{
 		Status: found.Status, Message: found.Message,
 		N: b.Rows.N, Rows: b.Rows.Len, Skipped: b.Rows.Skipped, Omitted: omitted(b.Rows.Origin()),
-		Weighted: b.Rows.Weights != nil && !b.Rows.Sampling, SamplingWeighted: b.Rows.Sampling,
+		Durations: durations(b.Rows.Origin()),
+		Weighted:  b.Rows.Weights != nil && !b.Rows.Sampling, SamplingWeighted: b.Rows.Sampling,
 		Clusters: b.Rows.ClusterCount, Penalized: b.Penalized, Sandwich: sandwich,
 		LogLik: 0 - found.F, Free: found.Free, AIC: math.NaN(), BIC: math.NaN(), // 0 - 0 is not -0
 		Names: slices.Clone(b.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found.StdErrs),

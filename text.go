@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/mle/mle/internal/terminal"
 )
 
 // line returns a line of a summary, or nothing if no row was left out.
@@ -30,6 +33,22 @@ func openEndedLine(rows int) string {
 		return ""
 	}
 	return count(float64(rows), "row") + " with a missing end, taken as open\n"
+}
+
+// durationsLine returns a line of a summary, or nothing if no fit read a duration.
+// A fit may be nil.
+func durationsLine(fits ...*Result) string {
+	var names []string
+	for _, fit := range fits {
+		if fit != nil {
+			names = append(names, fit.Durations...)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	slices.Sort(names)
+	return "durations are in days: " + terminal.Printable(strings.Join(slices.Compact(names), ", ")) + "\n"
 }
 
 // trimLines removes the padding that a table leaves after its last column.

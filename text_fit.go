@@ -17,7 +17,7 @@ func (r *Result) String() string {
 	fmt.Fprintf(&b, "%v: %s\n", r.Status, terminal.Printable(r.Message))
 	w := inColumns(&b)
 	r.writeTotals(w)
-	fmt.Fprint(w, r.Omitted.line(), openEndedLine(r.OpenEnded))
+	fmt.Fprint(w, r.Omitted.line(), openEndedLine(r.OpenEnded), durationsLine(r))
 	fmt.Fprintln(w)
 	r.writeEstimates(w)
 	fmt.Fprintln(w)

@@ -14,7 +14,9 @@ func (gs *Groups) String() string {
 	var b, table, failed strings.Builder
 	w, reasons := inColumns(&table), inColumns(&failed)
 	converged := 0
+	var fits []*Result
 	for _, g := range gs.Groups {
+		fits = append(fits, g.Fit)
 		if g.Err != nil {
 			status, message := verdict(g.Fit, g.Err)
 			fmt.Fprintf(reasons, "%s\t%s: %s\n", terminal.Printable(g.Name()), status, terminal.Printable(message))
@@ -37,6 +39,7 @@ func (gs *Groups) String() string {
 	w.Flush()
 	reasons.Flush()
 	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, count(float64(len(gs.Groups)), "group"), gs.Omitted.line()+openEndedLine(gs.openEnded()))
+	fmt.Fprint(&b, durationsLine(fits...))
 	if converged > 0 {
 		fmt.Fprint(&b, "\n", table.String())
 	}

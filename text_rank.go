@@ -19,7 +19,11 @@ func (r *Ranking) String() string {
 		fmt.Fprintf(&b, ", %.12g censored", r.Censored)
 	}
 	fmt.Fprintf(&b, ", taken as %v\n", r.Kind)
-	fmt.Fprint(&b, r.Omitted.line(), openEndedLine(r.OpenEnded))
+	fits := make([]*Result, len(r.Entries))
+	for i, e := range r.Entries {
+		fits[i] = e.Fit
+	}
+	fmt.Fprint(&b, r.Omitted.line(), openEndedLine(r.OpenEnded), durationsLine(fits...))
 
 	w := inColumns(&b)
 	ranked := len(r.Entries)
@@ -78,7 +82,7 @@ func (c *Comparison) String() string {
 	if !math.IsNaN(c.N) {
 		fmt.Fprintln(&b, count(c.N, "observation"))
 	}
-	fmt.Fprint(&b, c.Models[0].Fit.Omitted.line(), openEndedLine(c.Models[0].Fit.OpenEnded))
+	fmt.Fprint(&b, c.Models[0].Fit.Omitted.line(), openEndedLine(c.Models[0].Fit.OpenEnded), durationsLine(c.Models[0].Fit))
 	w := inColumns(&b)
 	ranked := slices.DeleteFunc(slices.Clone(c.Models), func(m Compared) bool { return m.Reason != "" })
 	slices.SortStableFunc(ranked, func(a, b Compared) int { return cmp.Compare(a.AIC.Value, b.AIC.Value) })

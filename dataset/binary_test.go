@@ -2,6 +2,7 @@ package dataset_test
 
 import (
 	"archive/zip"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -10,7 +11,7 @@ import (
 	"github.com/mle/mle/model"
 )
 
-// testdata/make.py wrote the files, with pyarrow and openpyxl.
+// testdata/make.py wrote the files, with the programs that it names.
 
 func checkColumns(t *testing.T, file string, kind model.Kind, wants map[string]string) {
 	t.Helper()
@@ -59,6 +60,31 @@ func TestParquet(t *testing.T) {
 	}
 }
 
+func TestParquetTextIsVerbatim(t *testing.T) {
+	for _, kind := range []model.Kind{model.AsText, model.AsLevels} {
+		checkColumns(t, "pandas.parquet", kind, map[string]string{"code": `["NA" "NaN" "1"]`, "gap": "line 2…missing"})
+	}
+}
+
+func TestParquetWideDeltas(t *testing.T) {
+	wants := map[string][]string{}
+	for i := range uint64(150) {
+		h := i * i * i * 11400714819323198485
+		for name, value := range map[string]any{"int32": int32(h ^ 1<<31), "uint32": uint32(h), "int61": h % (1 << 61), "int64": int64(h ^ 1<<63)} {
+			wants[name] = append(wants[name], fmt.Sprint(value))
+		}
+		if i%7 != 3 {
+			wants["gaps"] = append(wants["gaps"], wants["int32"][i])
+		}
+	}
+	for name, want := range wants {
+		got := shown(dataset.Load(t.Context(), "testdata/deltas.parquet", []model.Use{{Name: name, Kind: model.AsText}}, &options{DropMissing: true}))
+		if got != fmt.Sprintf("%q", want) {
+			t.Errorf("%s: got %.200s, want %q", name, got, want[:8])
+		}
+	}
+}
+
 func TestWorkbook(t *testing.T) {
 	checkColumns(t, "one.xlsx", model.AsNumbers, map[string]string{
 		"x":       "[0.1234567890123456 1234.5 -3e-20]",
@@ -71,8 +97,9 @@ func TestWorkbook(t *testing.T) {
 	})
 	checkColumns(t, "one.xlsx", model.AsEither, map[string]string{
 		"text": `["a" "b" "a"]`,
-		"date": `["2024-01-31" "2024-02-01 12:30:00" "2024-02-29"]`,
+		"date": "line 4…the date or time 2024-01-31…factor(date)",
 	})
+	checkColumns(t, "one.xlsx", model.AsLevels, map[string]string{"date": `["2024-01-31" "2024-02-01 12:30:00" "2024-02-29"]`})
 	checkColumns(t, "two.xlsx", model.AsNumbers, map[string]string{"bool": "[1 0 1]"}) // only one sheet has it
 	file, err := os.ReadFile("testdata/two.xlsx")
 	if err != nil {

@@ -30,11 +30,16 @@ func missingText(cell string) bool {
 	return cell == "" || cell == "NA" || cell == "NaN" || cell == "#N/A" || cell == emptyLine
 }
 
+// missingText reports whether a cell is missing among the column's text.
+func (c *column) missingText(cell string) bool {
+	return missingText(cell) && (!c.verbatim || cell == "" || cell == emptyLine)
+}
+
 // missingNumber reports whether a cell is missing among numbers. Among text,
 // "none" or "-" may be a level.
 func missingNumber(cell string) bool {
 	return missingText(cell) || len(cell) <= 4 &&
-		slices.Contains([]string{"na", "nan", "n/a", "<na>", "null", "none", `\n`, ".", "-", "?"}, strings.ToLower(cell))
+		slices.Contains([]string{"na", "nan", "nat", "n/a", "<na>", "null", "none", `\n`, ".", "-", "?"}, strings.ToLower(cell))
 }
 
 func spreadsheetError(cell string) bool {
@@ -45,6 +50,7 @@ func spreadsheetError(cell string) bool {
 // A reading says what a column's words mean.
 type reading struct {
 	text     bool
+	days     bool // the numbers are durations
 	verdicts []verdict
 	numbers  []float64
 	levels   []string
@@ -52,7 +58,7 @@ type reading struct {
 
 // interpret decides whether a column is numbers or text, by the rows that are left.
 func (t *table) interpret(c *column) reading {
-	r := reading{verdicts: make([]verdict, len(c.words)), numbers: make([]float64, len(c.words))}
+	r := reading{days: c.days, verdicts: make([]verdict, len(c.words)), numbers: make([]float64, len(c.words))}
 	if len(c.words) == 0 {
 		return r
 	}
@@ -65,11 +71,14 @@ func (t *table) interpret(c *column) reading {
 		}
 	}
 	hasText := false
+	var labels []float64 // also of the rows removed, so that selecting rows renames no level
 	for i, word := range c.words {
 		x, ok := t.notation.parse(word)
 		switch {
 		case ok:
 			r.numbers[i] = x
+			labels = append(labels, x)
+			hasNumbers = hasNumbers || present[i]
 			// Long identifiers that differ could round to one number.
 			hasText = hasText || present[i] && math.Abs(x) >= 1<<53 && !strings.ContainsAny(word, ".,eEiI")
 		case c.Kind == model.AsNumbers && strings.EqualFold(word, "true"):
@@ -77,6 +86,7 @@ func (t *table) interpret(c *column) reading {
 		case c.Kind == model.AsNumbers && strings.EqualFold(word, "false"):
 		case missingNumber(word):
 			r.verdicts[i], r.numbers[i] = missing, math.NaN()
+			hasText = hasText || present[i] && c.verbatim && !c.missingText(word)
 		default:
 			r.verdicts[i] = stray
 			hasText = hasText || present[i]
@@ -84,24 +94,55 @@ func (t *table) interpret(c *column) reading {
 			hasNumbers = hasNumbers || present[i] && mightBeNumber(word)
 		}
 	}
-	r.text = c.Kind == model.AsText || hasText && (c.Kind == model.AsLevels || c.Kind == model.AsEither && !hasNumbers)
+	if c.numeric() && hasText && !hasNumbers {
+		r.readDurations(c, present, t.notation)
+	}
+	switch c.Kind {
+	case model.AsText:
+		r.text = true
+	case model.AsLevels:
+		r.text = hasText || twinNumbers(labels)
+	case model.AsEither:
+		r.text = hasText && !hasNumbers && !r.days
+		for i := 0; i < len(c.words) && r.text; i++ {
+			r.text = !present[i] || !isQuantity(c.words[i])
+		}
+	}
 	if r.text {
-		r.levels = slices.Clone(c.words)
-		for i, word := range c.words {
-			switch {
-			case missingText(word):
-				r.verdicts[i] = missing
-			case spreadsheetError(word) || !utf8.ValidString(word):
-				r.verdicts[i] = stray
-			default:
-				r.verdicts[i] = good
-				if t.delimiter != 0 {
-					r.levels[i] = cell.Unescape(word)
-				}
+		r.readLevels(c, hasText || c.Kind == model.AsText, t.delimiter != 0)
+	}
+	return r
+}
+
+// readLevels takes a column's words as text. Unless it has other words, it is of numbers
+// that are labels, among which null or a dash is still missing.
+func (r *reading) readLevels(c *column, hasWords, escaped bool) {
+	r.levels = slices.Clone(c.words)
+	for i, word := range c.words {
+		switch {
+		case c.missingText(word) || !hasWords && r.verdicts[i] == missing:
+			r.verdicts[i] = missing
+		case spreadsheetError(word) || word == inMonths || !utf8.ValidString(word):
+			r.verdicts[i] = stray
+		default:
+			r.verdicts[i] = good
+			if escaped {
+				r.levels[i] = cell.Unescape(word)
 			}
 		}
 	}
-	return r
+}
+
+// describe tells the source what the converted column no longer shows.
+func (r reading) describe(c *column, source *model.Source) {
+	switch {
+	case r.text:
+		source.Levels[c.Name] = r.goodLevels()
+	case c.Kind == model.AsLevels:
+		source.Padded[c.Name] = r.paddings(c)
+	case r.days && !slices.Contains(source.Durations, c.Name):
+		source.Durations = append(source.Durations, c.Name)
+	}
 }
 
 func (r reading) verdict(value float64) verdict {
@@ -153,6 +194,9 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 			cell = "empty"
 		}
 		what = optionErrorf("is %s, a missing value; %v", cell, t.missingHint(c, row))
+		if (cell == "NA" || cell == "NaN") && t.interpret(c).text {
+			what = optionErrorf("%v; if %s is one of the column's values, use %v instead", what, cell, Setting{"Verbatim", []string{c.Name}})
+		}
 		if first {
 			if _, numbers := t.sample[0].count(); numbers == 0 && !t.single {
 				what = optionErrorf("%v; %v", what, units)
@@ -161,7 +205,7 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 	case cell == otherWord:
 		what = optionErrorf("is text, want a number")
 	case cell == noValue:
-		what = optionErrorf("is a formula that was saved without its value; open the workbook in a spreadsheet program and save it again")
+		what = optionErrorf("is a formula that was saved without its value; open the workbook in a spreadsheet program, recalculate it (in LibreOffice, with Ctrl+Shift+F9) and save it")
 	case spreadsheetError(cell):
 		what = optionErrorf("is the spreadsheet error %s", cell)
 	case !utf8.ValidString(cell):
@@ -174,7 +218,13 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 		what = optionErrorf("is %s, whose mark could set off decimals or thousands; use %v", cell, decimalHint)
 	case mightBeNumber(cell):
 		what = optionErrorf("is %.40s, which is not written like the file's other numbers; if they all have one decimal mark, name it with %v", cell, decimalHint)
-	case isDate(cell):
+	case amount.MatchString(cell):
+		what = optionErrorf("is %.40q, want a number; write percentages and sums of money as bare numbers, all in one unit", cell)
+	case t.notation.parseDuration(cell).sure:
+		what = optionErrorf("is the duration %.40s, among numbers that have no unit; write them all in one way", cell)
+	case cell == inMonths:
+		what = optionErrorf("is an interval with months, whose length in days is not known; store the difference of the two dates instead")
+	case dateOrTime.MatchString(cell):
 		what = optionErrorf("is the date or time %.40s, want a number, such as the days since a start", cell)
 	case first && t.sample[0].isNote():
 		what = optionErrorf("%v; %v", what, units)
@@ -185,15 +235,4 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 		what = optionErrorf("%v; to take the column's values as levels, write factor(%s)", what, c.Name)
 	}
 	return optionErrorf("line %d: %s %v", line, c.Name, what)
-}
-
-// isDate reports whether a cell begins as 2024-01-31 or 12:30 does.
-func isDate(cell string) bool {
-	shape := strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' {
-			return '0'
-		}
-		return r
-	}, cell)
-	return strings.HasPrefix(shape, "0000-00-00") || strings.HasPrefix(shape, "00:00")
 }

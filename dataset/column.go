@@ -14,6 +14,12 @@ import (
 type column struct {
 	model.Use
 	field int
+	// verbatim says that only an empty cell is missing from text, and that NA is a value.
+	verbatim bool
+	// sought are the numbers that Where looks for. Cells that equal one are kept as words.
+	sought []float64
+	// days says that the file declares the column to hold durations.
+	days bool
 
 	full   [][]float64 // earlier cells, in blocks, since growing one slice leaves garbage
 	values []float64
@@ -39,7 +45,7 @@ func (c *column) numeric() bool { return c.Kind == model.AsNumbers || c.Kind == 
 // add appends a trimmed cell.
 func (c *column) add(cell string, n notation) {
 	if c.numeric() {
-		if x, ok := n.parse(cell); ok {
+		if x, ok := n.parse(cell); ok && !slices.Contains(c.sought, x) {
 			c.push(x)
 			return
 		}
@@ -59,7 +65,7 @@ func (c *column) intern(word string) float64 {
 	if value, ok := c.index[word]; ok {
 		return value
 	}
-	if c.Kind == model.AsNumbers && len(c.words) >= maxStrayWords && word != otherWord && word != emptyLine && !missingNumber(word) {
+	if c.Kind == model.AsNumbers && len(c.words) >= maxStrayWords && onlyForMessages(word) {
 		return c.intern(otherWord)
 	}
 	if c.index == nil {
@@ -69,6 +75,11 @@ func (c *column) intern(word string) float64 {
 	value := math.Float64frombits(nanBits | uint64(len(c.words)))
 	c.words, c.index[word] = append(c.words, word), value
 	return value
+}
+
+// onlyForMessages reports whether a word can have no meaning among numbers.
+func onlyForMessages(word string) bool {
+	return word != otherWord && !missingNumber(word) && !mightBeDuration(word) && !mightBeNumber(word)
 }
 
 // absorb moves the cells of part to the end of c.

@@ -32,6 +32,9 @@ type Options struct {
 	// DropMissing drops the rows that lack a used value, which is otherwise an
 	// error. The data's Source counts them.
 	DropMissing bool
+	// Verbatim names columns of text in which only an empty cell is missing, so that
+	// NA may stand for Namibia.
+	Verbatim []string
 	// Skip lists lines to ignore, counted from 1: a title, units or totals.
 	Skip []int
 	// KeepTotals takes every row as data, even one that looks like a total, a mean or

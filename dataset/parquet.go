@@ -65,14 +65,23 @@ func readParquet(ctx context.Context, file *io.SectionReader, q *request) (*tabl
 var errRowCount = errors.New("the file is damaged: the number of values is not that of rows")
 
 func (t *table) readColumn(ctx context.Context, c *column, f *parquet.File, field *parquet.Column) error {
-	decode, err := parquetDecoder(field.Type())
+	decode, isDuration, err := durationDecoder(f, c.field)
+	if err == nil && !isDuration {
+		decode, err = parquetDecoder(field.Type())
+	}
 	if err != nil {
 		return err
 	}
+	c.days = isDuration && c.numeric()
+	// Parquet has nulls for what is missing, so its text is meant as it stands.
+	c.verbatim = field.Type().Kind() == parquet.ByteArray
 	left, values := t.lines.rows, make([]parquet.Value, 1024)
-	for _, group := range f.RowGroups() {
-		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[field.Index()])
-		for err = nil; err == nil; {
+	for group := range f.RowGroups() {
+		reader, err := openChunk(f, group, field)
+		if err != nil {
+			return err
+		}
+		for err == nil {
 			var n int
 			n, err = reader.ReadValues(values)
 			for _, v := range values[:n] {

@@ -19,7 +19,7 @@ func (t *table) data(file string) (*model.Data, error) {
 		return nil, errors.New("the file has a header but no rows")
 	}
 	t.summaries = t.findSummaries()
-	source := &model.Source{File: file, Header: t.header.cells, Levels: map[string][]string{}}
+	source := &model.Source{File: file, Header: t.header.cells, Levels: map[string][]string{}, Padded: map[string]map[float64]string{}}
 	if t.Where != nil {
 		if err := t.selectRows(source); err != nil {
 			return nil, err
@@ -65,6 +65,11 @@ func (t *table) trimEmptyLines() {
 // selectRows keeps the rows for which Where holds, and then forgets its columns.
 func (t *table) selectRows(source *model.Source) error {
 	where := Setting{Field: "Where"}
+	for i := t.firstTested; i < len(t.columns); i++ {
+		if err := t.checkSought(&t.columns[i]); err != nil {
+			return err
+		}
+	}
 	tested, err := t.convert(t.columns[t.firstTested:], source)
 	if err != nil {
 		return err
@@ -130,9 +135,7 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 	converted := make([]model.Column, len(columns))
 	for i := range columns {
 		converted[i] = readings[i].apply(&columns[i])
-		if readings[i].text {
-			source.Levels[columns[i].Name] = readings[i].goodLevels()
-		}
+		readings[i].describe(&columns[i], source)
 	}
 	return converted, nil
 }

@@ -45,7 +45,30 @@ func newTable(l *layout, q *request) (*table, error) {
 		return nil, err
 	}
 	t.firstTested = len(t.columns)
-	return t, t.addColumns(q.tested)
+	if err := t.addColumns(q.tested); err != nil {
+		return nil, err
+	}
+	for i := t.firstTested; i < len(t.columns); i++ {
+		t.columns[i].sought = q.Where.Sought(t.columns[i].Name)
+	}
+	return t, t.markVerbatim()
+}
+
+// markVerbatim marks the columns that the options name as verbatim.
+func (t *table) markVerbatim() error {
+	for _, name := range t.Verbatim {
+		named := func(h string) bool { return h == name }
+		if !slices.ContainsFunc(t.header.cells, named) {
+			named = func(h string) bool { return strings.EqualFold(h, name) }
+		}
+		if !slices.ContainsFunc(t.header.cells, named) {
+			return optionErrorf("%v: there is no column %s; the columns are %s", Setting{Field: "Verbatim"}, name, strings.Join(t.header.cells, ", "))
+		}
+		for i := range t.columns {
+			t.columns[i].verbatim = t.columns[i].verbatim || named(t.columns[i].Name)
+		}
+	}
+	return nil
 }
 
 // matchCase renames the headers that differ from a wanted name only in letter case.
@@ -134,7 +157,7 @@ func (t *table) add(r record) error {
 func (t *table) emptyCopy() *table {
 	part := &table{layout: t.layout, request: t.request, otherWidth: t.otherWidth, single: t.single}
 	for _, c := range t.columns {
-		part.columns = append(part.columns, column{Use: c.Use, field: c.field})
+		part.columns = append(part.columns, column{Use: c.Use, field: c.field, sought: c.sought})
 	}
 	return part
 }

@@ -134,7 +134,7 @@ func TestKinds(t *testing.T) {
 		{model.AsText, "good good poor average", `["good" "good" "poor" "average"]`},
 		{model.AsText, "a NA", "line 3: x is NA"},
 		{model.AsText, "a \xe9", "line 3…Options.Encoding"},
-		{model.AsLevels, "01 1 2.0", "[1 1 2]"},
+		{model.AsLevels, "01 1 2.0", `["01" "1" "2.0"]`},
 		{model.AsLevels, "01 1 b", `["01" "1" "b"]`},
 		{model.AsLevels, "1 null 2", "line 3: x is null, a missing"},
 		{model.AsLevels, "9007199254740992 9007199254740993", `["9007199254740992" "9007199254740993"]`},

@@ -23,12 +23,19 @@ func readWorkbook(ctx context.Context, file *io.SectionReader, q *request) (*tab
 	if err := checkArchive(ctx, archive); err != nil {
 		return nil, err
 	}
+	parts, err := workbookParts(archive)
+	if err != nil {
+		return nil, err
+	}
 	// With equal limits, nothing is unzipped to a temporary file.
 	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
 	if err != nil {
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	defer book.Close()
+	if err := useUsualNames(book, parts); err != nil {
+		return nil, fmt.Errorf("the workbook is damaged: %w", err)
+	}
 	decodeSharedText(ctx, book)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -37,7 +44,7 @@ func readWorkbook(ctx context.Context, file *io.SectionReader, q *request) (*tab
 	if err != nil {
 		return nil, err
 	}
-	marks, err := findMarks(ctx, archive, book, sheet)
+	marks, err := findMarks(ctx, archive, book, sheetPart(book, parts, sheet), q.KeepTotals)
 	if err != nil {
 		return nil, fmt.Errorf("sheet %s is damaged: %w", sheet, err)
 	}
@@ -74,7 +81,7 @@ func readWorkbook(ctx context.Context, file *io.SectionReader, q *request) (*tab
 	return t, errors.Join(err, addErr)
 }
 
-// checkArchive refuses what is no workbook or is too large. Package zip holds
+// checkArchive refuses a file that is too large. Package zip holds
 // each part to the size that it declares.
 func checkArchive(ctx context.Context, archive *zip.Reader) error {
 	var total uint64
@@ -83,9 +90,6 @@ func checkArchive(ctx context.Context, archive *zip.Reader) error {
 		if total += size; total > maxUnpacked || size > maxWorkbookPart && !strings.Contains(part.Name, "worksheets/") {
 			return fmt.Errorf("unzipped, the file passes the limit of %d MiB, or %d MiB for a part that is no sheet; save the table as CSV", maxUnpacked>>20, maxWorkbookPart>>20)
 		}
-	}
-	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return part.Name == workbookRelations }) {
-		return errors.New("the file is a zip archive but not an xlsx workbook; save the table as xlsx or CSV")
 	}
 	for _, part := range archive.File {
 		if part.UncompressedSize64 < uint64(len("<a/>"))*maxElements || strings.Contains(part.Name, "worksheets/") {
@@ -109,7 +113,7 @@ func checkArchive(ctx context.Context, archive *zip.Reader) error {
 // decodeSharedText does what excelize would at the first row, where it takes seconds
 // that nothing can cut short. A dialect or damage is left for excelize to judge.
 func decodeSharedText(ctx context.Context, book *excelize.File) {
-	part, _ := book.Pkg.Load("xl/sharedStrings.xml")
+	part, _ := book.Pkg.Load(usualSharedText)
 	text, _ := part.([]byte)
 	if xml.NewDecoder(watched{ctx, bytes.NewReader(text)}).Decode(&book.SharedStrings) != nil {
 		book.SharedStrings = nil
@@ -189,12 +193,18 @@ func eachRow(ctx context.Context, book *excelize.File, sheet string, marks []mar
 		if err != nil {
 			return fmt.Errorf("line %d: %w", line, err)
 		}
+		hasTotals := false
 		for ; len(marks) > 0 && int(marks[0].line) <= line; marks = marks[1:] {
 			if m := marks[0]; int(m.line) == line && int(m.field) < len(cells) {
 				cells[m.field] = m.meaning.text(cells[m.field])
+				hasTotals = hasTotals || m.meaning == declaredTotal
 			}
 		}
-		if !visit(record{cells, line}) {
+		r := record{cells: cells, line: line}
+		if hasTotals && r.blank() {
+			continue
+		}
+		if !visit(r) {
 			break
 		}
 	}

@@ -8,9 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,10 +22,8 @@ import (
 // XML. Asking it about single cells would load the whole sheet, so this file makes
 // one light pass over the sheet for those things.
 
-const (
-	workbookRelations = "xl/_rels/workbook.xml.rels"
-	noValue           = "\x00formula" // the cell of a formula that was never worked out
-)
+// noValue is the cell of a formula that was never worked out.
+const noValue = "\x00formula"
 
 // A mark is a cell whose stored value does not mean what it says.
 type mark struct {
@@ -41,13 +38,20 @@ const (
 	plain meaning = iota
 	date1900
 	date1904
+	elapsed // a length of time, in days
 	unevaluated
+	declaredTotal
 )
 
 // text returns a marked cell as a CSV file would hold it.
 func (m meaning) text(stored string) string {
-	if m == unevaluated {
+	switch m {
+	case unevaluated:
 		return noValue
+	case declaredTotal:
+		return ""
+	case elapsed:
+		return stored + " days"
 	}
 	serial, err := strconv.ParseFloat(stored, 64)
 	if err != nil {
@@ -67,21 +71,31 @@ func formatTime(t time.Time) string {
 	return strings.TrimSuffix(t.UTC().Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
 }
 
-// findMarks returns a sheet's marks, in order.
-func findMarks(ctx context.Context, archive *zip.Reader, book *excelize.File, sheet string) ([]mark, error) {
-	part, err := openSheet(archive, book, sheet)
+// findMarks returns the marks of the sheet in a part, in order.
+func findMarks(ctx context.Context, archive *zip.Reader, book *excelize.File, name string, keepTotals bool) ([]mark, error) {
+	part, err := archive.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer part.Close()
+	var totals []area
+	if !keepTotals {
+		if totals, err = declaredTotals(archive, name); err != nil {
+			return nil, err
+		}
+	}
 	var (
-		marks          []mark
-		styles         = styleMeanings(book)
-		line, column   int
-		kind           string
-		style          int
-		formula, value bool
+		marks        []mark
+		styles       = styleMeanings(book)
+		uncalculated = awaitsCalculation(book)
+		arrays       []area // each is filled by the formula in its first cell
+		line, column int
+		kind         string
+		style        int
+		formula      bool
+		value, zero  bool
 	)
+	here := func(a area) bool { return a.has(column, line) }
 	for decoder := xml.NewDecoder(watched{ctx, part}); ; {
 		token, err := decoder.Token()
 		if err == io.EOF {
@@ -100,6 +114,7 @@ func findMarks(ctx context.Context, archive *zip.Reader, book *excelize.File, sh
 					}
 					line = n
 				}
+				arrays = slices.DeleteFunc(arrays, func(a area) bool { return a.bottom < line })
 			case "c":
 				column++
 				if n, _, err := excelize.CellNameToCoordinates(attribute(e, "r")); err == nil {
@@ -111,28 +126,43 @@ func findMarks(ctx context.Context, archive *zip.Reader, book *excelize.File, sh
 				if style, err = strconv.Atoi(cmp.Or(attribute(e, "s"), "0")); err != nil {
 					return nil, fmt.Errorf("line %d: a cell's style is no number", line)
 				}
-				kind, formula, value = attribute(e, "t"), false, false
+				kind, formula, value, zero = attribute(e, "t"), false, false, false
 			case "f":
 				formula = true
+				if uncalculated && attribute(e, "t") == "array" {
+					if a, err := parseArea(attribute(e, "ref")); err == nil {
+						arrays = append(arrays, a)
+					}
+				}
 			case "v":
 				if token, err = decoder.Token(); err != nil {
 					return nil, err
 				}
 				var text xml.CharData
-				if text, value = token.(xml.CharData); value && kind == "s" && book.SharedStrings != nil {
+				text, value = token.(xml.CharData)
+				zero = string(text) == "0"
+				if value && kind == "s" && book.SharedStrings != nil {
 					if i, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || i < 0 || i >= len(book.SharedStrings.SI) {
 						return nil, fmt.Errorf("line %d: a cell's text is not in the file", line)
 					}
 				}
 			}
 		case xml.EndElement:
-			if e.Name.Local != "c" || kind != "" && kind != "n" || column == 0 {
+			if e.Name.Local != "c" || column == 0 {
 				continue
 			}
-			if formula && !value {
-				marks = append(marks, mark{int32(line), int16(column - 1), unevaluated})
-			} else if value && styles[style] != plain {
-				marks = append(marks, mark{int32(line), int16(column - 1), styles[style]})
+			m, number := plain, kind == "" || kind == "n"
+			switch {
+			case slices.ContainsFunc(totals, here):
+				m = declaredTotal
+			case formula && !value && (number || uncalculated && kind == "str"),
+				uncalculated && number && zero && (formula || slices.ContainsFunc(arrays, here)):
+				m = unevaluated
+			case number && value:
+				m = styles[style]
+			}
+			if m != plain {
+				marks = append(marks, mark{int32(line), int16(column - 1), m})
 			}
 		}
 	}
@@ -147,37 +177,21 @@ func attribute(e xml.StartElement, name string) string {
 	return ""
 }
 
-func openSheet(archive *zip.Reader, book *excelize.File, sheet string) (fs.File, error) {
-	text, err := fs.ReadFile(archive, workbookRelations)
-	if err != nil {
-		return nil, err
-	}
-	var list struct {
-		Relationship []struct {
-			ID     string `xml:"Id,attr"`
-			Target string `xml:"Target,attr"`
-		}
-	}
-	if err := xml.Unmarshal(text, &list); err != nil {
-		return nil, err
-	}
-	for _, s := range book.WorkBook.Sheets.Sheet {
-		for _, r := range list.Relationship {
-			if s.Name == sheet && s.ID == r.ID {
-				if rooted, ok := strings.CutPrefix(r.Target, "/"); ok {
-					return archive.Open(rooted)
-				}
-				return archive.Open(path.Join("xl", r.Target))
-			}
-		}
-	}
-	return nil, fs.ErrNotExist
+// awaitsCalculation reports whether a workbook says that its formulas' values are not
+// to be trusted. XlsxWriter, which pandas and polars use, says so and stores 0 for each.
+func awaitsCalculation(book *excelize.File) bool {
+	c := book.WorkBook.CalcPr
+	return c != nil && (c.FullCalcOnLoad != nil && *c.FullCalcOnLoad || c.CalcOnSave != nil && !*c.CalcOnSave)
 }
 
 // formatLiterals matches the parts of a number format that stand for no digit or date.
 var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i)general`)
 
-// styleMeanings returns the styles that show a number as a date or a time.
+// elapsedFormat matches a format with a unit that does not wrap round, as in [h]:mm,
+// or with minutes and seconds alone.
+var elapsedFormat = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]|^mm?:ss(\.0+)?(;@)?$`)
+
+// styleMeanings returns the styles that show a number as a date, a time or a duration.
 func styleMeanings(book *excelize.File) map[int]meaning {
 	date := date1900
 	if p, err := book.GetWorkbookProps(); err == nil && p.Date1904 != nil && *p.Date1904 {
@@ -186,10 +200,17 @@ func styleMeanings(book *excelize.File) map[int]meaning {
 	if book.Styles == nil || book.Styles.CellXfs == nil {
 		return nil
 	}
-	custom := make(map[int]bool)
+	custom := make(map[int]meaning)
 	if book.Styles.NumFmts != nil {
 		for _, f := range book.Styles.NumFmts.NumFmt {
-			custom[f.NumFmtID] = strings.ContainsAny(formatLiterals.ReplaceAllString(f.FormatCode, ""), "ymdhsYMDHS")
+			switch {
+			case elapsedFormat.MatchString(f.FormatCode):
+				custom[f.NumFmtID] = elapsed
+			case strings.ContainsAny(formatLiterals.ReplaceAllString(f.FormatCode, ""), "ymdhsYMDHS"):
+				custom[f.NumFmtID] = date
+			default:
+				custom[f.NumFmtID] = plain
+			}
 		}
 	}
 	meanings := make(map[int]meaning)
@@ -198,9 +219,13 @@ func styleMeanings(book *excelize.File) map[int]meaning {
 			continue
 		}
 		id := *xf.NumFmtID
-		dated, ok := custom[id]
 		// The built-in formats are those of ECMA-376, part 1, 18.8.30.
-		if dated || !ok && (14 <= id && id <= 22 || 27 <= id && id <= 36 || 45 <= id && id <= 47 || 50 <= id && id <= 58) {
+		switch m, isCustom := custom[id]; {
+		case isCustom:
+			meanings[style] = m
+		case 45 <= id && id <= 47:
+			meanings[style] = elapsed
+		case 14 <= id && id <= 22 || 27 <= id && id <= 36 || 50 <= id && id <= 58:
 			meanings[style] = date
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -64,6 +65,64 @@ func TestWorkbookCells(t *testing.T) {
 		if got := shown(read(file, []model.Use{{Name: "x", Kind: tc.kind}}, options{})); !matches(got, tc.want) {
 			t.Errorf("%s: got %s, want %s", name, got, tc.want)
 		}
+	}
+}
+
+func TestWorkbookPartsByOtherNames(t *testing.T) {
+	const office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+	usual := workbook(t, "", `<row><c s="1"><v>45322</v></c></row>`, "", "")
+	archive, err := zip.NewReader(strings.NewReader(usual), int64(len(usual)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rename := strings.NewReplacer("xl/", "book/", "workbook.xml", "main.xml", "worksheets/sheet1", "first",
+		"styles.xml", "looks.xml", "sharedStrings.xml", "words.xml")
+	var file strings.Builder
+	w := zip.NewWriter(&file)
+	for _, old := range archive.File {
+		content, err := fs.ReadFile(archive, old.Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := rename.Replace(string(content))
+		if strings.HasSuffix(old.Name, "workbook.xml.rels") {
+			text = strings.Replace(text, "</Rel", `<Relationship Id="b" Type="`+office+`styles" Target="/book/looks.xml"/>`+
+				`<Relationship Id="c" Type="`+office+`sharedStrings" Target="words.xml"/></Rel`, 1)
+		}
+		part, err := w.Create(rename.Replace(old.Name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		io.WriteString(part, text)
+	}
+	w.Close()
+	if got := shown(read(file.String(), []model.Use{{Name: "x", Kind: model.AsText}}, options{})); got != `["2024-01-31"]` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestUncalculatedFormulas(t *testing.T) {
+	checkColumns(t, "xlsxwriter.xlsx", model.AsNumbers, map[string]string{
+		"formula array spilled": "line 2…saved without its value",
+		"given":                 "[2 4 6]",
+		"zero":                  "[0 0 0]",
+	})
+	const zero = `<row><c><f>1-1</f><v>0</v></c></row>`
+	for properties, want := range map[string]string{
+		`<calcPr calcId="191029"/>`:                  "[0]",
+		`<calcPr calcMode="manual" calcOnSave="0"/>`: "saved without its value",
+	} {
+		if got := shown(read(workbook(t, properties, zero, "", ""), usesX, options{})); !matches(got, want) {
+			t.Errorf("%s: got %s, want %s", properties, got, want)
+		}
+	}
+}
+
+func TestDeclaredTotals(t *testing.T) {
+	checkColumns(t, "totals.xlsx", model.AsNumbers, map[string]string{"x": "[1.5 2 7]"})
+	got := shown(dataset.Load(t.Context(), "testdata/totals.xlsx", usesX, &options{KeepTotals: true}))
+	if !matches(got, "line 6…formula") {
+		t.Errorf("with the totals kept: got %s", got)
 	}
 }
 

@@ -41,6 +41,11 @@ type Source struct {
 	// Levels has the values of each column of text, also those of such rows. A model
 	// may compare the column with any of them.
 	Levels map[string][]string
+	// Padded has an entry for each column of numbers that was read as levels. It holds
+	// those that the file pads with zeros, such as 007 or 3.10, as they are written.
+	Padded map[string]map[float64]string
+	// Durations names the columns that held lengths of time, which were read in days.
+	Durations []string
 	// Line returns the line on which a row, counted from 0, begins.
 	Line func(row int) int
 }

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -32,6 +33,9 @@ type Factor struct {
 	// Levels are sorted by code point or, if they are Numeric, by value.
 	Levels  []string `json:"levels"`
 	Numeric bool     `json:"numeric,omitempty"`
+	// Written has Numeric levels as a file wrote them, if they came from one and the
+	// model takes them only as labels. It keeps a new row's 3.10 from the level 3.1.
+	Written []string `json:"written,omitempty"`
 	// Open says that the column has too many values to list. Levels then has only
 	// those that the model compares it with, and any other is allowed.
 	Open bool `json:"open,omitempty"`
@@ -49,6 +53,7 @@ func (c Coding) clone() Coding {
 	c = slices.Clone(c)
 	for i := range c {
 		c[i].Levels = slices.Clone(c[i].Levels)
+		c[i].Written = slices.Clone(c[i].Written)
 	}
 	return c
 }
@@ -99,8 +104,16 @@ func (d *Data) filled(name string) (Column, error) {
 	return c, err
 }
 
-// newFactor returns the levels of a column.
-func newFactor(c Column) Factor {
+// padded returns a column's entry in [Source.Padded], or nil.
+func (d *Data) padded(name string) map[float64]string {
+	if d.Source == nil {
+		return nil
+	}
+	return d.Source.Padded[name]
+}
+
+// newFactor returns the levels of a column. Padded is as in [Source].
+func newFactor(c Column, padded map[float64]string) Factor {
 	if len(c.Text) > 0 {
 		levels, ok := distinct(c.Text, textKey)
 		return Factor{Column: c.Name, Levels: levels, Open: !ok}
@@ -109,6 +122,9 @@ func newFactor(c Column) Factor {
 	f := Factor{Column: c.Name, Numeric: true, Open: !ok}
 	for _, v := range values {
 		f.Levels = append(f.Levels, levelName(v))
+		if padded != nil {
+			f.Written = append(f.Written, cmp.Or(padded[v], levelName(v)))
+		}
 	}
 	return f
 }
@@ -117,12 +133,23 @@ func (f *Factor) check() error {
 	if len(f.Levels) == 0 || len(slices.Compact(slices.Sorted(slices.Values(f.Levels)))) < len(f.Levels) {
 		return fmt.Errorf("the levels of %s are missing or repeated", spell(f.Column))
 	}
+	if f.Written != nil && len(f.Written) != len(f.Levels) {
+		return fmt.Errorf("%s has %d levels, but %d ways to write them", spell(f.Column), len(f.Levels), len(f.Written))
+	}
 	for _, level := range f.Levels {
 		if v, err := strconv.ParseFloat(level, 64); f.Numeric && (err != nil || levelName(v) != level) {
 			return fmt.Errorf("the level %q of %s is not a number in its shortest form", level, spell(f.Column))
 		}
 	}
 	return nil
+}
+
+// labels returns the levels as a column of text holds them.
+func (f *Factor) labels() []string {
+	if f.Written != nil {
+		return f.Written
+	}
+	return f.Levels
 }
 
 // other returns the code of a value that is not among the levels.
@@ -136,7 +163,7 @@ func (f *Factor) other() float64 {
 // codes returns the code of each value in a column.
 func (f *Factor) codes(c Column) []float64 {
 	if len(c.Text) > 0 {
-		return lookUp(c.Text, f.Levels, f.other(), textKey, textKey)
+		return lookUp(c.Text, f.labels(), f.other(), textKey, textKey)
 	}
 	return lookUp(c.Numbers, f.Levels, f.other(), numberKey, func(level string) float64 {
 		if v, err := strconv.ParseFloat(level, 64); err == nil {
@@ -162,9 +189,34 @@ func lookUp[T any, K comparable](values []T, levels []string, other float64, key
 	return codes
 }
 
+// checkWritten returns an error for a row that has a level's value, but is written as
+// another label. Codes are those of the column's rows.
+func (f *Factor) checkWritten(data *Data, codes []float64) error {
+	padded := data.padded(f.Column)
+	if padded == nil {
+		return nil
+	}
+	first, label := len(codes), ""
+	for code, written := range f.Written {
+		value, _ := strconv.ParseFloat(f.Levels[code], 64)
+		here := cmp.Or(padded[value], f.Levels[code])
+		if here == written {
+			continue
+		}
+		if row := slices.Index(codes[:first], float64(code)); row >= 0 {
+			first, label = row, here
+		}
+	}
+	if label == "" {
+		return nil
+	}
+	return fmt.Errorf("%s: %s is %s, and the fitted data has %s; if they are the same level, write it as that did",
+		data.Where(first), spell(f.Column), label, f.Written[int(codes[first])])
+}
+
 // unseen returns the error for a value that is not among the levels.
 func (f *Factor) unseen(level string) error {
-	return fmt.Errorf("%s is %q, a level that the fitted data lacks%s", spell(f.Column), level, offer(level, f.Levels))
+	return fmt.Errorf("%s is %q, a level that the fitted data lacks%s", spell(f.Column), level, offer(level, f.labels()))
 }
 
 // offer ends a message with the level nearest to a misspelt one, or else the first few.

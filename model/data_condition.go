@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/mle/mle/internal/expr"
 )
@@ -49,6 +50,12 @@ func (s sourceText) soleExpression() *phrase {
 
 // Uses lists the columns that the condition reads.
 func (c *Condition) Uses() []Use { return c.formula.Uses() }
+
+// Sought returns the numbers that the condition compares a column with by == or !=.
+// A reader of files can then see that no two labels, such as 7 and 007, equal one of them.
+func (c *Condition) Sought(column string) []float64 {
+	return slices.Clone(c.formula.readings[column].sought)
+}
 
 // Rows returns the rows, counted from 0, in which the condition is not 0, for
 // [Data.Select]. A condition that is NaN, or text that its column never holds, is

@@ -223,7 +223,7 @@ func (f *Formula) decoded(column int, values []float64) Column {
 	if !f.coded[column] {
 		return Numbers(name, values)
 	}
-	levels, text := f.coding.find(name).Levels, make([]string, len(values))
+	levels, text := f.coding.find(name).labels(), make([]string, len(values))
 	for i, code := range values {
 		text[i] = levels[int(code)]
 	}

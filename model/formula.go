@@ -77,6 +77,8 @@ func (f *Formula) rowUses() []Use {
 			use.Kind = f.readings[name].kind()
 		} else if factor := f.coding.find(name); factor != nil && !factor.Numeric {
 			use.Kind = AsText
+		} else if factor != nil && factor.Written != nil {
+			use.Kind = AsLevels
 		}
 		uses = append(uses, use)
 	}

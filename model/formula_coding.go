@@ -28,7 +28,7 @@ func draft(build func(c Coding, drafting bool) (*Formula, error)) (*Formula, err
 func (v *variants) with(c Coding) (*Formula, error) {
 	var key []byte
 	for _, f := range c {
-		key = fmt.Appendf(key, "%q%t%t%q", f.Column, f.Numeric, f.Open, f.Levels)
+		key = fmt.Appendf(key, "%q%t%t%q%q", f.Column, f.Numeric, f.Open, f.Levels, f.Written)
 	}
 	v.mu.Lock()
 	get := v.known[string(key)]
@@ -94,7 +94,7 @@ func (f *Formula) codingOf(data *Data) (Coding, error) {
 		case !r.factor:
 			continue
 		}
-		factor := newFactor(c)
+		factor := newFactor(c, data.padded(name))
 		if factor.Open && (r.factor || r.term) {
 			return nil, data.errorf("column %s has more than the limit of %d levels for a factor; does it identify rows, or hold a measurement?", name, maxLevels)
 		}

@@ -59,6 +59,7 @@ func (f *Formula) plainRows(data *Data, absent []string) (*Rows, error) {
 			if c, err = data.filled(name); err == nil {
 				r.Columns[i] = f.coding.find(name).codes(c)
 				r.ranges[i][0], r.ranges[i][1], _ = vec.Range(r.Columns[i])
+				err = f.coding.find(name).checkWritten(data, r.Columns[i])
 			}
 		default:
 			plain, places = append(plain, name), append(places, i)

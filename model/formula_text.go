@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/mle/mle/internal/expr"
 )
@@ -9,9 +10,10 @@ import (
 // A reading is all the ways in which a model uses a column.
 type reading struct {
 	numbers bool
-	factor  bool    // as levels, whatever it holds
-	term    bool    // as a term of linear, which is a factor if it holds text
-	quoted  []token // the text that it is compared with
+	factor  bool      // as levels, whatever it holds
+	term    bool      // as a term of linear, which is a factor if it holds text
+	quoted  []token   // the text that it is compared with
+	sought  []float64 // the numbers that == or != compares it with
 }
 
 func (r reading) compared() bool { return len(r.quoted) > 0 }
@@ -56,6 +58,8 @@ func (b *builder) compareText(x *phrase) (expr.Expr, bool) {
 		return 0, false
 	}
 	column, text := x.parts[0], x.parts[1]
+	b.noteSought(column, text)
+	b.noteSought(text, column)
 	if column.isText() {
 		column, text = text, column
 	}
@@ -79,6 +83,18 @@ func (b *builder) compareText(x *phrase) (expr.Expr, bool) {
 		op = expr.NotEqual
 	}
 	return b.g.Apply(op, b.place(column.text, column.at, true), b.g.Const(code)), true
+}
+
+// noteSought notes a column that is tested for equality with a written number.
+func (b *builder) noteSought(column, other *phrase) {
+	if !b.isColumn(column) || other.form != leafPhrase || other.kind != numberToken {
+		return
+	}
+	if number, err := strconv.ParseFloat(other.text, 64); err == nil {
+		r := b.readings[column.text]
+		r.sought = append(r.sought, number)
+		b.readings[column.text] = r
+	}
 }
 
 // levels returns the codes and the levels of a column that is a factor. In a

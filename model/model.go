@@ -32,10 +32,11 @@ type Kind uint8
 const (
 	AsNumbers Kind = iota
 	AsText
-	// AsLevels is numbers if every cell is one, and else text.
+	// AsLevels is numbers if every cell is one, and else text. It is text too if
+	// a number is written in two ways, as the labels 3.1 and 3.10 are.
 	AsLevels
 	// AsEither is all numbers or all text. A mixture is an error, since one stray
-	// word would turn a covariate into a factor.
+	// word would turn a covariate into a factor. So are dates, percentages and sums of money.
 	AsEither
 )
 

@@ -29,6 +29,7 @@ type dataOptions struct {
 	omitted   mle.Omitted
 	openEnded int
 	doubts    []string
+	durations []string // the columns that were read in days
 }
 
 func (o *dataOptions) addFlags(flags *pflag.FlagSet) {
@@ -41,6 +42,7 @@ func (o *dataOptions) addFlags(flags *pflag.FlagSet) {
 	})
 	flags.Func("missing", "`drop` the rows with a missing value (default error)", choice(&o.read.DropMissing, "drop or error",
 		map[string]bool{"drop": true, "error": false}))
+	flags.StringArrayVar(&o.read.Verbatim, "verbatim", nil, "take NA in the text of `COLUMN` as a value, not as missing (may be repeated)")
 	flags.StringVar(&o.read.Sheet, "sheet", "", "read the workbook's sheet called `NAME`")
 	flags.Func("skip", "ignore these `LINES` of the file, as in 2 or 1-3,40", o.addSkipped)
 	flags.BoolVar(&o.read.KeepTotals, "keep-totals", false, "take every row as data, even one that looks like a total or mean")
@@ -120,7 +122,7 @@ func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.D
 	if slices.ContainsFunc(uses, func(u model.Use) bool { return u.OtherEnd != "" }) {
 		o.openEnded = countOpenEnded(data)
 	}
-	o.doubts = nil
+	o.doubts, o.durations = nil, data.Source.Durations
 	for _, c := range data.Columns {
 		if a, b, found := lookAlikes(c.Text); found {
 			o.doubts = append(o.doubts, fmt.Sprintf("the column %q holds both %.40q and %.40q, which count as different values", c.Name, a, b))
@@ -133,12 +135,16 @@ func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.D
 // lookAlikes finds two values that may be one, typed in two ways.
 func lookAlikes(values []string) (a, b string, found bool) {
 	const mostValues = 2000 // more are identifiers
+	const exactDigits = 15  // longer numbers that differ may round to one
 	seen, plain := map[string]bool{}, map[string]string{}
 	for _, value := range values {
 		if seen[value] {
 			continue
 		}
 		key := strings.Join(strings.Fields(strings.TrimRight(strings.ToLower(norm.NFKC.String(value)), ".")), " ")
+		if x, err := strconv.ParseFloat(key, 64); err == nil && len(key) <= exactDigits {
+			key = fmt.Sprint(x)
+		}
 		if other, ok := plain[key]; ok {
 			return other, value, true
 		}
@@ -159,6 +165,9 @@ func (o *dataOptions) noting(output *outputOptions, run func(*cobra.Command, []s
 		}
 		if output.csv && o.openEnded > 0 {
 			fmt.Fprintf(command.ErrOrStderr(), "mle: rows with a missing end, taken as open: %d\n", o.openEnded)
+		}
+		if output.csv && o.durations != nil {
+			fmt.Fprintf(command.ErrOrStderr(), "mle: note: durations are in days: %q\n", strings.Join(o.durations, ", "))
 		}
 		if output.csv && o.omitted != (mle.Omitted{}) {
 			fmt.Fprintf(command.ErrOrStderr(), "mle: rows left out: %d for a missing value, %d by --where\n", o.omitted.Dropped, o.omitted.Excluded)

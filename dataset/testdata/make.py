@@ -1,12 +1,16 @@
-"""Writes the binary test files with pyarrow and openpyxl. Run it in this folder."""
+"""Writes the binary test files with the libraries that it imports. Run it in this folder."""
 
 import datetime as dt
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import openpyxl
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xlsxwriter
 
 
 def write_parquet() -> None:
@@ -64,5 +68,40 @@ def write_workbooks() -> None:
     book.save("two.xlsx")
 
 
+def write_durations() -> None:
+    spans = [dt.timedelta(hours=36), dt.timedelta(hours=6), dt.timedelta(days=400)]
+    frame = pd.DataFrame({unit: pd.Series(spans).astype(f"timedelta64[{unit}]") for unit in ("s", "ms", "us", "ns")})
+    frame.assign(count=[1, 2, 4], code=["NA", "NaN", "1"], gap=["NA", None, "ZA"]).to_parquet("pandas.parquet")
+    pl.DataFrame({"struct": [{"a": 1, "b": 2}] * 3, "us": spans, "count": [1, 2, 4]}).write_parquet("polars.parquet")
+    duckdb.sql("""copy (from (values (interval 36 hour, interval 1 day), (interval 6 hour, interval 1 month),
+               (interval 400 day, null)) t(span, months)) to 'intervals.parquet'""")
+
+
+def write_deltas() -> None:
+    """Row i holds i cubed times a large odd number, modulo the type's range."""
+    duckdb.sql("""copy (select (h % 4294967296 - 2147483648)::int as int32, (h % 4294967296)::uinteger as uint32,
+               case when i % 7 != 3 then int32 end as gaps, (h % 2305843009213693952)::bigint as int61,
+               (h % 18446744073709551616 - 9223372036854775808)::bigint as int64
+               from (select i, (i*i*i)::hugeint * 11400714819323198485 as h from range(150) t(i)))
+               to 'deltas.parquet' (parquet_version v2)""")
+
+
+def write_xlsxwriter() -> None:
+    with xlsxwriter.Workbook("xlsxwriter.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["formula", "given", "array", "spilled", "zero", "hours", "minutes", "time"])
+        for row, days in enumerate([1.5, 0.25, 400], 1):
+            sheet.write_formula(row, 0, "=1+1")
+            sheet.write_formula(row, 1, f"={row}*2", None, row * 2)
+            sheet.write_number(row, 4, 0)
+            for column, shown in enumerate(["[h]:mm", "mm:ss", "hh:mm"], 5):
+                sheet.write_number(row, column, days, book.add_format({"num_format": shown}))
+        sheet.write_array_formula("C2:D4", "{=F2:G4}")
+    pl.DataFrame({"x": [1.5, 2, 7]}).write_excel("totals.xlsx", column_totals=True, position="B2")
+
+
 write_parquet()
 write_workbooks()
+write_durations()
+write_deltas()
+write_xlsxwriter()
