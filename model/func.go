@@ -71,7 +71,8 @@ type Func struct {
 	// once. Otherwise they never do, and fits that share the model take turns.
 	Concurrent bool
 
-	turn turn
+	turn    turn
+	wrapped *wrapped // set by Gonum
 }
 
 // Uses implements [Model].

@@ -9,8 +9,6 @@ import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
-	"github.com/mle/mle/internal/numeric"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // A Response declares that a [Func] is the density of one of its columns, given
@@ -42,66 +40,6 @@ func Density(logf func(theta []float64, x float64) float64, low, high float64, p
 	f := New(func(theta, row []float64) float64 { return logf(theta, row[0]) }, params...)
 	f.Response = &Response{Range: constraint.Closed(low, high), Unnormalized: true}
 	return f
-}
-
-// Gonum returns the law of the column x that a type of gonum's distuv gives, on
-// the range of its values. For counts, set Response.Discrete in the result.
-func Gonum[D distuv.LogProber](at func(theta []float64) D, values constraint.Domain, params ...Param) *Func {
-	f := &Func{Params: params, Response: &Response{Range: values}}
-	f.LogProb = func(theta []float64) func([]float64) float64 {
-		d := at(theta)
-		return func(row []float64) float64 { return d.LogProb(row[0]) }
-	}
-	type withCDF interface{ CDF(float64) float64 }
-	if _, ok := any(*new(D)).(withCDF); !ok {
-		return f
-	}
-	tail := func(upper bool) func([]float64) func([]float64) float64 {
-		return func(theta []float64) func([]float64) float64 {
-			d := at(theta)
-			cdf := any(d).(withCDF).CDF
-			return func(row []float64) float64 {
-				p := cdf(row[0])
-				if upper {
-					p = 1 - p
-				}
-				if p <= 1e-4 { // where gonum's tails lose their digits
-					if l, ok := f.Response.farTail(d.LogProb, row[0], upper); ok {
-						return l
-					}
-				}
-				return math.Log(max(p, 0))
-			}
-		}
-	}
-	f.Response.LogCDF, f.Response.LogSurvival = tail(false), tail(true)
-	return f
-}
-
-// farTail integrates or sums a density beyond x.
-func (r *Response) farTail(logProb func(float64) float64, x float64, upper bool) (log float64, ok bool) {
-	logf := func(dst, u []float64) {
-		for i := range u {
-			dst[i] = logProb(u[i])
-		}
-	}
-	from, _ := r.Range.Lower()
-	to := x
-	if upper {
-		from = x
-		to, _ = r.Range.Upper()
-	}
-	if r.Discrete {
-		if from = math.Ceil(from); upper || !r.Range.Contains(from) {
-			from++
-		}
-		if sum, err := numeric.Sum(logf, from, to, nil); err == nil {
-			return sum.Log, true
-		}
-	} else if integral, err := numeric.Integrate(logf, from, to, nil); err == nil {
-		return integral.Log, true
-	}
-	return 0, false
 }
 
 // rowNames returns the columns of a Func that has a response, and its place in them.
@@ -144,6 +82,9 @@ func (f *Func) compose(c *composer, suffix string) *law {
 		c.failf(0, "the response %s is not among the function's Columns", cmp.Or(r.Column, "x"))
 	case r.Discrete && math.IsInf(lo, 0):
 		c.failf(0, "a discrete response needs a Range with a lower end")
+	}
+	if err := f.checkWrapped(); err != nil {
+		c.failf(0, "%v", err)
 	}
 	c.response = cmp.Or(c.response, names[response])
 	args, size := f.arguments(c, suffix, names, response)
