@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -64,7 +65,7 @@ var studentT = &Family{name: "student_t", params: []Param{location, scale, posit
 	standard: locationScaleShape,
 	start:    func(s *sample) []float64 { return []float64{s.at(0.5), s.width() / 1.45, 5} },
 	draw: func(rng *rand.Rand, a []float64) float64 {
-		return a[0] + a[1]*rng.NormFloat64()/math.Sqrt(drawGamma(rng, a[2]/2, a[2]/2))
+		return a[0] + a[1]*drawStudent(rng, a[2])
 	},
 }
 
@@ -395,7 +396,7 @@ var poisson = &Family{name: "poisson", params: []Param{{Name: "mean", Domain: co
 		cdf = loggammaq(x + 1, mean)
 		survival = loggammap(x + 1, mean)`,
 	start: func(s *sample) []float64 { return []float64{s.rate()} },
-	draw:  func(rng *rand.Rand, a []float64) float64 { return drawPoisson(rng, a[0]) },
+	draw:  func(rng *rand.Rand, a []float64) float64 { return numeric.Poisson(a[0], rng) },
 }
 
 // Geometric returns the family geometric(p), of the failures before a success.
@@ -424,5 +425,7 @@ var negativeBinomial = &Family{name: "negative_binomial", params: []Param{positi
 		m := s.rate()
 		return []float64{m, m * m / max(s.variance()-m, m/20)}
 	},
-	draw: func(rng *rand.Rand, a []float64) float64 { return drawPoisson(rng, drawGamma(rng, a[1], a[1]/a[0])) },
+	draw: func(rng *rand.Rand, a []float64) float64 {
+		return numeric.Poisson(drawGamma(rng, a[1], a[1]/a[0]), rng)
+	},
 }

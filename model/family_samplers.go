@@ -22,14 +22,11 @@ func drawBeta(rng *rand.Rand, a, b float64) float64 {
 	return special.Logistic(drawLogGamma(rng, a) - drawLogGamma(rng, b))
 }
 
-func drawPoisson(rng *rand.Rand, mean float64) float64 {
-	switch {
-	case mean == 0 || math.IsInf(mean, 1):
-		return mean
-	case mean > 1e10: // gonum's test of a draw has no digits left, and the skewness is 1e-5
-		return math.Round(mean + math.Sqrt(mean)*rng.NormFloat64())
-	}
-	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
+// drawStudent works in logs, since with few degrees of freedom the chi-square
+// underflows long before the draw overflows.
+func drawStudent(rng *rand.Rand, df float64) float64 {
+	z := rng.NormFloat64()
+	return z * math.Exp((math.Log(df/2)-drawLogGamma(rng, df/2))/2)
 }
 
 // drawBinomial halves the trials with a beta variable, their median, until few

@@ -19,7 +19,7 @@ func Binomial(n, p float64, rng *rand.Rand) float64 {
 	case n < hugeTrials:
 		return distuv.Binomial{N: n, P: p, Src: rng}.Rand()
 	case n*p < fewEvents:
-		return distuv.Poisson{Lambda: n * p, Src: rng}.Rand()
+		return Poisson(n*p, rng)
 	}
 	return math.Round(n*p + math.Sqrt(n*p*(1-p))*rng.NormFloat64())
 }
