@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/mle/mle"
-	"github.com/mle/mle/dataset"
 	"github.com/mle/mle/model"
 )
 
@@ -35,10 +34,7 @@ func ExampleResult_TestFit() {
 }
 
 func TestGoodnessAgreesWithSciPy(t *testing.T) {
-	data, err := dataset.Load(t.Context(), "examples/formula/portpirie.csv", nil, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	data := readNumbers("examples/formula/portpirie.csv")
 	// The values are from goodness_of_fit with 4,999 samples, and from chisquare.
 	g := mustTestFit(t, model.Observed{Law: model.Gumbel(), Value: "level"}, data, 999)
 	wantClose(t, "KS", g.KS.Statistic, 0.06970107518506702, 1e-6)

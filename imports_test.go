@@ -82,3 +82,22 @@ func TestAFitLinksNoFileOrPlotLibrary(t *testing.T) {
 		}
 	}
 }
+
+// In a user's module, go mod tidy records what the imported packages need, and what
+// their tests need.
+func TestAUsersGoSumHasNoFilePlotOrCommandLibrary(t *testing.T) {
+	allowed := []string{module, "gonum.org/v1/gonum", "golang.org/x/sys", "golang.org/x/tools", "github.com/agnivade/levenshtein"}
+	deps, tests := list(t, "Deps"), []map[string][]string{list(t, "TestImports"), list(t, "XTestImports")}
+	for _, path := range append(deps[module], module) {
+		for _, imported := range slices.Concat(tests[0][path], tests[1][path], []string{path}) {
+			for _, needed := range slices.Concat(deps[imported], []string{imported}) {
+				host, _, _ := strings.Cut(needed, "/")
+				standard := !strings.Contains(host, ".")
+				if !standard && !slices.ContainsFunc(allowed, func(m string) bool { return strings.HasPrefix(needed+"/", m+"/") }) {
+					t.Errorf("%s or its tests need %s, through %s", path, needed, imported)
+					break
+				}
+			}
+		}
+	}
+}

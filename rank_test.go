@@ -13,16 +13,12 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/dataset"
 	"github.com/mle/mle/model"
 )
 
 // The figures agree with those of the densities and ks.test in R.
 func ExampleRank() {
-	data, err := dataset.Load(context.Background(), "examples/function/rivers.csv", nil, nil)
-	if err != nil {
-		log.Fatal(err)
-	}
+	data := readNumbers("examples/function/rivers.csv")
 	halfNormal := model.Density(func(theta []float64, x float64) float64 { return -math.Pow(x/theta[0], 2) / 2 },
 		0, math.Inf(1), model.Param{Name: "scale", Domain: constraint.Positive})
 	ranking, err := mle.Rank(context.Background(), data, &mle.RankSettings{

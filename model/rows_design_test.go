@@ -10,7 +10,6 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/dataset"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 )
@@ -27,7 +26,7 @@ func unitNormal(theta, row []float64) float64 {
 }
 
 func TestDesignsOfEveryForm(t *testing.T) {
-	const file = "site,x,s\nb,1,2.5\nc,9,0\na,2,1\nb,4,3\n"
+	columns := []model.Column{model.Text("site", []string{"b", "c", "a", "b"}), numbers("x", 1, 9, 2, 4), numbers("s", 2.5, 0, 1, 3)}
 	formula := mustParse(t, "param mu\nx ~ normal(mu, 1)\nsampling weight by s\ncluster by site")
 	for name, m := range map[string]model.Model{
 		"formula": formula, "opaque": formula.Opaque(),
@@ -35,11 +34,13 @@ func TestDesignsOfEveryForm(t *testing.T) {
 		"function": &model.Func{Params: []model.Param{{Name: "mu"}}, LogDensity: unitNormal, SamplingWeight: "s", Cluster: "site"},
 		"response": &model.Func{Params: []model.Param{{Name: "mu"}}, LogDensity: unitNormal, SamplingWeight: "s", Cluster: "site", Response: &model.Response{}},
 	} {
-		data, err := dataset.Read(t.Context(), strings.NewReader(file), "d.csv", m.Uses(), nil)
-		if err != nil {
-			t.Fatal(name, err)
+		// A reader of files gives only what the model asks for, and text only if it may be text.
+		unread := func(c model.Column) bool {
+			return !slices.ContainsFunc(m.Uses(), func(u model.Use) bool {
+				return (u.Name == c.Name || u.Name == "") && (c.Text == nil || u.Kind != model.AsNumbers)
+			})
 		}
-		b := mustBindFormula(t, m, data.Columns...)
+		b := mustBindFormula(t, m, slices.DeleteFunc(slices.Clone(columns), unread)...)
 		r := b.Rows
 		if !r.Sampling || r.N != 3 || r.Skipped != 1 || len(r.Columns) != 1 || r.ClusterCount != 2 || !slices.Equal(r.Clusters, []int32{0, 1, 0}) {
 			t.Errorf("%s: got %+v", name, r)
