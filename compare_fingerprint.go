@@ -2,84 +2,36 @@ package mle
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
-	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 )
 
-// A fingerprint tells the rows of one fit from those of another. Its cost does not
-// grow with the rows, so among very many a change to a few can go unseen.
+// A fingerprint tells the rows of one fit from those of another. It has a hash of
+// each column, of the weights and of each outcome's observations, all on every row.
 type fingerprint struct {
-	names   []string
-	columns []columnPrint
-	coding  model.Coding
-	weights uint64
-	// responses has a hash of a few observations of each outcome.
+	names     []string
+	columns   []uint64
+	coding    model.Coding
+	weights   uint64
 	responses []uint64
 }
 
-type columnPrint struct {
-	least, greatest float64
-	hash            uint64
-}
-
-const (
-	// A column is hashed whole up to printWhole rows, and else in printRuns runs of printRun.
-	printWhole, printRuns, printRun = 16384, 16, 256
-	// printResponses rows show whether a response was transformed.
-	printResponses = 16
-)
-
 func newFingerprint(b *model.Bound) fingerprint {
 	rows := b.Rows
-	f := fingerprint{names: slices.Clone(rows.Names), columns: make([]columnPrint, len(rows.Columns)), coding: b.Coding}
-	for i, column := range rows.Columns {
-		f.columns[i].least, f.columns[i].greatest = rows.Range(i)
-		f.columns[i].hash = hashColumn(column)
+	f := fingerprint{names: slices.Clone(rows.Names), coding: b.Coding, weights: rows.WeightsHash()}
+	for i := range rows.Columns {
+		f.columns = append(f.columns, rows.Hash(i))
 	}
-	if rows.Weights != nil && slices.ContainsFunc(rows.Weights, func(w float64) bool { return w != 1 }) {
-		f.weights = hashColumn(rows.Weights)
-	}
-	if len(b.Outcomes) > 0 {
-		few := rows.Select(numeric.Spread(rows.Len, printResponses), nil)
-		for _, o := range b.Outcomes {
-			var hash uint64
-			for _, x := range o.Observations(few) {
-				hash = 31*hash + scramble(x.Low) + 3*scramble(x.High)
-			}
-			f.responses = append(f.responses, hash)
-		}
-		slices.Sort(f.responses)
-	}
+	f.responses = slices.Sorted(slices.Values(b.Hashes))
 	return f
 }
 
-func hashColumn(values []float64) (hash uint64) {
-	for run := range printRuns {
-		part := values[run*len(values)/printRuns : (run+1)*len(values)/printRuns]
-		if len(values) > printWhole {
-			part = part[:printRun]
-		}
-		for _, x := range part {
-			hash = 31*hash + scramble(x)
-		}
-	}
-	return hash
-}
-
-// scramble spreads a number's bits, of which a whole number uses only the top few.
-func scramble(x float64) uint64 {
-	bits := math.Float64bits(x + 0) // -0 is 0
-	return (bits ^ bits>>32) * 0x9e3779b97f4a7c15
-}
-
-// column returns the print of the column that an outcome is, if it is one.
-func (f *fingerprint) column(o *model.Outcome) (columnPrint, bool) {
+// column returns the hash of the column that an outcome is, if it is one.
+func (f *fingerprint) column(o *model.Outcome) (uint64, bool) {
 	i := slices.IndexFunc(f.names, func(name string) bool { return name == o.Name() || "`"+name+"`" == o.Name() })
 	if i < 0 {
-		return columnPrint{}, false
+		return 0, false
 	}
 	return f.columns[i], true
 }
@@ -133,7 +85,7 @@ func mismatch(a, b *Result) string {
 			}
 		}
 	}
-	if len(p.columns) > 0 && len(q.columns) > 0 && !slices.ContainsFunc(p.columns, func(c columnPrint) bool { return slices.Contains(q.columns, c) }) {
+	if len(p.columns) > 0 && len(q.columns) > 0 && !slices.ContainsFunc(p.columns, func(c uint64) bool { return slices.Contains(q.columns, c) }) {
 		return "they have no column in common"
 	}
 	return ""
@@ -144,7 +96,7 @@ func responseMismatch(a, b *Result) string {
 	if a.Censored != b.Censored {
 		return fmt.Sprintf("one has %s and the other %.12g", count(a.Censored, "censored or binned observation"), b.Censored)
 	}
-	// The columns catch an expression that changes few rows, as min(x, 100) may.
+	// An expression is not its column, even where it changes no row, as min(x, 100) may not.
 	same := func(x, y *model.Outcome) bool {
 		p, plainX := a.print.column(x)
 		q, plainY := b.print.column(y)

@@ -102,3 +102,47 @@ func TestCompareListsFitsWithoutCriteria(t *testing.T) {
 		})
 	}
 }
+
+func TestCompareSeesEveryRow(t *testing.T) {
+	const n, row = 600_001, 333_333
+	xs := normalSample(n, 10, 1)
+	xs[7] = 0
+	fitTo := func(line string, name string, values []float64, threads int) *mle.Result {
+		source := "param m; param s > 0; " + strings.ReplaceAll(line, "$", name)
+		return mustFit(t, formulaOf(t, source), model.Table(model.Numbers(name, values)), &mle.Settings{Threads: threads})
+	}
+	const plain = "$ ~ normal(m, s)"
+	same, changed, swapped := slices.Clone(xs), slices.Clone(xs), slices.Clone(xs)
+	same[7] = math.Copysign(0, -1)
+	changed[row] += 1e-9
+	swapped[row], swapped[row+1024] = xs[row+1024], xs[row]
+	for _, line := range []string{plain, "2*" + plain} {
+		fit := fitTo(line, "x", xs, 1)
+		if _, err := mle.Compare(fit, fitTo(line, "y", same, 3)); err != nil {
+			t.Errorf("%s, on the same values: %v", line, err)
+		}
+		for _, other := range [][]float64{changed, swapped} {
+			if _, err := mle.Compare(fit, fitTo(line, "y", other, 1)); err == nil {
+				t.Errorf("%s: a change went unseen", line)
+			}
+		}
+	}
+	fit := fitTo(plain, "x", same, 1)
+	same[row]++ // after the fit, so it is no part of it
+	if _, err := mle.Compare(fit, fitTo(plain+" censored right if $ > 99", "x", xs, 3)); err != nil {
+		t.Errorf("with no row censored: %v", err)
+	}
+}
+
+func TestCompareTakesCensoringInEitherForm(t *testing.T) {
+	const p = "param m; param s > 0; "
+	inf := math.Inf(1)
+	data := model.Table(model.Numbers("low", []float64{1, 2, 4, 5, 7}), model.Numbers("high", []float64{1, inf, 4, inf, 7}))
+	flagged := mustFit(t, formulaOf(t, p+"2*low ~ normal(m, s) censored right if high > low"), data, nil)
+	if _, err := mle.Compare(flagged, mustFit(t, formulaOf(t, p+"between(2*low, 2*high) ~ logistic(m, s)"), data, nil)); err != nil {
+		t.Error(err)
+	}
+	if _, err := mle.Compare(flagged, mustFit(t, formulaOf(t, p+"2*low ~ normal(m, s) censored left if high > low"), data, nil)); err == nil {
+		t.Error("censoring on the other side went unseen")
+	}
+}

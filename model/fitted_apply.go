@@ -135,7 +135,7 @@ func (a *Applied) LogDensity(ctx context.Context) ([]float64, error) {
 		}
 	}
 	for _, n := range f.lines {
-		if _, err := n.check(f.graph, a.Rows); err != nil {
+		if _, _, err := n.check(f.graph, a.Rows); err != nil {
 			return nil, err
 		}
 	}

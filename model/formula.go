@@ -119,10 +119,11 @@ func (f *Formula) bindRows(rows *Rows, opaque bool) (*Bound, error) {
 	if len(f.lines) > 0 {
 		some, samples := rows.Select(numeric.Spread(rows.Len, sampleRows), nil), []*sample(nil)
 		for i, n := range f.lines {
-			censored, err := n.check(f.graph, rows)
+			censored, hash, err := n.check(f.graph, rows)
 			if err != nil {
 				return nil, err
 			}
+			b.Hashes = append(b.Hashes, hash)
 			b.Censored, samples = b.Censored+censored, append(samples, n.sample(some, rows))
 			b.Outcomes = append(b.Outcomes, &Outcome{formula: f, line: n, names: b.Names, space: b.Space, hints: samples[i].hints()})
 			if n.hasIntegral() {

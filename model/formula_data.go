@@ -3,8 +3,6 @@ package model
 import (
 	"fmt"
 	"slices"
-
-	"github.com/mle/mle/internal/vec"
 )
 
 // join returns the formula for the data's levels, and the rows that it reads.
@@ -47,7 +45,7 @@ func (f *Formula) plainRows(data *Data, absent []string) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Names, r.Columns, r.ranges = f.columns, make([][]float64, len(f.columns)), make([][2]float64, len(f.columns))
+	r.Names, r.Columns, r.summaries = f.columns, make([][]float64, len(f.columns)), make([]summary, len(f.columns))
 	var plain []string
 	var places []int
 	for i, name := range f.columns {
@@ -58,7 +56,7 @@ func (f *Formula) plainRows(data *Data, absent []string) (*Rows, error) {
 			var c Column
 			if c, err = data.filled(name); err == nil {
 				r.Columns[i] = f.coding.find(name).codes(c)
-				r.ranges[i][0], r.ranges[i][1], _ = vec.Range(r.Columns[i])
+				r.summaries[i] = summarize(r.Columns[i], 0)
 				err = f.coding.find(name).checkWritten(data, r.Columns[i])
 			}
 		default:
@@ -71,12 +69,12 @@ func (f *Formula) plainRows(data *Data, absent []string) (*Rows, error) {
 	if data, err = f.withOpenEnds(data); err != nil {
 		return nil, err
 	}
-	columns, ranges, err := data.scan(r.Len, plain...)
+	columns, summaries, err := data.scan(r.Len, plain...)
 	if err != nil {
 		return nil, err
 	}
 	for n, i := range places {
-		r.Columns[i], r.ranges[i] = columns[n], ranges[n]
+		r.Columns[i], r.summaries[i] = columns[n], summaries[n]
 	}
 	return r, nil
 }

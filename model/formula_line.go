@@ -28,10 +28,15 @@ type line struct {
 	interval bool
 	// column holds the values if they are all exact and lie in one, or is -1.
 	column int
+	// An observation is hashed as an anchor, which is its value or its finite end, and
+	// as its extent from there: 0 if it is exact. The anchors are mostly a column, whose
+	// hash is known; if not, anchorColumn is -1.
+	anchorColumn int
 
 	terms  []expr.Term
 	faults []fault
-	// audit gives 1 for a row that has a fault, and for one that is not exact.
+	// audit gives 1 for a row that has a fault, and for one that is not exact. Unless
+	// column is set, it then gives the extent, and the anchor if that is no column.
 	audit, reader *expr.Reader
 	// Few faults are left for values strictly inside a range that all rows share.
 	// If the column recorded lies there, brief takes the place of audit; it is nil
@@ -134,7 +139,8 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 
 	n.ends = [4]expr.Expr{b.choose(seen.left, b.never(), seen.low), b.choose(seen.right, b.infinity(), seen.high), from, to}
 	n.reader = expr.NewReader(g, n.ends[:]...)
-	n.audit = b.auditor(n.faults, exact)
+	hashed := b.toHash(n, seen, exact)
+	n.audit = b.auditor(n.faults, exact, hashed)
 	if column, ok := g.ColumnIndex(x); ok && seen.high == x {
 		if b.isTrue(exact) {
 			n.column = column
@@ -149,7 +155,7 @@ func (b *builder) newLine(l *law, seen sighting, at int) *line {
 			}
 			n.recorded, n.inside = column, [2]float64{low, high}
 			if len(rest) > 0 || !b.isTrue(exact) {
-				n.brief = b.auditor(rest, exact)
+				n.brief = b.auditor(rest, exact, hashed)
 			}
 		}
 	}
@@ -173,12 +179,33 @@ func (b *builder) exactTerms(l *law, where, x expr.Expr) []expr.Term {
 	return []expr.Term{{Where: where, Value: quick}}
 }
 
-func (b *builder) auditor(faults []fault, exact expr.Expr) *expr.Reader {
+// toHash sets a line's anchorColumn, and returns what its audit must give for hashing.
+func (b *builder) toHash(n *line, seen sighting, exact expr.Expr) []expr.Expr {
+	g := b.g
+	anchor, extent := seen.low, b.choose(seen.right, b.infinity(), b.choose(seen.left, b.never(), g.Const(0)))
+	if seen.low != seen.high {
+		openBelow := g.Apply(expr.Equal, n.ends[0], b.never())
+		anchor = b.choose(openBelow, n.ends[1], n.ends[0])
+		extent = b.choose(exact, g.Const(0), b.choose(openBelow, b.never(), b.minus(n.ends[1], n.ends[0])))
+	}
+	column, ok := g.ColumnIndex(anchor)
+	if !ok {
+		n.anchorColumn = -1
+		return []expr.Expr{extent, anchor}
+	}
+	n.anchorColumn = column
+	if b.isTrue(exact) {
+		return nil
+	}
+	return []expr.Expr{extent}
+}
+
+func (b *builder) auditor(faults []fault, exact expr.Expr, hashed []expr.Expr) *expr.Reader {
 	bad := b.g.Const(0)
 	for _, f := range faults {
 		bad = b.or(bad, f.where)
 	}
-	return expr.NewReader(b.g, bad, b.not(exact))
+	return expr.NewReader(b.g, append([]expr.Expr{bad, b.not(exact)}, hashed...)...)
 }
 
 func outsideRange(name string, l *law, v []any) string {
@@ -224,8 +251,12 @@ func (b *builder) covariates(l *law) []int {
 }
 
 // check returns an error for the first row that is bad data, and else the
-// number of observations that are not exact.
-func (n *line) check(g *expr.Graph, rows *Rows) (censored float64, err error) {
+// number of observations that are not exact, and a hash of all observations.
+func (n *line) check(g *expr.Graph, rows *Rows) (censored float64, hash uint64, err error) {
+	var hashes [2]uint64 // of the extents and of the anchors
+	if n.anchorColumn >= 0 {
+		hashes[1] = rows.Hash(n.anchorColumn)
+	}
 	audit, bad := n.audit, -1
 	if n.recorded >= 0 {
 		if least, greatest := rows.Range(n.recorded); n.inside[0] < least && greatest < n.inside[1] {
@@ -233,11 +264,14 @@ func (n *line) check(g *expr.Graph, rows *Rows) (censored float64, err error) {
 		}
 	}
 	if audit == nil {
-		return 0, nil
+		return 0, hashes[1], nil
 	}
 	audit.Read(rows.Columns, rows.Len, func(first int, v [][]float64) {
 		if bad < 0 && vec.Sum(v[0]) > 0 {
 			bad = first + slices.Index(v[0], 1)
+		}
+		for i, values := range v[2:] {
+			hashes[i] += summarize(values, first).hash
 		}
 		if rows.Weights == nil || rows.Sampling {
 			censored += vec.Sum(v[1])
@@ -245,18 +279,21 @@ func (n *line) check(g *expr.Graph, rows *Rows) (censored float64, err error) {
 			censored += vec.Dot(v[1], rows.Weights[first:])
 		}
 	})
+	if bad < 0 && censored == 0 { // as if the line could have no extents
+		return 0, hashes[1], nil
+	}
 	if bad < 0 {
-		return censored, nil
+		return censored, 3*hashes[0] + hashes[1], nil
 	}
 	row := rows.load(make([]float64, len(rows.Columns)), bad)
 	value := func(e expr.Expr) float64 { return expr.NewScalar(g, 0, e).Stage(nil)(row) }
 	i := slices.IndexFunc(n.faults, func(f fault) bool { return value(f.where) != 0 })
 	if i < 0 { // kernels may round otherwise
-		return math.NaN(), fmt.Errorf("%s: %s is too close to the end of its range", rows.Where(bad), n.response)
+		return math.NaN(), 0, fmt.Errorf("%s: %s is too close to the end of its range", rows.Where(bad), n.response)
 	}
 	refusal := &valueError{where: rows.Where(bad), words: n.faults[i].words}
 	for _, e := range n.faults[i].values {
 		refusal.values = append(refusal.values, value(e))
 	}
-	return math.NaN(), refusal
+	return math.NaN(), 0, refusal
 }

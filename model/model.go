@@ -60,6 +60,8 @@ type Bound struct {
 	Censored float64
 	// OpenEnded counts the rows in which a missing end of an interval was taken as open.
 	OpenEnded int
+	// Hashes has a hash of all the observations of each outcome, without their truncation.
+	Hashes []uint64
 	// Penalized says that a penalty is subtracted from the log-likelihood.
 	Penalized bool
 	// Reports are the quantities that the model derives from its parameters. Their

@@ -45,7 +45,7 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 	}
 	f := b.Outcomes[0].formula.simulated()
 	own := len(f.columns) - 2*len(f.lines)
-	rows.Names, rows.Columns, rows.ranges = f.columns, slices.Clip(rows.Columns[:own]), rows.ranges[:min(own, len(rows.ranges))]
+	rows.Names, rows.Columns, rows.summaries = f.columns, slices.Clip(rows.Columns[:own]), rows.summaries[:min(own, len(rows.summaries))]
 	for i, o := range b.Outcomes {
 		low := tallied
 		if low == nil {

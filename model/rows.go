@@ -31,9 +31,9 @@ type Rows struct {
 	// Skipped counts the data's rows of weight 0.
 	Skipped int
 
-	data   *Data
-	ranges [][2]float64 // of the first columns, if the search for NaN found them
-	origin []int        // each row's place in data; nil if it is the same
+	data      *Data
+	summaries []summary // of the first columns, if the search for NaN found them
+	origin    []int     // each row's place in data; nil if it is the same
 }
 
 // rows checks the named columns and those of the design, and returns them.
@@ -43,7 +43,7 @@ func (d *Data) rows(names []string, drawn design) (*Rows, error) {
 		return nil, err
 	}
 	r := &Rows{Names: names, Len: n, N: float64(n), data: d}
-	if r.Columns, r.ranges, err = d.scan(n, names...); err != nil {
+	if r.Columns, r.summaries, err = d.scan(n, names...); err != nil {
 		return nil, err
 	}
 	return drawn.apply(r)
@@ -136,8 +136,8 @@ func (r *Rows) Weight(row int) float64 {
 
 // Range returns the least and the greatest value in a column.
 func (r *Rows) Range(column int) (least, greatest float64) {
-	if column < len(r.ranges) {
-		return r.ranges[column][0], r.ranges[column][1]
+	if column < len(r.summaries) {
+		return r.summaries[column].least, r.summaries[column].greatest
 	}
 	least, greatest, _ = vec.Range(r.Columns[column])
 	return least, greatest

@@ -194,6 +194,9 @@ func dot3AVX2(a []float64, b []float64, c []float64) float64
 func rangeAVX2(a []float64) (lo float64, hi float64, nan float64)
 
 //go:noescape
+func rangeHashAVX2(a []float64, keys []uint64, stride uint64) (lo float64, hi float64, nan float64, hash uint64)
+
+//go:noescape
 func combineAVX2(dst []float64, s float64, cols [][]float64, center []float64, coef []float64)
 
 //go:noescape

@@ -256,6 +256,10 @@ func rangeAVX2(a []float64) (lo, hi, nan float64) {
 	panic("unreachable")
 }
 
+func rangeHashAVX2(a []float64, keys []uint64, stride uint64) (lo, hi, nan float64, hash uint64) {
+	panic("unreachable")
+}
+
 func combineAVX2(dst []float64, s float64, cols [][]float64, center, coef []float64) {
 	panic("unreachable")
 }

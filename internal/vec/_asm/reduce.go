@@ -33,6 +33,8 @@ func reduceAtWidth(inputs []string, totals []total, setup func() step) {
 	sets := make([][]reg.VecVirtual, 4)
 	if len(totals) == 1 {
 		sets = make([][]reg.VecVirtual, 8)
+	} else if len(totals) > 3 { // AVX2 has only 16 registers
+		sets = sets[:2]
 	}
 	for lane := range sets {
 		for _, t := range totals {
@@ -122,12 +124,39 @@ func reductions() {
 		}
 	})
 	extremes := []total{{inf, build.VMINPD}, {-inf, build.VMAXPD}, {0, build.VORPD}}
-	reduce("range", "(a []float64) (lo, hi, nan float64)", one, extremes, func() step {
-		return func(acc []reg.VecVirtual, x reg.Register, _ func(int) operand.Mem) {
-			build.VMINPD(acc[0], x, acc[0]) // this order passes over a NaN in x
-			build.VMAXPD(acc[1], x, acc[1])
-			compare(unordered)(x, x, x)
-			build.VORPD(x, acc[2], acc[2])
+	reduce("range", "(a []float64) (lo, hi, nan float64)", one, extremes, func() step { return extend })
+	reduce("rangeHash", "(a []float64, keys []uint64, stride uint64) (lo, hi, nan float64, hash uint64)", one,
+		append(extremes, total{0, build.VPADDQ}), rangeHash)
+}
+
+// extend folds x into the least, the greatest and the mark of NaN.
+func extend(acc []reg.VecVirtual, x reg.Register, _ func(int) operand.Mem) {
+	build.VMINPD(acc[0], x, acc[0]) // this order passes over a NaN in x
+	build.VMAXPD(acc[1], x, acc[1])
+	compare(unordered)(x, x, x)
+	build.VORPD(x, acc[2], acc[2])
+}
+
+// rangeHash is the step of vec.RangeHash. Keys has those of the first eight rows, and
+// stride is the difference from one row's to the next.
+func rangeHash() step {
+	key, stride, zero := loaded(operand.Mem{Base: base("keys")}), vector(), filled(0)
+	broadcast("stride", stride)
+	build.VPSLLQ(operand.U8(math.Ilogb(float64(width))), stride, stride)
+	return func(acc []reg.VecVirtual, x reg.Register, input func(int) operand.Mem) {
+		// So many instructions a row leave the processor too few loads in flight.
+		const ahead = 2048
+		build.PREFETCHT0(input(0).Offset(ahead))
+		h, product := vector(), vector()
+		build.VADDPD(zero, x, h)
+		build.VPADDQ(key, h, h)
+		build.VPADDQ(stride, key, key)
+		for range 2 {
+			build.VPSRLQ(operand.U8(32), h, product)
+			build.VPMULUDQ(h, product, product)
+			build.VPADDQ(product, h, h)
 		}
-	})
+		build.VPADDQ(h, acc[3], acc[3])
+		extend(acc, x, input)
+	}
 }
