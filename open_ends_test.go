@@ -98,7 +98,10 @@ func TestValueAtTheLowEndOfItsTruncation(t *testing.T) {
 	data, want := model.Values([]float64{5, 5, 6, 8, 11}), -5*(math.Log(2)+1)
 	fit, err := fitText(t, "param r > 0\nx ~ exponential(r) truncated (5, inf)", data)
 	if err != nil || !(math.Abs(fit.LogLik/want-1) < 1e-12) {
-		t.Errorf("got %v, %v, want the log-likelihood %v", fit, err, want)
+		t.Fatalf("got %v, %v, want the log-likelihood %v", fit, err, want)
+	}
+	if g, err := fit.TestFit(t.Context(), data, nil); err != nil || g.AD.Reason == "" || g.KS.Reason != "" {
+		t.Errorf("got %v, %v, want a p-value from KS alone", g, err)
 	}
 	if _, err := fitText(t, "param r > 0\nx ~ poisson(r) truncated (5, inf)", data); err == nil {
 		t.Error("a count at the low end was accepted")

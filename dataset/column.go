@@ -113,14 +113,3 @@ func (c *column) word(row int) (string, bool) {
 	}
 	return "", false
 }
-
-// isOpenEnd reports whether a row's missing cell is one end of an interval whose other
-// end, among the given columns, is there. Such a cell is kept, as NaN.
-func (c *column) isOpenEnd(columns []column, row int) bool {
-	i := slices.IndexFunc(columns, func(other column) bool { return other.Name == c.OtherEnd })
-	if i < 0 {
-		return false
-	}
-	word, isWord := columns[i].word(row)
-	return !isWord || !missingNumber(word)
-}

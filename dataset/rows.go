@@ -70,6 +70,9 @@ func (t *table) selectRows(source *model.Source) error {
 			return err
 		}
 	}
+	if err := t.checkTestedEnds(); err != nil {
+		return err
+	}
 	tested, err := t.convert(t.columns[t.firstTested:], source)
 	if err != nil {
 		return err

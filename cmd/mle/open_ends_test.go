@@ -30,6 +30,7 @@ func TestOpenEndsInEveryCommand(t *testing.T) {
 		{"predict fit.json open.csv", "taken as open: 3", 0},
 		{"rank open.csv --dist weibull,gamma --plot rank.svg" + ends, counted, 0},
 		{"compare open.csv --dist weibull,gamma" + ends, counted, 0},
+		{"fit open.csv --dist weibull --missing drop --where high>0" + ends, "line 5: high is an open end, so --where", exitInput},
 		{"fit both.csv --dist weibull" + ends, "line 10: low is NA", exitInput},
 		{"fit both.csv --dist weibull --missing drop" + ends, "1 row dropped for a missing value\n" + counted, 0},
 	} {

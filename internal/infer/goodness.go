@@ -92,7 +92,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 		}
 		switch {
 		case math.IsNaN(seen[i]):
-		case math.IsInf(seen[i], 1) && slices.Contains(statistics, seen[i]):
+		case math.IsInf(seen[i], 1): // one value rounded to the edge would reject any model
 			test.Reason = "the fit puts a value on the edge of the support"
 		case seen[0] < tieTolerance && slices.IndexFunc(all, func(s [3]float64) bool { return s[0] >= tieTolerance }) < 0:
 			test.Reason = "the model fits any such data exactly"
