@@ -72,6 +72,7 @@ func TestDoubtfulHeaders(t *testing.T) {
 		"0|3|1|2|5|4|1|1|2|3|6":           "[0 3 1",
 		"0|1.51234|0|2.00017|4.51234":     "[0 1.51234",
 		"5|1.5|2.1|4.5":                   "[5 1.5",
+		"0,1|1.5,2.5|3.5,4.5":             "line 1 holds numbers, want a header",
 		"x,y|1,7,|2,8,|3,9,":              "line 1…row names",
 		"n,x|1,7,5|2,8,25|3,9,5":          "line 2…a cell with a comma needs quotes",
 		"id\tx|1\t7\t5|2\t8\t2|3\t9\t5":   "line 2…one name for each column",

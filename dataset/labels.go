@@ -22,6 +22,7 @@ const (
 	minimum
 	maximum
 	size
+	unchecked // one with several definitions, or that only a longer footer has
 )
 
 // values returns what a row with such a label may hold for x, which has two values or more.
@@ -45,8 +46,10 @@ func (s statistic) values(x []float64) []float64 {
 		return []float64{slices.Min(x)}
 	case maximum:
 		return []float64{slices.Max(x)}
+	case size:
+		return []float64{n}
 	}
-	return []float64{n}
+	return nil
 }
 
 // A clarity says how surely a label marks a summary.
@@ -84,6 +87,7 @@ var labels = func() map[string]label {
 		{minimum, doubtful}:       "min minimum",
 		{maximum, doubtful}:       "max maximum",
 		{size, doubtful}:          "n count",
+		{unchecked, doubtful}:     "q1 q3 iqr cv cv% range mode skewness kurtosis 25% 50% 75%",
 	} {
 		for word := range strings.FieldsSeq(words) {
 			all[word] = l
@@ -198,11 +202,14 @@ func (all *mentions) absorb(part *mentions) {
 // over numbers at once.
 func (t *table) noteLabels(r record) {
 	for field, cell := range r.cells {
-		if cell != "" && (cell[0] > '9' || cell[0] < '+' || cell[len(cell)-1] > '9') {
+		if cell != "" && (!inNumber(cell[0]) || !inNumber(cell[len(cell)-1])) {
 			t.noteLabel(trim(cell), r.line, field)
 		}
 	}
 }
+
+// inNumber reports whether a byte is a digit, a sign or a mark.
+func inNumber(b byte) bool { return '+' <= b && b <= '9' }
 
 func (t *table) noteLabel(cell string, line, field int) {
 	// Past the first field, N is far more often a no than a count.

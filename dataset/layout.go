@@ -119,7 +119,7 @@ func newLayout(rows []record, at, named int, q *request) (*layout, error) {
 	}
 	field, ok := bareField(rows[at:])
 	if !ok {
-		return nil, noHeader(r)
+		return nil, noHeader(rows[at:])
 	}
 	if mayBeHeader(rows[at:], field) {
 		return nil, optionErrorf("line %d: %s is unlike the numbers below it; if it is a header, use %v, and if it is a value, put a header above it",
@@ -135,9 +135,13 @@ func newLayout(rows []record, at, named int, q *request) (*layout, error) {
 }
 
 // noHeader explains a table of several columns whose first row holds numbers.
-func noHeader(r record) error {
-	fault := fmt.Sprintf("line %d holds numbers, want a header that names the columns", r.line)
-	if _, ok := withComma.parse(trim(strings.Join(r.cells, ","))); ok && len(r.cells) == 2 && trim(r.cells[0]) != "" {
+func noHeader(rows []record) error {
+	fault := fmt.Sprintf("line %d holds numbers, want a header that names the columns", rows[0].line)
+	several := func(r record) bool {
+		_, ok := withComma.parse(trim(strings.Join(r.cells, ",")))
+		return !ok && len(r.cells) > 1
+	}
+	if !slices.ContainsFunc(rows, several) {
 		return optionErrorf("%s; if it is one number with a decimal comma, use %v", fault, Setting{"Decimal", ','})
 	}
 	return errors.New(fault)

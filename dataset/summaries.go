@@ -241,8 +241,10 @@ func (t *table) refuseSummaries() error {
 			lines[0], said, Setting{Field: "Where"}, keep)
 	}
 	// The rest of a footer may have labels that are not known.
-	if below := t.lines.rows - 1 - lastRow; below > 0 && below <= longestFooter && below < lastRow {
-		return optionErrorf("%v; check also that the rows from line %d on are data", err, t.lines.of(lastRow+1))
+	for row := max(2, t.lines.rows-longestFooter); row < t.lines.rows; row++ {
+		if line := t.lines.of(row); slices.Contains(lines, t.lines.of(row-1)) && !slices.Contains(lines, line) {
+			return optionErrorf("%v; check also that the other rows from line %d on are data", err, line)
+		}
 	}
 	return err
 }

@@ -33,6 +33,7 @@ func TestSummaryRows(t *testing.T) {
 		"footer, no total":    body + "!N,3|!Std. Dev.,3.6|!Min,2|!Max,9",
 		"footer out of date":  body + "!TOTAL:,99|!SD,1",
 		"footer with a gap":   body + "!Total,|!Mean,5",
+		"pandas' describe":    body + "!count,3|!mean,5|!std,3.605551|!min,2|!25%,3|!50%,4|!75%,6.5|!max,9",
 		"lone median":         body + "!Median,4",
 		"lone SD":             body + "!S.D.,3.61",
 		"margin":              body + "!All,15",
@@ -75,6 +76,13 @@ func TestSummaryRows(t *testing.T) {
 		if got := shown(read(file, usesX, o)); got != fmt.Sprint(want) {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
+	}
+}
+
+func TestFooterWithALabelThatIsNotKnown(t *testing.T) {
+	got := shown(read("g,x\na,2\nb,4\nc,9\nTotal,15\nSpread,7\nMean,5\n", usesX, options{}))
+	if !matches(got, "[]int{5, 7}…rows from line 6 on") {
+		t.Errorf("got %s", got)
 	}
 }
 
