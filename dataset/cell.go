@@ -232,7 +232,7 @@ func (t *table) cellError(c *column, row int, v verdict) error {
 		what = optionErrorf("%v; if this is a note or a row of totals, use %v", what, skip(line))
 	}
 	if c.Kind == model.AsEither && v == stray {
-		what = optionErrorf("%v; to take the column's values as levels, write factor(%s)", what, c.Name)
+		what = optionErrorf("%v; if the values are labels and not quantities, write factor(%s)", what, c.Name)
 	}
 	return optionErrorf("line %d: %s %v", line, c.Name, what)
 }
