@@ -40,6 +40,7 @@ func TestFilesAsProgramsWriteThem(t *testing.T) {
 		"NumPy, one column":      "# x|1.5|2|4.5",
 		"a column called #":      "#\tx|1\t1.5|2\t2|3\t4.5",
 		"a comment, then header": "# x, y in m|x,y|1.5,0|2,0|4.5,0",
+		"bare column B, commas":  ";;|;1,5;|;2;|;4,5;",
 		"bare column B":          ",|,1.5|,2|,4.5|,",
 	} {
 		for _, file := range []string{expand(file), gzipped(expand(file))} {

@@ -174,7 +174,7 @@ func findTextLayout(text string, q *request) (*layout, error) {
 		}
 		if len(rows) > 1 && best[0] == 0 && m[2] == 0 {
 			if field, ok := bareField(rows[header:]); ok && field > 0 {
-				m[2], m[3] = 1, 2 // numbers after empty cells beat any reading of them as words
+				m[2], m[3] = 1, maxColumns // numbers after empty cells beat any reading of them as words
 			}
 		}
 		// Spaces are common within names, and commas within numbers: neither is

@@ -39,6 +39,7 @@ func TestSummaryRows(t *testing.T) {
 		"margin":              body + "!All,15",
 		"above":               "!Total (kg),15|!Mean,5|" + body,
 		"before a note":       body + "!Total,15|Source: us,",
+		"no label, a note":    body + "!,15|Source: us,",
 		"subtotals":           body + "!Subtotal,15|d,1|!Sub-total,1|e,7|!Grand Total,23",
 		"totals of groups":    body + "!Total,15|d,1|e,7|!Total,8|f,3",
 		"totals above groups": "!Total,15|" + body + "!Total,8|d,1|e,7",
@@ -68,7 +69,7 @@ func TestSummaryRows(t *testing.T) {
 			}
 		}
 		file := "g,x\n" + strings.NewReplacer("|", "\n", "!", "").Replace(rows)
-		o := options{DropMissing: name == "before a note"}
+		o := options{DropMissing: strings.HasSuffix(name, "a note")}
 		_, err := read(file, usesX, o)
 		if o.Skip = toSkip(err); !slices.Equal(o.Skip, summaries) {
 			t.Errorf("%s: got %v, want advice to skip %v", name, err, summaries)

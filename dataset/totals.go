@@ -17,6 +17,9 @@ func (t *table) checkTotals(columns []model.Column) error {
 	}
 	line := t.lines.of(t.lines.rows - 1)
 	gap := line == t.last.line && t.hasGap(t.last)
+	if i := slices.IndexFunc(t.sample, func(r record) bool { return r.line == line }); i >= 0 {
+		gap = t.hasGap(t.sample[i]) // a note may follow it
+	}
 	// Each column is one more try for chance, and each sum but a copy is more evidence.
 	chance, sums := float64(len(columns)), map[float64]bool{}
 	for _, c := range columns {
