@@ -14,7 +14,7 @@ const spansInDays = "[1.5 0.25 400]"
 
 func TestDurationsInBinaryFiles(t *testing.T) {
 	for file, names := range map[string]string{
-		"pandas.parquet": "s ms us ns", "polars.parquet": "us", "intervals.parquet": "span", "xlsxwriter.xlsx": "hours minutes",
+		"pandas.parquet": "s ms us ns", "fastparquet.parquet": "us ns", "polars.parquet": "us", "intervals.parquet": "span", "xlsxwriter.xlsx": "hours minutes",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			for _, kind := range []model.Kind{model.AsNumbers, model.AsEither} {
@@ -25,6 +25,7 @@ func TestDurationsInBinaryFiles(t *testing.T) {
 			}
 		}
 	}
+	checkColumns(t, "fastparquet.parquet", model.AsNumbers, map[string]string{"s ms": "two different units"})
 	checkColumns(t, "polars.parquet", model.AsNumbers, map[string]string{"count": "[1 2 4]"})
 	checkColumns(t, "intervals.parquet", model.AsEither, map[string]string{"months": "line 2…interval with months"})
 	checkColumns(t, "xlsxwriter.xlsx", model.AsNumbers, map[string]string{"time": "line 2…date or time"})

@@ -30,7 +30,7 @@ func durationDecoder(f *parquet.File, field int) (d decoder, found bool, err err
 	}
 	perSecond, err := arrowDurationUnit(f, column.Name())
 	if err == nil && perSecond == 0 {
-		perSecond = pandasDurationUnit(f, column)
+		perSecond, err = pandasDurationUnit(f, column)
 	}
 	perDay := perSecond * secondsInDay
 	days := func(v parquet.Value) float64 { return float64(v.Int64()) / perDay }
@@ -49,10 +49,10 @@ func intervalText(v parquet.Value) string {
 
 // pandasDurationUnit returns the ticks in a second of a duration that fastparquet
 // wrote as a time of day, or else 0.
-func pandasDurationUnit(f *parquet.File, column *parquet.Column) float64 {
+func pandasDurationUnit(f *parquet.File, column *parquet.Column) (float64, error) {
 	logical := column.Type().LogicalType()
 	if logical == nil {
-		return 0
+		return 0, nil
 	}
 	timeOfDay, ok := logical.Value.(*format.TimeType)
 	text, _ := f.Lookup("pandas")
@@ -63,14 +63,21 @@ func pandasDurationUnit(f *parquet.File, column *parquet.Column) float64 {
 		}
 	}
 	if !ok || json.Unmarshal([]byte(text), &frame) != nil {
-		return 0
+		return 0, nil
 	}
 	for _, c := range frame.Columns {
-		if c.Name == column.Name() && strings.HasPrefix(c.Type, "timedelta64") {
-			return 1e9 / float64(instant(1, timeOfDay.Unit).UnixNano())
+		if c.Name != column.Name() {
+			continue
+		}
+		switch c.Type {
+		case "timedelta64[us]", "timedelta64[ns]":
+			return 1e9 / float64(instant(1, timeOfDay.Unit).UnixNano()), nil
+		case "timedelta64[s]", "timedelta64[ms]":
+			// fastparquet 2025.12 calls these microseconds without converting them.
+			return 0, errors.New("the file gives its durations two different units; write it with pyarrow")
 		}
 	}
-	return 0
+	return 0, nil
 }
 
 // The places of fields in Arrow's Message.fbs and Schema.fbs, and two of their values.

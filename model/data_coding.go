@@ -112,6 +112,19 @@ func (d *Data) padded(name string) map[float64]string {
 	return d.Source.Padded[name]
 }
 
+// asWritten returns a column of labels as text if any is padded, so that 007 is
+// written out again as 007.
+func (c Column) asWritten(padded map[float64]string) Column {
+	if len(padded) == 0 || len(c.Numbers) == 0 {
+		return c
+	}
+	text := make([]string, len(c.Numbers))
+	for i, v := range c.Numbers {
+		text[i] = cmp.Or(padded[v], levelName(v))
+	}
+	return Text(c.Name, text)
+}
+
 // newFactor returns the levels of a column. Padded is as in [Source].
 func newFactor(c Column, padded map[float64]string) Factor {
 	if len(c.Text) > 0 {

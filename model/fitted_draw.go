@@ -95,6 +95,9 @@ func (f *Fitted) Draw(ctx context.Context, data *Data, theta []float64, n int, r
 		}
 	}
 	formula.fillDesign(table, rows.Len)
+	for i, c := range table.Columns {
+		table.Columns[i] = c.asWritten(table.padded(c.Name))
+	}
 	return Table(table.Columns...), nil
 }
 

@@ -72,6 +72,7 @@ def write_durations() -> None:
     spans = [dt.timedelta(hours=36), dt.timedelta(hours=6), dt.timedelta(days=400)]
     frame = pd.DataFrame({unit: pd.Series(spans).astype(f"timedelta64[{unit}]") for unit in ("s", "ms", "us", "ns")})
     frame.assign(count=[1, 2, 4], code=["NA", "NaN", "1"], gap=["NA", None, "ZA"]).to_parquet("pandas.parquet")
+    frame.to_parquet("fastparquet.parquet", engine="fastparquet")
     pl.DataFrame({"struct": [{"a": 1, "b": 2}] * 3, "us": spans, "count": [1, 2, 4]}).write_parquet("polars.parquet")
     duckdb.sql("""copy (from (values (interval 36 hour, interval 1 day), (interval 6 hour, interval 1 month),
                (interval 400 day, null)) t(span, months)) to 'intervals.parquet'""")
