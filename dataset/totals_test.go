@@ -13,7 +13,7 @@ import (
 var totalsFiles = flag.Int("files", 10_000, "the number of files for each setting of TestTotalsByChance")
 
 func refusedAsTotals(values []float64) bool {
-	t := &table{request: &request{}, lines: lines{rows: len(values), jumps: []jump{{0, 1}}}, last: record{line: len(values)}}
+	t := &table{layout: &layout{}, request: &request{}, lines: lines{rows: len(values), jumps: []jump{{0, 1}}}, last: record{line: len(values)}}
 	return t.checkTotals([]model.Column{model.Numbers("x", values)}) != nil
 }
 
