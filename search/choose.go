@@ -34,7 +34,7 @@ func (f *field) pick() *candidate {
 	for _, c := range f.candidates {
 		v := c.verdict
 		switch {
-		case v == nil && c.State == local.Pinched && fallback != nil && !fallback.verdict.noisy:
+		case v == nil && c.State == local.Unresolved && fallback != nil && !fallback.verdict.noisy:
 		case v == nil:
 			return c
 		case v.degenerate():
@@ -58,7 +58,7 @@ func (f *field) settleUnfinished() bool {
 				continue
 			}
 			done++
-		} else if c.State != local.Stationary && c.State != local.Pinched && done < mostUnfinished {
+		} else if c.State != local.Stationary && c.State != local.Unresolved && done < mostUnfinished {
 			// Beside a plateau, a run that an edge has stopped may be the one maximum.
 			converged := f.winner.verdict.status == Converged
 			if (converged || c.State != local.Stalled) && f.slopesTo(c, f.winner) {
@@ -80,7 +80,7 @@ func (f *field) settle(c *candidate) {
 	before := c.F
 	var climb *verdict // the last whose probe went far uphill
 	for restarts := 0; ; restarts++ {
-		if c.State != local.Pinched && f.Effort != Bare {
+		if c.State != local.Unresolved && f.Effort != Bare {
 			if p := c.Clone(); f.solve(p, fine) == nil && p.Possible() {
 				c.Point = p
 			}

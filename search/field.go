@@ -58,7 +58,7 @@ func (f *field) sort() {
 func (f *field) leader() *candidate {
 	var best *candidate
 	for _, c := range f.candidates {
-		if c.State != local.Pinched && (c.verdict == nil || !c.verdict.degenerate()) && (best == nil || c.height() < best.height()) {
+		if c.State != local.Unresolved && (c.verdict == nil || !c.verdict.degenerate()) && (best == nil || c.height() < best.height()) {
 			best = c
 		}
 	}
@@ -247,7 +247,7 @@ func (f *field) file(p *local.Point, start []float64) {
 	if f.Effort < OneStart {
 		p.Measure(coarse)
 	}
-	rested := func(p *local.Point) bool { return p.State == local.Stationary || p.State == local.Pinched }
+	rested := func(p *local.Point) bool { return p.State == local.Stationary || p.State == local.Unresolved }
 	for _, c := range f.candidates {
 		if math.Abs(c.F-p.F) < sameHeight+min(0.1, 4*c.Noise()) && rested(c.Point) == rested(p) {
 			f.rugged = f.rugged || c.DistanceTo(p.X) > 1

@@ -282,7 +282,7 @@ func (h *Path) minimise(p *local.Point) bool {
 			*p = *start
 			return false
 		}
-		if p.State == local.Pinched {
+		if p.State == local.Unresolved {
 			return false
 		}
 		// The others may be running away, and have next to nothing left to gain.

@@ -65,5 +65,5 @@ func (f *field) collapses(p *local.Point, losses []float64) bool {
 		return false
 	}
 	// The extra weight alone would sharpen a parameter by a factor of 7 at most.
-	return q.State == local.Pinched || slices.ContainsFunc(p.Free(), func(j int) bool { return q.Sharpness(j) > 1e3*p.Sharpness(j) })
+	return q.State == local.Unresolved || slices.ContainsFunc(p.Free(), func(j int) bool { return q.Sharpness(j) > 1e3*p.Sharpness(j) })
 }

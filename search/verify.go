@@ -80,14 +80,14 @@ func (f *field) examine(v *verdict, trusted bool) {
 	p.Measure(fine)
 	grain, _ := p.Grain()
 	collapsed := p.State == local.Stationary && grain > rowGrain*math.Sqrt(float64(f.rows()))
-	if v.unbounded = (p.State == local.Pinched || collapsed) && !trusted; v.unbounded {
+	if v.unbounded = (p.State == local.Unresolved || collapsed) && !trusted; v.unbounded {
 		return
 	}
 	if grain > coarseGrain && p.Stretch() > narrowValley || p.Noise() > mostNoise {
 		v.noisy = true
 		return
 	}
-	v.stationary = (p.State == local.Stationary || p.State == local.Pinched) && !p.Saddle()
+	v.stationary = (p.State == local.Stationary || p.State == local.Unresolved) && !p.Saddle()
 	steady := p.Drift() < local.ExactDrift
 	if v.stationary && trusted && steady && !p.Weak() {
 		return

@@ -33,7 +33,7 @@ func (w *walk) level() float64 { return max(levelGap, 10*w.origin.Noise()) }
 
 func (w *walk) both() ray {
 	w.best = w.origin
-	if local.Smooth(w.base, reminimise) != nil || !w.base.Possible() || w.base.State == local.Pinched {
+	if local.Smooth(w.base, reminimise) != nil || !w.base.Possible() || w.base.State == local.Unresolved {
 		return ray{}
 	}
 	if w.base.F < w.best.F {
@@ -135,7 +135,7 @@ func (w *walk) at(t float64) stop {
 		}
 	}
 	s := stop{t: t, gap: math.Inf(1), Point: p}
-	if !p.Possible() || local.Nearby(p, reminimise) != nil || !p.Possible() || p.State == local.Pinched {
+	if !p.Possible() || local.Nearby(p, reminimise) != nil || !p.Possible() || p.State == local.Unresolved {
 		return s
 	}
 	lowest := w.base.F

@@ -37,7 +37,7 @@ func Wrap(minimize Minimizer) Method {
 		for round := 0; round < maxRounds && !p.stopped(); round++ {
 			var held []int
 			if !goal.Unscaled && len(p.free) <= maxWhitened {
-				if p.Measure(Goal{Decrement: goal.Decrement / 2}); p.State == Stationary && round > 0 || p.State == Pinched {
+				if p.Measure(Goal{Decrement: goal.Decrement / 2}); p.State == Stationary && round > 0 || p.State == Unresolved {
 					break
 				}
 			}

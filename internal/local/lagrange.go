@@ -128,7 +128,7 @@ func augment(p *Point, inner Method, goal Goal) error {
 			distance = max(distance, math.Abs(pulls[i]-a.multipliers[i])/a.penalties[i]/units[i])
 		}
 		// Too soft a penalty lets the function run away from the constraints.
-		if ranAway := next.State == Pinched || !(distance < 1e6); !ranAway || round > maxRounds/3 {
+		if ranAway := next.State == Unresolved || !(distance < 1e6); !ranAway || round > maxRounds/3 {
 			q, a.multipliers = next, pulls
 			if distance < closeEnough {
 				break

@@ -74,10 +74,10 @@ const (
 	// a constraint has units of its own.
 	anyCurvature = 1e300
 
-	// A point is pinched when one ulp of a parameter is a step of stalledGrain
-	// and the descent has ended, or of pinchedGrain and growing.
-	stalledGrain = 0.3
-	pinchedGrain = 1e3
+	// A point is unresolved when one ulp of a parameter is a step of stalledGrain
+	// and the descent has ended, or of unresolvedGrain and growing.
+	stalledGrain    = 0.3
+	unresolvedGrain = 1e3
 	// extremeLog is a log coordinate, 1e±130, near where squares overflow, and
 	// lastLog one near where the parameter itself does.
 	extremeLog = 300.0

@@ -108,8 +108,8 @@ func (d *descent) run() {
 		flat := m.decrement <= tolerance && (!m.saddle() || d.goal.Iterations == 0)
 		grain, _ := d.Grain()
 		leastGrain = min(leastGrain, grain)
-		if grain > pinchedGrain && grain > 1e6*leastGrain || d.furthestLog() > lastLog {
-			d.State = Pinched
+		if grain > unresolvedGrain && grain > 1e6*leastGrain || d.furthestLog() > lastLog {
+			d.State = Unresolved
 			return
 		}
 		canMove := steps < d.goal.Iterations
@@ -276,9 +276,9 @@ func (d *descent) finish(flat bool, otherwise State) {
 		return
 	}
 	if grain, _ := d.Grain(); grain > stalledGrain || !flat && d.furthestLog() > extremeLog {
-		d.State = Pinched
+		d.State = Unresolved
 	}
-	if d.age > 0 && d.State != Pinched {
+	if d.age > 0 && d.State != Unresolved {
 		d.State = Unmeasured // the model was a guess
 	}
 }

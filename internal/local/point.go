@@ -62,9 +62,9 @@ const (
 	Stationary
 	// Stalled: a step should gain, but none does.
 	Stalled
-	// Pinched: the function has sharpened past what float64 can resolve, as it
+	// Unresolved: the function has sharpened past what float64 can resolve, as it
 	// does on the way to an infinite likelihood.
-	Pinched
+	Unresolved
 )
 
 // A Point is a position in a problem, with what is known of the function
