@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mle/mle/internal/render"
 	"github.com/mle/mle/model"
 )
 
@@ -66,7 +67,7 @@ func mismatch(a, b *Result) string {
 	case a.loaded || b.loaded:
 		return "one was loaded, so its rows cannot be checked; fit it again, with Settings.From"
 	case a.Rows != b.Rows:
-		return fmt.Sprintf("one has %s and the other %d", count(float64(a.Rows), "row"), b.Rows)
+		return fmt.Sprintf("one has %s and the other %d", render.Count(a.Rows, "row"), b.Rows)
 	case a.N != b.N || p.weights != q.weights:
 		return "their rows have different weights"
 	}
@@ -94,7 +95,7 @@ func mismatch(a, b *Result) string {
 // responseMismatch is [mismatch] for two models that state their distributions.
 func responseMismatch(a, b *Result) string {
 	if a.Censored != b.Censored {
-		return fmt.Sprintf("one has %s and the other %.12g", count(a.Censored, "censored or binned observation"), b.Censored)
+		return fmt.Sprintf("one has %s and the other %.12g", render.Count(a.Censored, "censored or binned observation"), b.Censored)
 	}
 	// An expression is not its column, even where it changes no row, as min(x, 100) may not.
 	same := func(x, y *model.Outcome) bool {

@@ -153,16 +153,6 @@ func (gs *Groups) Err() error {
 	return nil
 }
 
-// openEnded is the sum of [Result.OpenEnded] over the groups.
-func (gs *Groups) openEnded() (rows int) {
-	for _, g := range gs.Groups {
-		if g.Fit != nil {
-			rows += g.Fit.OpenEnded
-		}
-	}
-	return rows
-}
-
 func (gs *Groups) describe(key []string) string {
 	parts := make([]string, len(key))
 	for i := range key {

@@ -36,21 +36,16 @@ func (gs *Groups) Predict(ctx context.Context, data *model.Data, probabilities .
 	})
 }
 
-// keys returns the columns of By, with each group's key once or, if repeat is set, as
-// often as that says.
-func (gs *Groups) keys(repeat func(Group) int) []model.Column {
+// keys returns a table with the columns of By, and a row for each group.
+func (gs *Groups) keys() *model.Data {
 	columns := make([]model.Column, len(gs.By))
 	for j, name := range gs.By {
 		columns[j].Name = name
 		for _, g := range gs.Groups {
-			n := 1
-			if repeat != nil {
-				n = repeat(g)
-			}
-			columns[j].Text = append(columns[j].Text, slices.Repeat(g.Key[j:j+1], n)...)
+			columns[j].Text = append(columns[j].Text, g.Key[j])
 		}
 	}
-	return columns
+	return model.Table(columns...)
 }
 
 // each joins, in the data's order, the tables that work makes for each group, which

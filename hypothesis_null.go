@@ -12,6 +12,7 @@ import (
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/render"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
@@ -75,7 +76,7 @@ func (r *Result) TestNull(ctx context.Context, data *model.Data, null map[string
 	under, err := top.Under(ctx, held)
 	switch {
 	case errors.Is(err, solver.ErrInfeasible):
-		return nil, fmt.Errorf("%w: the null %s breaks the model's constraints", ErrSettings, t.hypothesis())
+		return nil, fmt.Errorf("%w: the null %s breaks the model's constraints", ErrSettings, render.Null(null))
 	case errors.Is(err, search.ErrImpossible) && len(under.Fixed) == len(r.Names):
 		t.Test, t.LogLik = inference.Test{Statistic: math.Inf(1), Reference: inference.Impossible}, math.Inf(-1)
 		return t, nil

@@ -21,6 +21,8 @@ var layers = [][]string{
 	{"search"},
 	{"inference"},
 	{"internal/infer"},
+	{"internal/saved"},
+	{"internal/render"},
 	{"."},
 	{"dataset", "report", "internal/trials"},
 	{"benchmarks"},

@@ -85,14 +85,6 @@ func (r *Result) parameter(i int) Report {
 	return Report{r.Names[i], r.Estimates[i], r.StdErrs[i], r.Lower[i], r.Upper[i], r.Ends[i]}
 }
 
-// estimates returns the parameters and then the reports.
-func (r *Result) estimates() (all []Report) {
-	for i := range r.Names {
-		all = append(all, r.parameter(i))
-	}
-	return append(all, r.Reports...)
-}
-
 // isRough reports whether a parameter is at a kink, an edge of the support or a flat top.
 func (r *Result) isRough(i int) bool { return i < len(r.found.Rough) && r.found.Rough[i] }
 

@@ -87,7 +87,7 @@ const mostDraws = 20_000_000
 func (gs *Groups) Simulate(ctx context.Context, data *model.Data, n int, seed uint64) (*model.Data, error) {
 	given := data != nil
 	if !given {
-		data = model.Table(gs.keys(nil)...)
+		data = gs.keys()
 	}
 	if len(data.Columns) > 0 && (n < 1 || n > mostDraws/max(1, data.Columns[0].Len())) {
 		return nil, fmt.Errorf("the number of draws is %d for each row or group, want 1 or more, and at most %d in all", n, mostDraws)

@@ -1,4 +1,4 @@
-package mle
+package render
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package mle
+package render
 
 import (
 	"bufio"
@@ -13,11 +13,8 @@ import (
 	"github.com/mle/mle/model"
 )
 
-// WriteCSV writes a table with a header. Numbers round-trip a float64, and NaN is an
-// empty cell. Text that a spreadsheet would run as a formula gets a ' before it, which
-// package dataset removes, and a column whose name is taken gets a _ after it.
-func WriteCSV(w io.Writer, table *model.Data) error {
-	columns := table.Columns
+// CSV writes columns with a header, as mle.WriteCSV describes.
+func CSV(w io.Writer, columns []model.Column) error {
 	if len(columns) == 0 || slices.ContainsFunc(columns, func(c model.Column) bool { return c.Len() != columns[0].Len() }) {
 		return errors.New("the table has no columns, or they differ in length")
 	}
@@ -27,7 +24,8 @@ func WriteCSV(w io.Writer, table *model.Data) error {
 		for taken[c.Name] {
 			c.Name += "_"
 		}
-		taken[c.Name], line = true, append(appendText(line, c.Name), ',')
+		taken[c.Name] = true
+		line = append(appendText(line, c.Name), ',')
 	}
 	// encoding/csv would make a string of every number.
 	out := bufio.NewWriterSize(w, 1<<16)
@@ -36,7 +34,8 @@ func WriteCSV(w io.Writer, table *model.Data) error {
 		if _, err := out.Write(line); err != nil {
 			return err
 		}
-		if line = line[:0]; row == columns[0].Len() {
+		line = line[:0]
+		if row == columns[0].Len() {
 			return out.Flush()
 		}
 		for _, c := range columns {

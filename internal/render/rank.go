@@ -1,4 +1,4 @@
-package mle
+package render
 
 import (
 	"cmp"
@@ -8,60 +8,60 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mle/mle/internal/saved"
 	"github.com/mle/mle/internal/terminal"
 )
 
-// String returns a table for a person, then the failures and those left out.
-func (r *Ranking) String() string {
+// Ranking returns a table for a person, then the failures and those left out.
+func Ranking(r *saved.Ranking) string {
 	var b strings.Builder
-	fmt.Fprint(&b, count(r.N, "observation"))
+	fmt.Fprint(&b, Count(r.N, "observation"))
 	if r.Censored > 0 {
 		fmt.Fprintf(&b, ", %.12g censored", r.Censored)
 	}
 	fmt.Fprintf(&b, ", taken as %v\n", r.Kind)
-	fits := make([]*Result, len(r.Entries))
+	fits := make([]*saved.Fit, len(r.Entries))
 	for i, e := range r.Entries {
 		fits[i] = e.Fit
 	}
-	fmt.Fprint(&b, r.Omitted.line(), openEndedLine(r.OpenEnded), durationsLine(fits...))
+	fmt.Fprint(&b, dataLines(r.Omitted, r.OpenEnded, fits...))
 
 	w := inColumns(&b)
 	ranked := len(r.Entries)
-	if i := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Err != nil }); i >= 0 {
+	if i := slices.IndexFunc(r.Entries, func(e saved.Entry) bool { return !e.Converged() }); i >= 0 {
 		ranked = i
 	}
 	if ranked > 0 {
 		fmt.Fprintln(w, "\n\tAIC\tΔAIC\tBIC\tKS\tAD\testimates")
 		for _, e := range r.Entries[:ranked] {
-			e.writeRow(w)
+			writeEntry(w, e)
 		}
 	}
 	if ranked < len(r.Entries) {
 		fmt.Fprintln(w, "\nNot ranked:")
 		for _, e := range r.Entries[ranked:] {
-			status, message := verdict(e.Fit, e.Err)
-			fmt.Fprintf(w, "%s\t%s: %s\n", e.Name, status, terminal.Printable(message))
+			fmt.Fprintf(w, "%s\t%s\n", e.Name, verdictText(e.Verdict))
 		}
 	}
-	r.writeLeftOut(w)
+	writeLeftOut(w, r.LeftOut)
 	w.Flush()
 	return trimLines(b.String())
 }
 
-func (e Entry) writeRow(w io.Writer) {
-	estimates := make([]string, len(e.Fit.Names))
-	for i, name := range e.Fit.Names {
-		estimates[i] = name + " " + rounded(e.Fit.Estimates[i], e.Fit.StdErrs[i])
+func writeEntry(w io.Writer, e saved.Entry) {
+	estimates := make([]string, len(e.Fit.Parameters))
+	for i, p := range e.Fit.Parameters {
+		estimates[i] = p.Name + " " + rounded(p.Estimate.Float(), p.StdErr.Float())
 	}
 	fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", e.Name, total(e.Fit.AIC, 2), total(e.DeltaAIC, 2), total(e.Fit.BIC, 2),
 		statistic(e.KS, 4), statistic(e.AD, 3), strings.Join(estimates, ", "))
 }
 
 // writeLeftOut gives one line to each reason.
-func (r *Ranking) writeLeftOut(w io.Writer) {
+func writeLeftOut(w io.Writer, leftOut []saved.LeftOut) {
 	var reasons []string
 	names := map[string][]string{}
-	for _, l := range r.LeftOut {
+	for _, l := range leftOut {
 		if names[l.Reason] == nil {
 			reasons = append(reasons, l.Reason)
 		}
@@ -75,23 +75,24 @@ func (r *Ranking) writeLeftOut(w io.Writer) {
 	}
 }
 
-// String returns a table for a person in order of AIC, and then the fits that have
+// Comparison returns a table for a person in order of AIC, and then the fits that have
 // no criteria.
-func (c *Comparison) String() string {
+func Comparison(c *saved.Comparison) string {
 	var b strings.Builder
-	if !math.IsNaN(c.N) {
-		fmt.Fprintln(&b, count(c.N, "observation"))
+	if !math.IsNaN(c.N.Float()) {
+		fmt.Fprintln(&b, Count(c.N.Float(), "observation"))
 	}
-	fmt.Fprint(&b, c.Models[0].Fit.Omitted.line(), openEndedLine(c.Models[0].Fit.OpenEnded), durationsLine(c.Models[0].Fit))
+	first := c.Models[0].Fit
+	fmt.Fprint(&b, dataLines(first.Omitted, first.OpenEnded, first))
 	w := inColumns(&b)
-	ranked := slices.DeleteFunc(slices.Clone(c.Models), func(m Compared) bool { return m.Reason != "" })
-	slices.SortStableFunc(ranked, func(a, b Compared) int { return cmp.Compare(a.AIC.Value, b.AIC.Value) })
+	ranked := slices.DeleteFunc(slices.Clone(c.Models), func(m saved.Compared) bool { return m.Reason != "" })
+	slices.SortStableFunc(ranked, func(a, b saved.Compared) int { return cmp.Compare(a.AIC.Value.Float(), b.AIC.Value.Float()) })
 	if len(ranked) > 0 {
 		fmt.Fprintln(w, "\n\tlog-likelihood\tk\tAIC\tΔAIC\tweight\tAICc\tΔAICc\tBIC\tΔBIC")
 	}
 	for _, m := range ranked {
 		fmt.Fprintf(w, "%s\t%s\t%d\t%s\t%s\t%.3f\t%s\t%s\t%s\t%s\n", m.Name, total(m.Fit.LogLik, 3), m.Fit.Free,
-			total(m.AIC.Value, 2), total(m.AIC.Delta, 2), m.AIC.Weight,
+			total(m.AIC.Value, 2), total(m.AIC.Delta, 2), m.AIC.Weight.Float(),
 			statistic(m.AICc.Value, 2), statistic(m.AICc.Delta, 2), statistic(m.BIC.Value, 2), statistic(m.BIC.Delta, 2))
 	}
 	if len(ranked) < len(c.Models) {

@@ -1,4 +1,6 @@
-package mle
+// Package render writes the records of package saved as text for a person, and as
+// tables for CSV.
+package render
 
 import (
 	"fmt"
@@ -9,47 +11,40 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/saved"
 	"github.com/mle/mle/internal/terminal"
 )
 
-// line returns a line of a summary, or nothing if no row was left out.
-func (o Omitted) line() string {
-	var parts []string
+// dataLines returns a summary's lines on how the data were read, which may be none.
+// A fit may be nil.
+func dataLines(o saved.Omitted, openEnded int, fits ...*saved.Fit) (lines string) {
+	var omitted, durations []string
 	if o.Dropped > 0 {
-		parts = append(parts, count(float64(o.Dropped), "row")+" dropped for a missing value")
+		omitted = append(omitted, Count(o.Dropped, "row")+" dropped for a missing value")
 	}
 	if o.Excluded > 0 {
-		parts = append(parts, count(float64(o.Excluded), "row")+" excluded by the condition")
+		omitted = append(omitted, Count(o.Excluded, "row")+" excluded by the condition")
 	}
-	if parts == nil {
-		return ""
+	if omitted != nil {
+		lines += strings.Join(omitted, ", ") + "\n"
 	}
-	return strings.Join(parts, ", ") + "\n"
-}
-
-// openEndedLine returns a line of a summary, or nothing if no end was missing.
-func openEndedLine(rows int) string {
-	if rows == 0 {
-		return ""
+	if openEnded > 0 {
+		lines += Count(openEnded, "row") + " with a missing end, taken as open\n"
 	}
-	return count(float64(rows), "row") + " with a missing end, taken as open\n"
-}
-
-// durationsLine returns a line of a summary, or nothing if no fit read a duration.
-// A fit may be nil.
-func durationsLine(fits ...*Result) string {
-	var names []string
-	for _, fit := range fits {
-		if fit != nil {
-			names = append(names, fit.Durations...)
+	for _, f := range fits {
+		if f != nil {
+			durations = append(durations, f.Durations...)
 		}
 	}
-	if names == nil {
-		return ""
+	if durations != nil {
+		slices.Sort(durations)
+		lines += "durations are in days: " + terminal.Printable(strings.Join(slices.Compact(durations), ", ")) + "\n"
 	}
-	slices.Sort(names)
-	return "durations are in days: " + terminal.Printable(strings.Join(slices.Compact(names), ", ")) + "\n"
+	return lines
 }
+
+func verdictText(v saved.Verdict) string { return v.Status + ": " + terminal.Printable(v.Message) }
 
 // trimLines removes the padding that a table leaves after its last column.
 func trimLines(text string) string {
@@ -60,15 +55,17 @@ func trimLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-func count(n float64, noun string) string {
+// Count writes n and the noun, in the plural unless n is 1.
+func Count[T int | float64](n T, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return fmt.Sprintf("%.12g %s", n, noun)
+	return fmt.Sprintf("%.12g %s", float64(n), noun)
 }
 
 // total writes a log-likelihood, of which only differences matter.
-func total(x float64, decimals int) string {
+func total(n *saved.Number, decimals int) string {
+	x := n.Float()
 	if math.Abs(x) >= 1e15 {
 		return strconv.FormatFloat(x, 'g', -1, 64)
 	}
@@ -78,7 +75,7 @@ func total(x float64, decimals int) string {
 // rounded writes x down to the third significant digit of its standard error,
 // and to at least two of its own. Without an error it writes ten.
 func rounded(x, se float64) string {
-	if !(se > 0 && finite(se) && finite(x)) {
+	if !(se > 0 && numeric.Finite(se) && numeric.Finite(x)) {
 		return strconv.FormatFloat(x, 'g', 10, 64)
 	}
 	if x == 0 {
@@ -95,14 +92,14 @@ func rounded(x, se float64) string {
 // exponent returns the power of ten of the first digit of x.
 func exponent(x float64) int { return int(math.Floor(math.Log10(math.Abs(x)) + 1e-12)) }
 
-func statistic(x float64, decimals int) string {
-	switch {
+func statistic(n *saved.Number, decimals int) string {
+	switch x := n.Float(); {
 	case math.IsNaN(x):
 		return "-"
 	case math.IsInf(x, 1):
 		return "inf"
 	}
-	return total(x, decimals)
+	return total(n, decimals)
 }
 
 // inColumns returns a writer that aligns cells which end in tabs. Each block between

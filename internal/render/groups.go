@@ -1,45 +1,46 @@
-package mle
+package render
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/saved"
 	"github.com/mle/mle/internal/terminal"
 )
 
-// String returns a table for a person: the estimates of the groups that have a verified
+// Groups returns a table for a person: the estimates of the groups that have a verified
 // maximum, and then the reason for each of the others.
-func (gs *Groups) String() string {
+func Groups(gs *saved.Groups) string {
 	var b, table, failed strings.Builder
 	w, reasons := inColumns(&table), inColumns(&failed)
 	converged := 0
-	var fits []*Result
+	var fits []*saved.Fit
 	for _, g := range gs.Groups {
 		fits = append(fits, g.Fit)
-		if g.Err != nil {
-			status, message := verdict(g.Fit, g.Err)
-			fmt.Fprintf(reasons, "%s\t%s: %s\n", terminal.Printable(g.Name()), status, terminal.Printable(message))
+		name := terminal.Printable(strings.Join(g.Key, ", "))
+		if !g.Converged() {
+			fmt.Fprintf(reasons, "%s\t%s\n", name, verdictText(g.Verdict))
 			continue
 		}
-		if converged++; converged == 1 {
+		converged++
+		if converged == 1 {
 			fmt.Fprintf(w, "%s\tn\tlog-likelihood\t\testimate\tstd. error\t", terminal.Printable(strings.Join(gs.By, ", ")))
 			if g.Fit.Interval != inference.None {
-				fmt.Fprint(w, g.Fit.intervalTitle())
+				fmt.Fprint(w, intervalTitle(g.Fit))
 			}
 			fmt.Fprintln(w, "\t")
 		}
-		lead := fmt.Sprintf("%s\t%.12g\t%s\t", terminal.Printable(g.Name()), g.Fit.N, total(g.Fit.LogLik, 3))
-		for i, e := range g.Fit.estimates() {
+		lead := fmt.Sprintf("%s\t%.12g\t%s\t", name, g.Fit.N.Float(), total(g.Fit.LogLik, 3))
+		for _, e := range estimates(g.Fit) {
 			fmt.Fprint(w, lead)
-			g.Fit.writeEstimate(w, i, e, true)
+			e.write(w, g.Fit, true)
 			lead = "\t\t\t"
 		}
 	}
 	w.Flush()
 	reasons.Flush()
-	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, count(float64(len(gs.Groups)), "group"), gs.Omitted.line()+openEndedLine(gs.openEnded()))
-	fmt.Fprint(&b, durationsLine(fits...))
+	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, Count(len(gs.Groups), "group"), dataLines(gs.Omitted, gs.OpenEnded, fits...))
 	if converged > 0 {
 		fmt.Fprint(&b, "\n", table.String())
 	}

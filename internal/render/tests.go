@@ -1,4 +1,4 @@
-package mle
+package render
 
 import (
 	"fmt"
@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/saved"
 )
 
 type namedTest struct {
 	name string
-	inference.Test
+	saved.Test
 }
 
 // testTable gives a line to each test, and then what went wrong in replicates.
@@ -30,18 +32,20 @@ func testTable(tests []namedTest) string {
 }
 
 func (t namedTest) verdict() string {
-	if math.IsNaN(t.P) {
+	value := t.P.Float()
+	if math.IsNaN(value) {
 		return "no p-value: " + t.Reason
 	}
-	p, source := fmt.Sprintf("p = %.3g", t.P), fmt.Sprintf("%s, %d df", t.Reference, t.DF)
+	p, source := fmt.Sprintf("p = %.3g", value), fmt.Sprintf("%s, %d df", t.Reference, t.DF)
 	switch {
 	case t.Reference == inference.Impossible:
 		source = "the null could not have given these data"
 	case t.Reference == inference.Simulated:
-		if source = fmt.Sprintf("%s, %s", t.Reference, count(float64(t.Replicates), "replicate")); t.P == 1/float64(1+t.Replicates) {
+		source = fmt.Sprintf("%s, %s", t.Reference, Count(t.Replicates, "replicate"))
+		if value == 1/float64(1+t.Replicates) {
 			source += ", none as extreme"
 		}
-	case t.P < 1e-300:
+	case value < 1e-300:
 		p = "p < 1e-300"
 	case t.Reference == inference.ChiBarSquare:
 		source = fmt.Sprintf("%s, %d and %d df", t.Reference, t.DF-1, t.DF)
@@ -52,18 +56,19 @@ func (t namedTest) verdict() string {
 	return p + " (" + source + ")"
 }
 
-func (t *NullTest) hypothesis() string {
+// Null writes a hypothesis, as in "a = 0, b = 1".
+func Null(null map[string]float64) string {
 	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(t.Null)) {
-		parts = append(parts, fmt.Sprint(name, " = ", t.Null[name]))
+	for _, name := range slices.Sorted(maps.Keys(null)) {
+		parts = append(parts, fmt.Sprint(name, " = ", null[name]))
 	}
 	return strings.Join(parts, ", ")
 }
 
-// String returns the test for a person.
-func (t *NullTest) String() string {
-	text := "Test of " + t.hypothesis()
-	if finite(t.LogLik) {
+// NullTest returns the test for a person.
+func NullTest(t *saved.NullTest) string {
+	text := "Test of " + Null(t.Null)
+	if numeric.Finite(t.LogLik.Float()) {
 		text += ", under which the log-likelihood is " + total(t.LogLik, 3)
 	}
 	tests := []namedTest{{"likelihood ratio", t.Test}}
@@ -77,14 +82,15 @@ func (t *NullTest) String() string {
 	return text
 }
 
-// String returns the tests for a person, and the cells that were compared.
-func (g *Goodness) String() string {
+// Goodness returns the tests for a person, and the cells that were compared.
+// Counts says that the values are counts.
+func Goodness(g *inference.Goodness, counts bool) string {
 	if math.IsNaN(g.KS.Statistic) && g.KS.Reason == g.Pearson.Reason {
 		return "No test of fit: " + g.KS.Reason
 	}
-	tests := []namedTest{{"Kolmogorov-Smirnov", g.KS}, {"Anderson-Darling", g.AD}}
-	if g.counts || math.IsNaN(g.KS.Statistic) {
-		tests = append(tests, namedTest{"Pearson chi-square", g.Pearson})
+	tests := []namedTest{{"Kolmogorov-Smirnov", saved.TestOf(g.KS)}, {"Anderson-Darling", saved.TestOf(g.AD)}}
+	if counts || math.IsNaN(g.KS.Statistic) {
+		tests = append(tests, namedTest{"Pearson chi-square", saved.TestOf(g.Pearson)})
 	}
 	var b strings.Builder
 	fmt.Fprintln(&b, "Goodness of fit (a small p speaks against the model)")
@@ -97,21 +103,21 @@ func (g *Goodness) String() string {
 		fmt.Fprintln(w, "\ncell\tobserved\texpected")
 	}
 	for _, c := range g.Cells {
-		fmt.Fprintf(w, "%s\t%.12g\t%.2f\n", g.label(c), c.Observed, c.Expected)
+		fmt.Fprintf(w, "%s\t%.12g\t%.2f\n", cellLabel(c, counts), c.Observed, c.Expected)
 	}
 	w.Flush()
 	return trimLines(b.String())
 }
 
-func (g *Goodness) label(c inference.Cell) string {
+func cellLabel(c inference.Cell, counts bool) string {
 	switch {
-	case !finite(c.Low) && !finite(c.High):
+	case !numeric.Finite(c.Low) && !numeric.Finite(c.High):
 		return "all"
-	case !finite(c.Low):
+	case !numeric.Finite(c.Low):
 		return fmt.Sprintf("up to %.12g", c.High)
-	case !finite(c.High):
+	case !numeric.Finite(c.High):
 		return fmt.Sprintf("above %.12g", c.Low)
-	case !g.counts:
+	case !counts:
 		return fmt.Sprintf("(%.12g, %.12g]", c.Low, c.High)
 	case c.High == c.Low+1:
 		return fmt.Sprintf("%.12g", c.High)

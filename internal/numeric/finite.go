@@ -1,0 +1,6 @@
+package numeric
+
+import "math"
+
+// Finite reports whether x is neither infinite nor NaN.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -1,0 +1,101 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/saved"
+	"github.com/mle/mle/internal/terminal"
+)
+
+// Fit returns a summary for a person: the verdict first, then the estimates,
+// then the evidence.
+func Fit(f *saved.Fit) string {
+	var b strings.Builder
+	fmt.Fprintln(&b, verdictText(f.Verdict))
+	w := inColumns(&b)
+	writeTotals(w, f)
+	fmt.Fprint(w, dataLines(f.Omitted, f.OpenEnded, f))
+	fmt.Fprintln(w)
+	writeEstimates(w, f)
+	fmt.Fprintln(w)
+	writeEvidence(w, f)
+	w.Flush()
+	return trimLines(b.String())
+}
+
+func writeTotals(w io.Writer, f *saved.Fit) {
+	if !math.IsNaN(f.N.Float()) {
+		fmt.Fprint(w, Count(f.N.Float(), "observation"))
+		if f.Weights == saved.Frequency {
+			fmt.Fprintf(w, " in %s", Count(f.Rows, "weighted row"))
+		}
+		if f.Weights == saved.Sampling {
+			fmt.Fprint(w, " with sampling weights")
+		}
+		if f.Skipped > 0 {
+			fmt.Fprintf(w, " (%d more of weight 0)", f.Skipped)
+		}
+		if f.Censored > 0 {
+			fmt.Fprintf(w, ", %.12g censored", f.Censored)
+		}
+		if f.Clusters > 0 {
+			fmt.Fprintf(w, ", in %s", Count(f.Clusters, "cluster"))
+		}
+		fmt.Fprint(w, "\t")
+	}
+	if f.Penalized {
+		fmt.Fprint(w, "penalised ")
+	}
+	fmt.Fprintf(w, "log-likelihood %s", total(f.LogLik, 3))
+	if !math.IsNaN(f.AIC.Float()) {
+		fmt.Fprintf(w, "\tAIC %s", total(f.AIC, 2))
+	}
+	if !math.IsNaN(f.BIC.Float()) {
+		fmt.Fprintf(w, "\tBIC %s", total(f.BIC, 2))
+	}
+	fmt.Fprintln(w)
+}
+
+func writeEvidence(w io.Writer, f *saved.Fit) {
+	if f.NoCriteria != "" {
+		fmt.Fprintf(w, "AIC, BIC\tnone: %s\n", f.NoCriteria)
+	}
+	if f.CovarianceMethod == saved.Sandwich && f.Converged() {
+		fmt.Fprint(w, "std. errors\tsandwich")
+		if f.Clusters > 1 && f.Interval != inference.None {
+			fmt.Fprintf(w, ", by cluster; intervals use Student's t with %s of freedom", Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
+		}
+		fmt.Fprintln(w)
+	}
+	if b := f.Bootstrap; b != nil {
+		from := "resampled by rows"
+		if b.Parametric {
+			from = "drawn from the model"
+		} else if f.Clusters > 0 {
+			from = "resampled by clusters"
+		}
+		fmt.Fprintf(w, "bootstrap\t%d replicates %s; %d failed", b.Replicates, from, b.Failed.Total())
+		if len(b.Failed) > 0 {
+			fmt.Fprintf(w, " (%v)", b.Failed)
+		}
+		fmt.Fprintln(w)
+	}
+	if f.PassedHigher {
+		fmt.Fprintln(w, "profile\tpassed a higher point, which leads to no regular maximum")
+	}
+	for _, c := range f.Constraints {
+		fmt.Fprintf(w, "constraint\t%s is active, with multiplier %.6g\n", terminal.Printable(c.Name), c.Multiplier.Float())
+	}
+	if f.Converged() {
+		fmt.Fprintf(w, "search\t%d of %s ended here\n", f.Agreed, Count(f.Starts, "start"))
+	}
+	for _, other := range f.Others {
+		fmt.Fprintf(w, "other maximum\tlog-likelihood %s\n", total(other.LogLik, 3))
+	}
+	fmt.Fprintf(w, "solver\t%s, %s; %s in all\n", f.Solver,
+		Count(f.Iterations, "iteration"), Count(f.Evaluations, "evaluation"))
+}

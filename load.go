@@ -1,0 +1,110 @@
+package mle
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mle/mle/internal/infer"
+	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/saved"
+	"github.com/mle/mle/model"
+	"github.com/mle/mle/search"
+)
+
+// ErrGroups is the error of [Load] for a file that [LoadGroups] reads.
+var ErrGroups = saved.ErrGroups
+
+// ErrNotSaved is wrapped by the error of [Load] and [LoadGroups] for JSON of another kind.
+var ErrNotSaved = saved.ErrNotSaved
+
+// Load reads a fit that was written as JSON, by json.Marshal or by the command.
+// M is the model that was fitted; it may be nil unless that has Go functions.
+//
+// The result does all that the first did, except that [Compare] cannot check its rows.
+func Load(r io.Reader, m model.Model) (*Result, error) {
+	f, err := saved.ReadFit(r)
+	if err != nil {
+		return nil, err
+	}
+	return restore(f, m)
+}
+
+// LoadGroups is [Load] for what [FitBy] returned.
+func LoadGroups(r io.Reader, m model.Model) (*Groups, error) {
+	record, err := saved.ReadGroups(r)
+	if err != nil {
+		return nil, err
+	}
+	if m, err = compiled(m); err != nil {
+		return nil, err
+	}
+	gs := &Groups{By: record.By, Omitted: Omitted(record.Omitted)}
+	models := map[string]model.Model{"": m} // by their text, so that each is compiled once
+	for _, g := range record.Groups {
+		if g.Fit == nil {
+			gs.Groups = append(gs.Groups, Group{Key: g.Key, Err: errors.New(g.Message)})
+			continue
+		}
+		text := ""
+		if m == nil && g.Fit.Model != nil {
+			text = fmt.Sprintf("%q%q", g.Fit.Model.Source, g.Fit.Model.Aliases)
+		}
+		fit, err := restore(g.Fit, models[text])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", gs.describe(g.Key), err)
+		}
+		models[text] = fit.Model()
+		gs.Groups = append(gs.Groups, Group{g.Key, fit, fit.Err()})
+	}
+	return gs, nil
+}
+
+// restore is the reverse of [Result.record].
+func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
+	defer panics.Catch[*model.PanicError](&err)
+	restored, err := f.Restore(m)
+	if err != nil {
+		return nil, err
+	}
+	fitted, found := restored.Model, restored.Found
+	r := &Result{
+		Status: found.Status, Message: f.Message,
+		N: f.N.Float(), Rows: f.Rows, Skipped: f.Skipped, Omitted: Omitted(f.Omitted), Durations: f.Durations,
+		Weighted: f.Weights == saved.Frequency, SamplingWeighted: f.Weights == saved.Sampling,
+		Clusters: f.Clusters, Censored: f.Censored, OpenEnded: f.OpenEnded,
+		LogLik: f.LogLik.Float(), Penalized: f.Penalized, Raised: f.Raised, PassedHigher: f.PassedHigher,
+		Free: f.Free, AIC: f.AIC.Float(), BIC: f.BIC.Float(), NoCriteria: f.NoCriteria,
+		Names: slices.Clone(fitted.Names), Estimates: slices.Clone(found.X), AtBound: slices.Clone(found.AtBound),
+		StdErrs: slices.Clone(found.StdErrs), Sandwich: f.CovarianceMethod == saved.Sandwich,
+		Interval: f.Interval, Level: f.Level, Sides: f.Sides, Bootstrap: (*Bootstrap)(f.Bootstrap),
+		Distance: f.Distance.Float(), Starts: f.Starts, Agreed: f.Agreed,
+		Solver: f.Solver, Iterations: f.Iterations, Evaluations: search.Evaluations{Search: f.Evaluations},
+		fitted: fitted, outcomes: fitted.Outcomes, loaded: true, found: restored.Observed,
+		plan:   &search.Settings{Names: fitted.Names, Fixed: map[int]float64{}, Seed: f.Seed},
+		spread: &infer.Top{Bound: fitted.Bound, Found: found, Clusters: f.EffectiveClusters},
+	}
+	for i, p := range f.Parameters {
+		e := restoreReport(p.Quantity)
+		r.Lower, r.Upper, r.Ends = append(r.Lower, e.Lower), append(r.Upper, e.Upper), append(r.Ends, e.Ends)
+		r.Fixed = append(r.Fixed, p.Fixed)
+		if p.Fixed {
+			r.plan.Fixed[i] = e.Estimate
+		}
+	}
+	for _, q := range f.Reports {
+		r.Reports = append(r.Reports, restoreReport(q))
+	}
+	for _, c := range f.Constraints {
+		r.Active = append(r.Active, ActiveConstraint{c.Name, c.Multiplier.Float()})
+	}
+	for _, other := range f.Others {
+		r.Others = append(r.Others, Maximum{other.LogLik.Float(), other.Estimates.Floats()})
+	}
+	return r, nil
+}
+
+func restoreReport(q saved.Quantity) Report {
+	return Report{q.Name, q.Estimate.Float(), q.StdErr.Float(), q.Lower.Float(), q.Upper.Float(), Ends{q.Interval, q.Kinds[0], q.Kinds[1], q.Domain}}
+}
