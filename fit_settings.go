@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mle/mle/model"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
 )
@@ -54,8 +54,8 @@ const (
 	Sandwich Covariance = "sandwich"
 )
 
-func (c Covariance) isSandwich(rows *model.Rows) (bool, error) {
-	design := design(rows.Clusters != nil, rows.Sampling)
+func (c Covariance) isSandwich(data problem.Summary) (bool, error) {
+	design := design(data.Clusters > 0, data.Sampling)
 	switch {
 	case c == Observed && design != "":
 		return false, fmt.Errorf("%w: with %s, the observed information does not give the covariance; use the sandwich", ErrSettings, design)
@@ -69,32 +69,32 @@ func (c Covariance) isSandwich(rows *model.Rows) (bool, error) {
 var ErrSettings = errors.New("bad settings")
 
 // forSearch translates the settings, and adds the hints of the model and data.
-func (s *Settings) forSearch(b *model.Bound) (*search.Settings, error) {
+func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
 	if err := checkThreads(s.Threads); err != nil {
 		return nil, err
 	}
 	if s.MaxEvaluations < 0 {
 		return nil, fmt.Errorf("%w: the limit of evaluations is %d, want 0 or more", ErrSettings, s.MaxEvaluations)
 	}
-	fixed, err := byIndex(b, s.Fixed, "fix")
+	fixed, err := byIndex(p, s.Fixed, "fix")
 	if err != nil {
 		return nil, err
 	}
-	given, err := byIndex(b, s.Start, "start")
+	given, err := byIndex(p, s.Start, "start")
 	if err != nil {
 		return nil, err
 	}
 	if s.From != nil {
-		if given, err = s.From.asStart(b, given); err != nil {
+		if given, err = s.From.asStart(p, given); err != nil {
 			return nil, err
 		}
 	}
-	starts := slices.Clone(b.Starts)
-	if len(starts) == 0 && slices.ContainsFunc(b.Start, func(v float64) bool { return !math.IsNaN(v) }) {
-		starts = append(starts, slices.Clone(b.Start))
+	starts := slices.Clone(p.Hints.Starts)
+	if len(starts) == 0 && slices.ContainsFunc(p.Hints.Start, func(v float64) bool { return !math.IsNaN(v) }) {
+		starts = append(starts, slices.Clone(p.Hints.Start))
 	}
 	if len(given) > 0 {
-		start := slices.Clone(b.Start)
+		start := slices.Clone(p.Hints.Start)
 		if len(starts) > 0 {
 			copy(start, starts[0])
 		}
@@ -104,22 +104,23 @@ func (s *Settings) forSearch(b *model.Bound) (*search.Settings, error) {
 		starts = slices.Insert(starts, 0, start)
 	}
 	return &search.Settings{
-		Names: b.Names, Starts: starts, Fixed: fixed, Samples: quantiles(b.Rows),
+		Names: p.Names, Starts: starts, Fixed: fixed, Samples: p.Hints.Quantiles,
 		Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
 	}, nil
 }
 
 // asStart returns, by index, the estimates that suit a model, and over them the given values.
-func (r *Result) asStart(b *model.Bound, given map[int]float64) (map[int]float64, error) {
+func (r *Result) asStart(p *problem.Problem, given map[int]float64) (map[int]float64, error) {
 	start, shared := map[int]float64{}, false
 	for j, name := range r.Names {
-		i := slices.Index(b.Names, name)
-		if shared = shared || i >= 0; i >= 0 && b.Space.Domains[i].Contains(r.Estimates[j]) {
+		i := slices.Index(p.Names, name)
+		shared = shared || i >= 0
+		if i >= 0 && p.Space.Domains[i].Contains(r.Estimates[j]) {
 			start[i] = r.Estimates[j]
 		}
 	}
 	if !shared {
-		return nil, fmt.Errorf("%w: cannot start from a fit of %s: the parameters are %s", ErrSettings, strings.Join(r.Names, ", "), strings.Join(b.Names, ", "))
+		return nil, fmt.Errorf("%w: cannot start from a fit of %s: the parameters are %s", ErrSettings, strings.Join(r.Names, ", "), strings.Join(p.Names, ", "))
 	}
 	maps.Copy(start, given)
 	return start, nil
@@ -134,17 +135,17 @@ func checkThreads(n int) error {
 
 // byIndex checks values that are given by a parameter's name, and returns them
 // by its index. Verb says in an error what they were for.
-func byIndex(b *model.Bound, values map[string]float64, verb string) (map[int]float64, error) {
+func byIndex(p *problem.Problem, values map[string]float64, verb string) (map[int]float64, error) {
 	if len(values) == 0 {
 		return nil, nil
 	}
 	indexed := make(map[int]float64, len(values))
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		i, v := slices.Index(b.Names, name), values[name]
+		i, v := slices.Index(p.Names, name), values[name]
 		if i < 0 {
-			return nil, fmt.Errorf("%w: cannot %s %s: the parameters are %s", ErrSettings, verb, name, strings.Join(b.Names, ", "))
+			return nil, fmt.Errorf("%w: cannot %s %s: the parameters are %s", ErrSettings, verb, name, strings.Join(p.Names, ", "))
 		}
-		if d := b.Space.Domains[i]; !d.Contains(v) {
+		if d := p.Space.Domains[i]; !d.Contains(v) {
 			return nil, fmt.Errorf("%w: cannot %s %s at %v, which is outside %v", ErrSettings, verb, name, v, d)
 		}
 		indexed[i] = v

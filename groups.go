@@ -107,7 +107,8 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 		g.Fit, g.Err = s.fit(ctx, m, rest.Select(parts[i].rows), threads)
 		mu.Lock()
 		defer mu.Unlock()
-		if done++; s.Progress != nil {
+		done++
+		if s.Progress != nil {
 			s.Progress(done, len(parts))
 		}
 		return g, nil

@@ -20,6 +20,7 @@ var layers = [][]string{
 	{"objective"},
 	{"search"},
 	{"inference"},
+	{"internal/problem"},
 	{"internal/infer"},
 	{"internal/saved"},
 	{"internal/render"},

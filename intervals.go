@@ -48,7 +48,7 @@ func (r *Result) Intervals(ctx context.Context, data *model.Data, settings *Inte
 func (r *Result) begin(s *IntervalSettings) (qs []infer.Quantity, places []int) {
 	r.Interval, r.Level, r.Sides = s.Method, s.Level, s.Sides
 	r.Bootstrap, r.PassedHigher = nil, false
-	return r.setEstimates(slices.Concat(r.spread.Bound.Reports, s.Reports))
+	return r.setEstimates(slices.Concat(r.fitted.Reports, s.Reports))
 }
 
 // setWald sets Wald intervals, unless the settings want none.
@@ -76,23 +76,21 @@ func (r *Result) profile(ctx context.Context, top *infer.Top, s *IntervalSetting
 		for i, in := range all {
 			next.setInterval(places[i], qs[i], in)
 		}
-		if next.PassedHigher = len(higher) > 0; !next.PassedHigher || climbs == mostClimbs {
+		next.PassedHigher = len(higher) > 0
+		if !next.PassedHigher || climbs == mostClimbs {
 			return next, nil
 		}
 		// With the top among the starts, the search's own rule keeps a spike or a
 		// degenerate edge from displacing it.
-		plan := *r.plan
-		plan.Samples = top.Samples
-		plan.Starts, plan.Effort, plan.MaxEvaluations = append([][]float64{top.Found.X}, higher...), search.Default, 0
-		found, err := search.Minimize(ctx, top.NLL, top.Bound.Space, &plan)
+		climbed, err := top.Climb(ctx, append([][]float64{top.Found().X}, higher...)...)
 		if err != nil {
 			return nil, err
 		}
-		if found.Status != Converged || found.F > top.Found.F-leastRise {
+		if found := climbed.Found(); found.Status != Converged || found.F > top.Found().F-leastRise {
 			return next, nil
 		}
-		top.Found = found
-		if next, err = newResult(ctx, r.Model(), top, r.plan, r.Sandwich); err != nil {
+		top = climbed
+		if next, err = newResult(ctx, top, r.plan, r.Sandwich); err != nil {
 			return nil, err
 		}
 		next.Raised = r.Raised + next.LogLik - r.LogLik
@@ -118,7 +116,7 @@ func (r *Result) bootstrap(ctx context.Context, top *infer.Top, s *IntervalSetti
 		if draw, err = top.Resampling(ctx); err != nil {
 			return nil, err
 		}
-	} else if top.Bound.Censored > 0 && s.Censoring == nil {
+	} else if top.Problem().Data.Censored > 0 && s.Censoring == nil {
 		return nil, errors.New("a parametric bootstrap of censored or binned rows needs the rule that censors them; a bootstrap by rows does not")
 	}
 	next := r.clone()
@@ -141,4 +139,33 @@ func (r *Result) bootstrap(ctx context.Context, top *infer.Top, s *IntervalSetti
 		next.setInterval(places[i], qs[i], in)
 	}
 	return next, nil
+}
+
+// Profiles returns the profile likelihood of each named parameter or report, to a
+// little past the ends of its interval. The fit must be a verified maximum, and data
+// what it was fitted to. Of the settings, which may be nil, only Level, Sides,
+// Reports and Threads matter.
+func (r *Result) Profiles(ctx context.Context, data *model.Data, names []string, settings *IntervalSettings) (_ []inference.Curve, err error) {
+	s, err := settings.complete(r)
+	if err != nil {
+		return nil, err
+	}
+	defer panics.Catch[*model.PanicError](&err)
+	top, err := r.top(ctx, data, s.Threads)
+	if err != nil {
+		return nil, err
+	}
+	reports, known := slices.Concat(r.fitted.Reports, s.Reports), slices.Clone(r.Names)
+	for _, report := range reports {
+		known = append(known, report.Name)
+	}
+	all, chosen := r.quantities(reports), []infer.Quantity(nil)
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 || i < len(r.Fixed) && r.Fixed[i] {
+			return nil, fmt.Errorf("%w: %s is neither a free parameter nor a report", ErrSettings, name)
+		}
+		chosen = append(chosen, all[i])
+	}
+	return top.Curves(ctx, chosen, s.confidence())
 }

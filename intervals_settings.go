@@ -87,12 +87,12 @@ func (s *IntervalSettings) complete(r *Result) (*IntervalSettings, error) {
 	}
 
 	names := slices.Clone(r.Names)
-	for _, report := range r.spread.Bound.Reports {
+	for _, report := range r.fitted.Reports {
 		names = append(names, report.Name)
 	}
 	full.Reports = inTurn(full.Reports)
 	for i, report := range full.Reports {
-		report, err := r.spread.Bound.Resolve(report)
+		report, err := r.fitted.Resolve(report)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%w: %w", ErrSettings, err)
@@ -103,7 +103,7 @@ func (s *IntervalSettings) complete(r *Result) (*IntervalSettings, error) {
 		case report.Domain.Check() != nil:
 			return nil, fmt.Errorf("%w: report %s: %w", ErrSettings, report.Name, report.Domain.Check())
 		}
-		names, full.Reports[i] = append(names, report.Name), r.spread.Bound.Guarded(report)
+		names, full.Reports[i] = append(names, report.Name), r.fitted.Guarded(report)
 	}
 	return &full, nil
 }

@@ -1,6 +1,7 @@
 package mle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/internal/saved"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
@@ -64,11 +66,13 @@ func LoadGroups(r io.Reader, m model.Model) (*Groups, error) {
 // restore is the reverse of [Result.record].
 func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 	defer panics.Catch[*model.PanicError](&err)
-	restored, err := f.Restore(m)
+	restored, err := f.Restore(problem.Declared(m))
 	if err != nil {
 		return nil, err
 	}
 	fitted, found := restored.Model, restored.Found
+	p := &problem.Problem{Names: fitted.Names, Space: fitted.Space, Model: cmp.Or(m, fitted.Model), Fitted: fitted}
+	p.Data.EffectiveClusters = f.EffectiveClusters
 	r := &Result{
 		Status: found.Status, Message: f.Message,
 		N: f.N.Float(), Rows: f.Rows, Skipped: f.Skipped, Omitted: Omitted(f.Omitted), Durations: f.Durations,
@@ -81,9 +85,8 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 		Interval: f.Interval, Level: f.Level, Sides: f.Sides, Bootstrap: (*Bootstrap)(f.Bootstrap),
 		Distance: f.Distance.Float(), Starts: f.Starts, Agreed: f.Agreed,
 		Solver: f.Solver, Iterations: f.Iterations, Evaluations: search.Evaluations{Search: f.Evaluations},
-		fitted: fitted, outcomes: fitted.Outcomes, loaded: true, found: restored.Observed,
-		plan:   &search.Settings{Names: fitted.Names, Fixed: map[int]float64{}, Seed: f.Seed},
-		spread: &infer.Top{Bound: fitted.Bound, Found: found, Clusters: f.EffectiveClusters},
+		problem: p, fitted: fitted, outcomes: fitted.Outcomes, loaded: true, found: restored.Observed,
+		plan: &search.Settings{Names: fitted.Names, Fixed: map[int]float64{}, Seed: f.Seed},
 	}
 	for i, p := range f.Parameters {
 		e := restoreReport(p.Quantity)
@@ -93,6 +96,7 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 			r.plan.Fixed[i] = e.Estimate
 		}
 	}
+	r.spread = infer.NewTop(p, r.plan, found, nil, 0)
 	for _, q := range f.Reports {
 		r.Reports = append(r.Reports, restoreReport(q))
 	}

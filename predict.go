@@ -9,6 +9,7 @@ import (
 
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/parallel"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 )
@@ -79,38 +80,29 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 // inside. It poses those rows as a model, so that the limits are the ones a fit takes.
 func (r *Result) takeLimits(ctx context.Context, data *model.Data, logs []float64) error {
 	var rows []int
-	var places []float64
 	for row, x := range logs {
 		if math.IsNaN(x) {
-			rows, places = append(rows, row), append(places, float64(len(rows)))
+			rows = append(rows, row)
 		}
 	}
-	domains := r.fitted.Space.Domains
-	onBound, params := false, make([]model.Param, len(domains))
+	domains, onBound := r.problem.Space.Domains, false
 	for i, d := range domains {
-		onBound, params[i] = onBound || d.OnBound(r.Estimates[i]), model.Param{Name: "p" + strconv.Itoa(i), Domain: d}
+		onBound = onBound || d.OnBound(r.Estimates[i])
 	}
 	if rows == nil || !onBound {
 		return nil
 	}
-	var at, values []float64
 	data = data.Select(rows)
-	bound, err := model.New(func(theta, row []float64) float64 {
-		if !slices.Equal(at, theta) {
-			at, values = slices.Clone(theta), nil
-			if applied, err := r.fitted.Apply(data, theta); err == nil {
-				values, _ = applied.LogDensity(ctx)
-			}
+	p, err := problem.FromTerms(domains, slices.Repeat([]float64{1}, len(rows)), func(theta []float64) (values []float64) {
+		if applied, err := r.fitted.Apply(data, theta); err == nil { // or else the point breaks a constraint
+			values, _ = applied.LogDensity(ctx)
 		}
-		if values == nil {
-			return math.NaN() // the point is outside the model's constraints
-		}
-		return values[int(row[0])]
-	}, params...).Bind(model.Values(places))
+		return values
+	})
 	if err != nil {
 		return err
 	}
-	o, err := objective.New(ctx, bound, 1)
+	o, err := p.Objective(ctx, 1)
 	if err != nil {
 		return err
 	}

@@ -100,17 +100,17 @@ func Rank(ctx context.Context, data *model.Data, settings *RankSettings) (*Ranki
 	if settings == nil {
 		settings = new(RankSettings)
 	}
-	ranking, field, err := settings.field(ctx, data)
+	ranking, chosen, err := settings.choose(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	first := field[0].bound
-	ranking.N, ranking.Censored, ranking.OpenEnded = first.Rows.N, first.Censored, first.OpenEnded
-	sorted := sync.OnceValue(func() *inference.Empirical { return inference.NewEmpirical(first.Outcomes[0], first.Rows) })
+	first := chosen[0].problem.Data
+	ranking.N, ranking.Censored, ranking.OpenEnded = first.N, first.Censored, first.OpenEnded
+	sorted := sync.OnceValue(chosen[0].response().Empirical)
 	// Without a limit, the last slow fit may have every core.
 	each := &Settings{Threads: min(settings.Threads, 1), Seed: settings.Seed}
-	ranking.Entries, err = parallel.Map(ctx, len(field), settings.Threads, func(i int) (Entry, error) {
-		return field[i].enter(ctx, each, sorted)
+	ranking.Entries, err = parallel.Map(ctx, len(chosen), settings.Threads, func(i int) (Entry, error) {
+		return chosen[i].enter(ctx, each, sorted)
 	})
 	if err != nil {
 		return nil, err
@@ -137,18 +137,18 @@ func (e Entry) aic() float64 {
 	return e.Fit.AIC
 }
 
-// enter fits a contender and measures it. A failed fit is an entry, not an error.
-func (c *contender) enter(ctx context.Context, settings *Settings, sorted func() *inference.Empirical) (e Entry, err error) {
+// enter fits a candidate and measures it. A failed fit is an entry, not an error.
+func (c *boundCandidate) enter(ctx context.Context, settings *Settings, sorted func() *inference.Empirical) (e Entry, err error) {
 	e = Entry{Name: c.Name, DeltaAIC: math.NaN(), Distances: inference.NoDistances()}
-	e.Fit, e.Err = fitBound(ctx, c.formula, c.bound, settings)
-	switch outcome := c.bound.Outcomes[0]; {
+	e.Fit, e.Err = fitProblem(ctx, c.problem, settings)
+	switch response := c.response(); {
 	case e.Fit != nil && e.Fit.NoCriteria != "":
 		err = errors.New("there is no AIC to rank by: " + e.Fit.NoCriteria)
-	case e.Err != nil, c.bound.Censored > 0, c.family != nil && c.family.Circular():
-	case len(outcome.Covariates()) == 0:
-		e.Distances, err = sorted().Measure(ctx, outcome, e.Fit.Estimates)
+	case e.Err != nil, c.problem.Data.Censored > 0, c.family != nil && c.family.Circular():
+	case len(response.Covariates()) == 0:
+		e.Distances, err = sorted().Measure(ctx, response.Outcome, e.Fit.Estimates)
 	default:
-		e.Distances, err = inference.Measure(ctx, outcome, e.Fit.Estimates, c.bound.Rows)
+		e.Distances, err = response.Distances(ctx, e.Fit.Estimates)
 	}
 	if err != nil {
 		return e, fmt.Errorf("%s: %w", c.Name, err)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
-	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
 )
@@ -119,10 +119,10 @@ type Result struct {
 	// Evaluations counts every pass of the log-likelihood, and of its gradient.
 	Evaluations search.Evaluations
 
+	problem  *problem.Problem // without its data
 	fitted   *model.Fitted
-	loaded   bool // from JSON, so that there is no print
+	loaded   bool // from JSON, so that there is no fingerprint
 	outcomes []*model.Outcome
-	print    fingerprint
 	plan     *search.Settings
 	found    *search.Result
 	// spread has the covariance in use, and none of the data.
@@ -143,13 +143,6 @@ func omitted(source *model.Source) Omitted {
 	return Omitted{source.Dropped, source.Excluded}
 }
 
-func durations(source *model.Source) []string {
-	if source == nil {
-		return nil
-	}
-	return slices.Clone(source.Durations)
-}
-
 // An ActiveConstraint is a constraint that holds with equality at the estimates.
 type ActiveConstraint struct {
 	Name string
@@ -164,29 +157,26 @@ type Maximum struct {
 	Estimates []float64
 }
 
-func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.Settings, sandwich bool) (_ *Result, err error) {
-	b, found := top.Bound, top.Found
-	b.Tidy(found.X)
+func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandwich bool) (_ *Result, err error) {
+	p, found, data := top.Problem().WithoutData(), top.Found(), top.Problem().Data
 	if sandwich && found.Status == Converged {
 		if top, err = top.Sandwich(ctx); err != nil {
 			return nil, err
 		}
 	}
-	fitted := b.Fitted(m)
 	r := &Result{
 		Status: found.Status, Message: found.Message,
-		N: b.Rows.N, Rows: b.Rows.Len, Skipped: b.Rows.Skipped, Omitted: omitted(b.Rows.Origin()),
-		Durations: durations(b.Rows.Origin()),
-		Weighted:  b.Rows.Weights != nil && !b.Rows.Sampling, SamplingWeighted: b.Rows.Sampling,
-		Clusters: b.Rows.ClusterCount, Penalized: b.Penalized, Sandwich: sandwich,
+		N: data.N, Rows: data.Rows, Skipped: data.Skipped, Censored: data.Censored, OpenEnded: data.OpenEnded, Omitted: omitted(data.Source),
+		Weighted: data.Weighted, SamplingWeighted: data.Sampling, Clusters: data.Clusters, Penalized: p.Penalized, Sandwich: sandwich,
 		LogLik: 0 - found.F, Free: found.Free, AIC: math.NaN(), BIC: math.NaN(), // 0 - 0 is not -0
-		Names: slices.Clone(b.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found.StdErrs),
-		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(b.Names)),
+		Names: slices.Clone(p.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found().StdErrs),
+		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(p.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
-		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: evaluations(top),
-		Censored: b.Censored, OpenEnded: b.OpenEnded, outcomes: b.Outcomes, print: newFingerprint(b),
-		fitted: fitted, plan: plan, found: found,
-		spread: &infer.Top{Found: top.Found, Clusters: infer.EffectiveClusters(b.Rows), Bound: fitted.Bound},
+		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: top.Evaluations(),
+		problem: p, fitted: p.Fitted, outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.NewTop(p, plan, top.Found(), nil, 0),
+	}
+	if data.Source != nil {
+		r.Durations = slices.Clone(data.Source.Durations)
 	}
 	if r.Rows == 0 {
 		r.N = math.NaN()
@@ -206,7 +196,7 @@ func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.
 	}
 	for i, active := range found.Active {
 		if active {
-			r.Active = append(r.Active, ActiveConstraint{b.Space.Constraints[i].Name, found.Multipliers[i]})
+			r.Active = append(r.Active, ActiveConstraint{p.Space.Constraints[i].Name, found.Multipliers[i]})
 		}
 	}
 	for _, other := range found.Others {
@@ -214,14 +204,6 @@ func newResult(ctx context.Context, m model.Model, top *infer.Top, plan *search.
 	}
 	r.setWald(&IntervalSettings{Method: inference.Wald, Level: defaultConfidence.Level, Sides: defaultConfidence.Sides})
 	return r, nil
-}
-
-// evaluations completes the search's counts with the passes that were really made.
-func evaluations(top *infer.Top) search.Evaluations {
-	counts, calls := top.Found.Evaluations, top.NLL.(objective.Counted).Calls()
-	counts.Other = max(0, calls.Values-counts.Total()) + top.SandwichCalls.Values
-	counts.Gradients = calls.Gradients + top.SandwichCalls.Gradients
-	return counts
 }
 
 // design is [design] of the rows that were fitted.
@@ -264,6 +246,6 @@ func (r *Result) Err() error {
 }
 
 // Model returns the model that was fitted.
-func (r *Result) Model() model.Model { return r.fitted.Model }
+func (r *Result) Model() model.Model { return r.problem.Model }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

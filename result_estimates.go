@@ -92,7 +92,7 @@ func (r *Result) isRough(i int) bool { return i < len(r.found.Rough) && r.found.
 // parameter that has no standard error has NaN in its row and column.
 func (r *Result) Covariance() *mat.SymDense {
 	cov := mat.NewSymDense(len(r.StdErrs), nil)
-	if root := r.spread.Found.Root; root != nil {
+	if root := r.spread.Found().Root; root != nil {
 		cov.SymOuterK(1, root)
 	}
 	return r.blankOut(cov)
@@ -101,7 +101,7 @@ func (r *Result) Covariance() *mat.SymDense {
 // Correlation is like [Result.Covariance], for the estimates' correlations.
 func (r *Result) Correlation() *mat.SymDense {
 	cor := mat.NewSymDense(len(r.StdErrs), nil)
-	if root := r.spread.Found.Root; root != nil {
+	if root := r.spread.Found().Root; root != nil {
 		// The root is scaled first, since a variance may be out of float64's range.
 		var scaled mat.Dense
 		scaled.Apply(func(i, _ int, v float64) float64 { return v / r.StdErrs[i] }, root)

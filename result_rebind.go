@@ -9,6 +9,7 @@ import (
 
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 )
@@ -26,17 +27,17 @@ func (r *Result) top(ctx context.Context, data *model.Data, threads int) (_ *inf
 		return nil, err
 	}
 	defer panics.Catch[*model.PanicError](&err)
-	bound, err := r.Model().Bind(data.OnThreads(threads))
+	p, err := problem.New(r.Model(), data, threads)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Equal(bound.Names, r.Names) {
+	if !slices.Equal(p.Names, r.Names) {
 		return nil, fmt.Errorf("%w: they give other parameters", ErrOtherData)
 	}
-	if bound.Rows.Len != r.Rows {
-		return nil, fmt.Errorf("%w: they have %d rows, not %d", ErrOtherData, bound.Rows.Len, r.Rows)
+	if p.Data.Rows != r.Rows {
+		return nil, fmt.Errorf("%w: they have %d rows, not %d", ErrOtherData, p.Data.Rows, r.Rows)
 	}
-	nll, err := objective.New(ctx, bound, threads)
+	nll, err := p.Objective(ctx, threads)
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +48,5 @@ func (r *Result) top(ctx context.Context, data *model.Data, threads int) (_ *inf
 	if !(math.Abs(jet.F-r.found.F) <= 1e-9+1e-12*math.Abs(r.found.F)+10*jet.Noise) || !finite(jet.F) {
 		return nil, fmt.Errorf("%w: their log-likelihood is %v, not %v", ErrOtherData, -jet.F, r.LogLik)
 	}
-	return &infer.Top{Bound: bound, Fixed: r.plan.Fixed, Found: r.found, Samples: quantiles(bound.Rows), NLL: nll,
-		Clusters: r.spread.Clusters, Threads: threads}, nil
+	return infer.NewTop(p, r.plan, r.found, nll, threads), nil
 }

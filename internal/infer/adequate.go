@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -34,34 +33,30 @@ const (
 
 // waldAdequate reports for each quantity whether its Wald ends have been shown to
 // be the profile's, by the likelihood's value and slope on the quantity's ridge.
-func (t *Top) waldAdequate(ctx context.Context, qs []Quantity, c Confidence) ([]bool, error) {
+func (t *Top) waldAdequate(qs []Quantity, c Confidence) ([]bool, error) {
 	adequate := make([]bool, len(qs))
-	if slices.Contains(t.Found.Rough, true) || t.onFace() {
+	if slices.Contains(t.found.Rough, true) || t.onFace() {
 		return adequate, nil
-	}
-	nll, err := t.objective(ctx, t.Threads)
-	if err != nil {
-		return nil, err
 	}
 	ridges := make([][]float64, len(qs))
 	for i, q := range qs {
 		ridges[i] = t.ridge(q)
 	}
-	straight, err := t.straight(nll, ridges, c.z())
+	straight, err := t.straight(ridges, c.z())
 	if err != nil {
 		return nil, err
 	}
 	for i, q := range qs {
 		adequate[i] = ridges[i] != nil && !t.twists(q, c.z())
-		wald, centre, z := t.Wald(q, c), q.At(t.Found.X), c.z()
+		wald, centre, z := t.Wald(q, c), q.At(t.found.X), c.z()
 		for side := 0; side < 2 && adequate[i]; side++ {
 			by := z * float64(2*side-1)
-			x := floats.AddScaledTo(make([]float64, len(ridges[i])), t.Found.X, by, ridges[i])
+			x := floats.AddScaledTo(make([]float64, len(ridges[i])), t.found.X, by, ridges[i])
 			if !t.allows(x) {
 				adequate[i] = false
 				break
 			}
-			root, err := t.rootAt(nll, q, x, z, straight[i])
+			root, err := t.rootAt(q, x, z, straight[i])
 			if err != nil {
 				return nil, err
 			}
@@ -76,21 +71,21 @@ func (t *Top) waldAdequate(ctx context.Context, qs []Quantity, c Confidence) ([]
 // onFace reports whether a bound or an inequality is active. A profile may
 // leave it, which the covariance does not foresee.
 func (t *Top) onFace() bool {
-	for i, c := range t.Bound.Space.Constraints {
-		if t.Found.Active[i] && !c.Equality {
+	for i, c := range t.problem.Space.Constraints {
+		if t.found.Active[i] && !c.Equality {
 			return true
 		}
 	}
-	return slices.Contains(t.Found.AtBound, true)
+	return slices.Contains(t.found.AtBound, true)
 }
 
 // allows reports whether x meets the bounds and the inequalities, and all but
 // meets the equalities.
 func (t *Top) allows(x []float64) bool {
-	if !t.Bound.Space.Contains(x) {
+	if !t.problem.Space.Contains(x) {
 		return false
 	}
-	for _, c := range t.Bound.Space.Constraints {
+	for _, c := range t.problem.Space.Constraints {
 		if v := c.Func(x); !(v <= 0) && !c.Equality || c.Equality && !(math.Abs(v) <= t.nearness(c)) {
 			return false
 		}
@@ -101,10 +96,9 @@ func (t *Top) allows(x []float64) bool {
 // nearness returns the most that a constraint changes when one parameter moves by
 // deltaStep standard errors.
 func (t *Top) nearness(c constraint.Constraint) (most float64) {
-	centre := c.Func(t.Found.X)
-	for j, se := range t.Found.StdErrs {
-		x := slices.Clone(t.Found.X)
-		if x[j] += deltaStep * se; t.Bound.Space.Contains(x) {
+	centre := c.Func(t.found.X)
+	for j, se := range t.found.StdErrs {
+		if x := moved(t.found.X, j, deltaStep*se); t.problem.Space.Contains(x) {
 			most = max(most, math.Abs(c.Func(x)-centre))
 		}
 	}
@@ -114,18 +108,18 @@ func (t *Top) nearness(c constraint.Constraint) (most float64) {
 // rootAt returns the root of twice the profile's drop at q's value at x, which is z
 // standard errors along its ridge. That is the drop at x less what a Newton step
 // along q's level set wins back, or NaN if the step is long.
-func (t *Top) rootAt(nll objective.Objective, q Quantity, x []float64, z float64, straight bool) (_ float64, err error) {
+func (t *Top) rootAt(q Quantity, x []float64, z float64, straight bool) (_ float64, err error) {
 	normal := t.slopes(q, x)
 	if normal == nil {
 		return math.NaN(), nil
 	}
 	var drop, slide float64
 	if straight {
-		cos := floats.Dot(normal, t.slopes(q, t.Found.X)) / floats.Norm(normal, 2) / t.StdErr(q)
+		cos := floats.Dot(normal, t.slopes(q, t.found.X)) / floats.Norm(normal, 2) / t.StdErr(q)
 		drop, slide = z*z/2, z*z/2*(1-cos*cos)
 	} else {
 		var grad []float64
-		drop, grad, err = t.dropAt(nll, x, t.across(normal))
+		drop, grad, err = t.dropAt(x, t.across(normal))
 		slide = floats.Dot(grad, grad) / 2
 	}
 	if !(slide < mostSlide*drop) {
@@ -137,7 +131,7 @@ func (t *Top) rootAt(nll objective.Objective, q Quantity, x []float64, z float64
 // across returns steps of one standard error, at right angles to each other and to
 // the normal, or nil if there are none. A Householder reflection makes them.
 func (t *Top) across(normal []float64) *mat.Dense {
-	p, k := t.Found.Root.Dims()
+	p, k := t.found.Root.Dims()
 	if k == 1 {
 		return nil
 	}
@@ -146,30 +140,30 @@ func (t *Top) across(normal []float64) *mat.Dense {
 	v.SetVec(0, v.AtVec(0)+math.Copysign(1, v.AtVec(0)))
 	var image mat.VecDense
 	var reflected mat.Dense
-	image.MulVec(t.Found.Root, v)
-	reflected.RankOne(t.Found.Root, -2/mat.Dot(v, v), &image, v)
+	image.MulVec(t.found.Root, v)
+	reflected.RankOne(t.found.Root, -2/mat.Dot(v, v), &image, v)
 	return mat.DenseCopyOf(reflected.Slice(0, p, 1, k))
 }
 
 // dropAt returns the drop in log-likelihood at x, and its slope along each column
 // of basis. X lies on the tangent of the equalities, and is taken as if it had
 // been moved onto them.
-func (t *Top) dropAt(nll objective.Objective, x []float64, basis *mat.Dense) (drop float64, grad []float64, err error) {
+func (t *Top) dropAt(x []float64, basis *mat.Dense) (drop float64, grad []float64, err error) {
 	var jet objective.Jet
-	if basis != nil && nll.Exact() >= objective.Gradient && !slices.Contains(t.Found.Active, true) {
-		err = nll.Eval(&jet, x, basis, objective.Gradient)
-		return jet.F - t.Found.F, jet.Grad, err
+	if basis != nil && t.nll.Exact() >= objective.Gradient && !slices.Contains(t.found.Active, true) {
+		err = t.nll.Eval(&jet, x, basis, objective.Gradient)
+		return jet.F - t.found.F, jet.Grad, err
 	}
 	at := func(x []float64) float64 {
 		if err == nil {
-			err = nll.Eval(&jet, x, nil, objective.Value)
+			err = t.nll.Eval(&jet, x, nil, objective.Value)
 		}
-		for i, c := range t.Bound.Space.Constraints {
+		for i, c := range t.problem.Space.Constraints {
 			if c.Equality && jet.F < math.Inf(1) {
-				jet.F += t.Found.Multipliers[i] * c.Func(x)
+				jet.F += t.found.Multipliers[i] * c.Func(x)
 			}
 		}
-		return jet.F - t.Found.F
+		return jet.F - t.found.F
 	}
 	drop = at(x)
 	for j := 0; basis != nil && j < basis.RawMatrix().Cols; j++ {
@@ -185,7 +179,7 @@ func (t *Top) twists(q Quantity, z float64) bool {
 	if q.Func == nil {
 		return false
 	}
-	x, root := t.Found.X, t.Found.Root
+	x, root := t.found.X, t.found.Root
 	centre, most := q.Func(x), mostTwist*z*t.StdErr(q)
 	_, k := root.Dims()
 	for i := range k {
@@ -198,7 +192,7 @@ func (t *Top) twists(q Quantity, z float64) bool {
 				step := length * (root.At(n, i) + root.At(n, j))
 				up[n], down[n] = x[n]+step, x[n]-step
 			}
-			if !t.Bound.Space.Contains(up) || !t.Bound.Space.Contains(down) || !(math.Abs(q.Func(up)+q.Func(down)-2*centre) < most) {
+			if !t.problem.Space.Contains(up) || !t.problem.Space.Contains(down) || !(math.Abs(q.Func(up)+q.Func(down)-2*centre) < most) {
 				return true
 			}
 		}
@@ -209,16 +203,17 @@ func (t *Top) twists(q Quantity, z float64) bool {
 // straight reports for each ridge whether the likelihood is quadratic along it
 // out to z. With many rows and many ridges, a few Hessians show that for less
 // than two values on each.
-func (t *Top) straight(nll objective.Objective, ridges [][]float64, z float64) ([]bool, error) {
-	straight, root := make([]bool, len(ridges)), t.Found.Root
-	if nll.Exact() < objective.Hessian || root == nil || len(t.Bound.Space.Constraints) > 0 ||
-		t.Bound.Rows.Len < manyRows || len(ridges) < 2*bendProbes {
+func (t *Top) straight(ridges [][]float64, z float64) ([]bool, error) {
+	straight, root := make([]bool, len(ridges)), t.found.Root
+	if t.nll.Exact() < objective.Hessian || root == nil || len(t.problem.Space.Constraints) > 0 ||
+		t.problem.Data.Rows < manyRows || len(ridges) < 2*bendProbes {
 		return straight, nil
 	}
 	p, k := root.Dims()
 	basis := mat.NewDense(p, len(ridges), nil)
 	for i, ridge := range ridges {
-		if straight[i] = ridge != nil; straight[i] {
+		if ridge != nil {
+			straight[i] = true
 			basis.SetCol(i, ridge)
 		}
 	}
@@ -229,9 +224,9 @@ func (t *Top) straight(nll objective.Objective, ridges [][]float64, z float64) (
 			u.SetVec(i, z*rng.NormFloat64())
 		}
 		x.MulVec(root, u)
-		floats.Add(x.RawVector().Data, t.Found.X)
+		floats.Add(x.RawVector().Data, t.found.X)
 		var jet objective.Jet
-		if err := nll.Eval(&jet, x.RawVector().Data, basis, objective.Hessian); err != nil {
+		if err := t.nll.Eval(&jet, x.RawVector().Data, basis, objective.Hessian); err != nil {
 			return nil, err
 		}
 		for i := range straight { // the curvature along a ridge is 1 at the top

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
-	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 )
 
@@ -18,19 +17,7 @@ func topOf(t *testing.T, source string, data *model.Data) *Top {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bound, err := m.Bind(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	nll, err := objective.New(t.Context(), bound, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	found, err := search.Minimize(t.Context(), nll, bound.Space, &search.Settings{Starts: bound.Starts})
-	if err != nil || found.Status != search.Converged {
-		t.Fatalf("%s: got %v, %v", source, found, err)
-	}
-	return &Top{Bound: bound, Found: found}
+	return searched(t, m, data, true)
 }
 
 // wantAutoNearProfile checks the intervals of every parameter and function, and
@@ -38,7 +25,7 @@ func topOf(t *testing.T, source string, data *model.Data) *Top {
 func wantAutoNearProfile(t *testing.T, name string, top *Top, c Confidence, functions ...func([]float64) float64) (chosen []inference.Method) {
 	t.Helper()
 	var qs []Quantity
-	for i := range top.Found.X {
+	for i := range top.found.X {
 		qs = append(qs, top.Parameter(i))
 	}
 	for _, f := range functions {
@@ -88,7 +75,7 @@ func TestAutoIsNearTheProfile(t *testing.T) {
 			top := topOf(t, problem.source, model.Table(model.Numbers("x", x), model.Numbers("y", y)))
 			// Its slope at the top gives no sign of how far it rises to the side.
 			trough := func(x []float64) float64 {
-				return x[0]/top.Found.StdErrs[0] + math.Pow((x[1]-top.Found.X[1])/top.Found.StdErrs[1], 2)
+				return x[0]/top.found.StdErrs[0] + math.Pow((x[1]-top.found.X[1])/top.found.StdErrs[1], 2)
 			}
 			for _, level := range []float64{0.68, 0.95, 0.999} {
 				for _, method := range wantAutoNearProfile(t, fmt.Sprintf("%q, n = %d, level %v", problem.source, n, level), top, Confidence{level, inference.Both}, product, trough) {

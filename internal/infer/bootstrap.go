@@ -30,7 +30,7 @@ type refitted struct {
 // member of a tail. Other failures are left out; if they are the majority, every
 // end is lost.
 func (t *Top) Bootstrap(ctx context.Context, qs []Quantity, c Confidence, plan Replicates, draw Draw) ([]Interval, inference.Failures, error) {
-	ridges := mat.NewDense(len(t.Found.X), max(1, len(qs)), nil)
+	ridges := mat.NewDense(len(t.found.X), max(1, len(qs)), nil)
 	for i, q := range qs {
 		if ridge := t.ridge(q); ridge != nil {
 			ridges.SetCol(i, ridge)
@@ -42,7 +42,8 @@ func (t *Top) Bootstrap(ctx context.Context, qs []Quantity, c Confidence, plan R
 			return fit, 0, err
 		}
 		var jet objective.Jet
-		if err = r.NLL.Eval(&jet, t.Found.X, ridges, objective.Gradient); jet.F < math.Inf(1) {
+		err = r.nll.Eval(&jet, t.found.X, ridges, objective.Gradient)
+		if jet.F < math.Inf(1) {
 			fit.scores = jet.Grad
 		}
 		fit.status, fit.x = found.Status, found.X
@@ -85,7 +86,7 @@ const farErrors = 6
 // near returns a test of whether a value of q is within farErrors of its estimate,
 // on the scale of its Wald interval.
 func (t *Top) near(q Quantity) func(float64) bool {
-	scale, x := q.scale(), q.At(t.Found.X)
+	scale, x := q.scale(), q.At(t.found.X)
 	slope, _ := scale.Slope(x)
 	reach := farErrors * t.StdErr(q) / slope
 	return func(v float64) bool { return math.Abs(scale.ToFree(v)-scale.ToFree(x)) < reach }
@@ -98,7 +99,7 @@ type replicated struct {
 }
 
 func (t *Top) bca(q Quantity, c Confidence, values []replicated, acceleration float64) Interval {
-	in, x := whole(q.Domain, inference.Bootstrap), q.At(t.Found.X)
+	in, x := whole(q.Domain, inference.Bootstrap), q.At(t.found.X)
 	slices.SortStableFunc(values, func(a, b replicated) int { return cmp.Compare(a.value, b.value) })
 	// Values that differ from the estimate by a solver's tolerance are ties.
 	var beyond [2]float64

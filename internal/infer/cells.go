@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
@@ -63,24 +64,25 @@ func chances(d *model.Distribution, edges []float64) []float64 {
 	return all
 }
 
-// tally returns the cells that the edges part. No observation may straddle an edge.
-func tally(d *model.Distribution, edges []float64, o *model.Outcome, rows *model.Rows) []inference.Cell {
+// tally returns the cells that the edges part, for n observations.
+// No observation may straddle an edge.
+func tally(d *model.Distribution, edges []float64, o problem.Response, n float64) []inference.Cell {
 	ends := slices.Concat([]float64{math.Inf(-1)}, edges, []float64{math.Inf(1)})
 	var cells []inference.Cell
 	for i, p := range chances(d, edges) {
-		cells = append(cells, inference.Cell{Low: ends[i], High: ends[i+1], Expected: rows.N * p})
+		cells = append(cells, inference.Cell{Low: ends[i], High: ends[i+1], Expected: n * p})
 	}
-	for row, x := range o.Observations(rows) {
+	for row, x := range o.Seen() {
 		i, _ := slices.BinarySearch(edges, x.High)
-		cells[i].Observed += rows.Weight(row)
+		cells[i].Observed += o.Weight(row)
 	}
 	return cells
 }
 
 // binEdges returns the rising finite ends of the bins, if no two of them overlap.
 // A count that was seen exactly is a bin of its own.
-func binEdges(o *model.Outcome, rows *model.Rows) (edges []float64, ok bool) {
-	seen := o.Observations(rows)
+func binEdges(o problem.Response) (edges []float64, ok bool) {
+	seen := o.Seen()
 	for i, x := range seen {
 		switch {
 		case x.Exact() && !o.Discrete():
@@ -111,34 +113,33 @@ func binEdges(o *model.Outcome, rows *model.Rows) (edges []float64, ok bool) {
 
 // testBins returns Pearson's test of rows that fall into one set of bins. A stretch
 // that no row names is a bin that stayed empty.
-func (t *Top) testBins(o *model.Outcome) (inference.Test, []inference.Cell, error) {
-	rows := t.Bound.Rows
+func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, error) {
 	if len(o.Covariates()) > 0 {
 		return NoTest(differentRows), nil, nil
 	}
-	fine, ok := binEdges(o, rows)
+	fine, ok := binEdges(o)
 	if !ok {
 		return NoTest("the censored rows do not fall into one set of bins"), nil, nil
 	}
-	d, err := o.At(t.Found.X, nil)
+	d, err := o.At(t.found.X, nil)
 	if err != nil {
 		return inference.Test{}, nil, err
 	}
 	var edges []float64
 	below := 0.0
 	for _, edge := range fine {
-		if p := d.CDF(edge); min(p-below, d.Survival(edge))*rows.N >= leastExpected {
+		if p := d.CDF(edge); min(p-below, d.Survival(edge))*t.problem.Data.N >= leastExpected {
 			edges, below = append(edges, edge), p
 		}
 	}
-	cells := tally(d, edges, o, rows)
-	test := inference.Test{Statistic: pearson(cells), P: math.NaN(), DF: max(0, len(edges)-t.Found.Free)}
+	cells := tally(d, edges, o, t.problem.Data.N)
+	test := inference.Test{Statistic: pearson(cells), P: math.NaN(), DF: max(0, len(edges)-t.found.Free)}
 	switch {
 	case test.DF == 0:
 		test.Reason = tooFewCells
-	case t.Bound.Penalized:
+	case t.problem.Penalized:
 		test.Reason = t.NoRatio()
-	case slices.Contains(t.Found.Rough, true) || t.cornerAt(t.Found, nil).nuisance != "":
+	case slices.Contains(t.found.Rough, true) || t.cornerAt(t.found, nil).nuisance != "":
 		test.Reason = "an estimate is on a bound, a kink or an edge of the support"
 	}
 	if test.Reason != "" {
@@ -155,18 +156,18 @@ func (t *Top) testBins(o *model.Outcome) (inference.Test, []inference.Cell, erro
 
 // lostShares returns, for each principal direction of the parameters, the share of
 // the fine bins' information that the pooled cells lack.
-func (t *Top) lostShares(o *model.Outcome, fine, pooled []float64) (lost []float64, ok bool) {
-	if t.Found.Root == nil {
+func (t *Top) lostShares(o problem.Response, fine, pooled []float64) (lost []float64, ok bool) {
+	if t.found.Root == nil {
 		return nil, true
 	}
-	_, k := t.Found.Root.Dims()
+	_, k := t.found.Root.Dims()
 	// The information is 4·Σ ∇√p·∇√pᵀ; its factor cancels below.
 	information := func(edges []float64) *mat.Dense {
 		slopes := mat.NewDense(len(edges)+1, k, nil)
 		for j := range k {
 			for _, side := range []float64{1, -1} {
-				theta := mat.NewVecDense(len(t.Found.X), slices.Clone(t.Found.X))
-				theta.AddScaledVec(theta, side*deltaStep, t.Found.Root.ColView(j))
+				theta := mat.NewVecDense(len(t.found.X), slices.Clone(t.found.X))
+				theta.AddScaledVec(theta, side*deltaStep, t.found.Root.ColView(j))
 				d, err := o.At(theta.RawVector().Data, nil)
 				if err != nil {
 					ok = false

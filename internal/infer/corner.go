@@ -24,15 +24,11 @@ type corner struct {
 // cornerAt works with ranks, so that the weights 0 and 1 in a simplex of two are
 // one wall.
 func (t *Top) cornerAt(found *search.Result, null Null) (c corner) {
-	x, space := found.X, t.Bound.Space
-	axis := func(i int) []float64 {
-		v := make([]float64, len(x))
-		v[i] = 1
-		return v
-	}
+	x, space := found.X, t.problem.Space
+	axis := func(i int) []float64 { return moved(make([]float64, len(x)), i, 1) }
 	var equalities, tested, walls [][]float64
 	for i := range x {
-		if _, fixed := t.Fixed[i]; fixed {
+		if _, fixed := t.plan.Fixed[i]; fixed {
 			equalities = append(equalities, axis(i))
 		} else if _, held := null[i]; held {
 			tested = append(tested, axis(i))
@@ -53,7 +49,7 @@ func (t *Top) cornerAt(found *search.Result, null Null) (c corner) {
 	}
 	for i, d := range space.Domains {
 		if d.OnBound(x[i]) {
-			meet(axis(i), t.Bound.Names[i]+", which is not tested, is on its bound")
+			meet(axis(i), t.problem.Names[i]+", which is not tested, is on its bound")
 		}
 	}
 	for j, tie := range space.Constraints {
@@ -84,8 +80,7 @@ func normal(c constraint.Constraint, space *constraint.Space, x []float64) []flo
 	here := c.Func(x)
 	for i := range x {
 		for _, side := range []float64{1, -1} {
-			y := slices.Clone(x)
-			if y[i] += side * 1e-7 * (math.Abs(x[i]) + 0.1); space.Contains(y) {
+			if y := moved(x, i, side*1e-7*(math.Abs(x[i])+0.1)); space.Contains(y) {
 				grad[i] = (c.Func(y) - here) / (y[i] - x[i])
 				break
 			}

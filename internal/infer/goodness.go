@@ -7,6 +7,7 @@ import (
 
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
 )
@@ -17,51 +18,63 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	none := func(reason string) *inference.Goodness {
 		return &inference.Goodness{KS: NoTest(reason), AD: NoTest(reason), Pearson: NoTest(reason)}
 	}
-	outcome, err := model.Only(t.Bound.Outcomes)
-	switch {
-	case err != nil:
+	if _, err := model.Only(t.problem.Fitted.Outcomes); err != nil {
 		return none(err.Error()), nil
+	}
+	responses := t.problem.Responses()
+	switch {
+	case len(responses) == 0:
+		return none("the observations are not at hand"), nil
 	case t.dependence() != "":
 		return none(t.dependence()), nil
-	case t.Bound.Censored > 0:
+	case t.problem.Data.Censored > 0:
 		g := none("some values are censored or binned")
-		g.Pearson, g.Cells, err = t.testBins(outcome)
+		g.Pearson, g.Cells, err = t.testBins(responses[0])
 		return g, err
 	}
 
-	g, shared := none("the distribution function could not be computed"), len(outcome.Covariates()) == 0
+	g, response := none("the distribution function could not be computed"), responses[0]
 	var edges []float64
-	switch {
-	case !outcome.Discrete():
-		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && inference.NewEmpirical(outcome, t.Bound.Rows).Tied()
+	switch shared := len(response.Covariates()) == 0; {
+	case !response.Discrete():
+		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && response.Empirical().Tied()
 	case !shared:
 		g.Pearson.Reason = differentRows
 	default:
-		d, err := outcome.At(t.Found.X, nil)
+		d, err := response.At(t.found.X, nil)
 		if err != nil {
 			return nil, err
 		}
-		edges = countEdges(d, t.Bound.Rows.N)
-		if g.Cells = tally(d, edges, outcome, t.Bound.Rows); len(edges) == 0 {
+		edges = countEdges(d, t.problem.Data.N)
+		g.Cells = tally(d, edges, response, t.problem.Data.N)
+		if len(edges) == 0 {
 			g.Pearson.Reason, g.Cells = tooFewCells, nil
 		}
 	}
-	// measure returns KS, AD and Pearson's statistic, or NaN for each that is missing.
-	measure := func(b *model.Bound, theta []float64) ([3]float64, error) {
-		far, err := inference.Measure(ctx, b.Outcomes[0], theta, b.Rows)
-		all := [3]float64{far.KS, far.AD, math.NaN()}
-		if err != nil || len(edges) == 0 {
-			return all, err
-		}
-		d, err := b.Outcomes[0].At(theta, nil)
-		if err == nil {
-			all[2] = pearson(tally(d, edges, b.Outcomes[0], b.Rows))
-		}
+	return g, t.simulateGoodness(ctx, g, edges, plan)
+}
+
+// fitStatistics returns KS, AD and Pearson's statistic on the cells that the edges
+// part, with NaN for each that is missing.
+func fitStatistics(ctx context.Context, p *problem.Problem, theta, edges []float64) ([3]float64, error) {
+	response := p.Responses()[0]
+	far, err := response.Distances(ctx, theta)
+	all := [3]float64{far.KS, far.AD, math.NaN()}
+	if err != nil || len(edges) == 0 {
 		return all, err
 	}
-	seen, err := measure(t.Bound, t.Found.X)
+	d, err := response.At(theta, nil)
+	if err == nil {
+		all[2] = pearson(tally(d, edges, response, p.Data.N))
+	}
+	return all, err
+}
+
+// simulateGoodness sets the statistics of g, and their p-values by a parametric bootstrap.
+func (t *Top) simulateGoodness(ctx context.Context, g *inference.Goodness, edges []float64, plan Replicates) error {
+	seen, err := fitStatistics(ctx, t.problem, t.found.X, edges)
 	if err != nil || math.IsNaN(seen[0]) {
-		return g, err
+		return err
 	}
 	tests, obstacle := [3]*inference.Test{&g.KS, &g.AD, &g.Pearson}, t.noSimulation(ctx, nil)
 	for i, test := range tests {
@@ -70,7 +83,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 		}
 	}
 	if obstacle != "" {
-		return g, nil
+		return nil
 	}
 
 	// A fit that runs off toward a limit is measured there, as close as it came.
@@ -79,11 +92,11 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 		if err != nil || found.X == nil {
 			return [3]float64{math.NaN(), math.NaN(), math.NaN()}, search.NotConverged, err
 		}
-		statistics, err := measure(r.Bound, found.X)
+		statistics, err := fitStatistics(ctx, r.problem, found.X, edges)
 		return statistics, found.Status, err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for i, test := range tests {
 		statistics := make([]float64, len(all))
@@ -100,5 +113,5 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 			setSimulated(test, statistics, failures)
 		}
 	}
-	return g, nil
+	return nil
 }

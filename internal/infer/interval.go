@@ -6,9 +6,7 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
-	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -60,32 +58,19 @@ func whole(d constraint.Domain, method inference.Method) Interval {
 	in := Interval{Method: method}
 	for i, end := range []func() (float64, bool){d.Lower, d.Upper} {
 		value, closed := end()
-		if in.Ends[i] = (search.End{Value: value, Kind: search.Unreached}); closed {
+		in.Ends[i] = search.End{Value: value, Kind: search.Unreached}
+		if closed {
 			in.Ends[i].Kind = search.OnBound
 		}
 	}
 	return in
 }
 
-// EffectiveClusters returns the number of equal clusters that tell as much as the
-// rows' own, by Kish's (Σ size)²/Σ size². It is at least 2, or 0 without clusters.
-func EffectiveClusters(rows *model.Rows) float64 {
-	if rows.Clusters == nil {
-		return 0
-	}
-	sizes := make([]float64, rows.ClusterCount)
-	for row, cluster := range rows.Clusters {
-		sizes[cluster] += rows.Weight(row)
-	}
-	ratio := floats.Sum(sizes) / floats.Norm(sizes, 2)
-	return max(2, ratio*ratio)
-}
-
 // critical returns how many standard errors a Wald or bootstrap end is from the
 // estimate. The spread of G clusters is too small by a factor of (G − 1)/G, and is
 // known only to G − 1 degrees of freedom; a normal quantile would ignore both.
 func (t *Top) critical(c Confidence) float64 {
-	g := t.Clusters
+	g := t.problem.Data.EffectiveClusters
 	if g <= 1 {
 		return c.z()
 	}
@@ -95,7 +80,7 @@ func (t *Top) critical(c Confidence) float64 {
 // Wald returns q's Wald interval. The ends that are wanted are NaN if q has no
 // standard error.
 func (t *Top) Wald(q Quantity, c Confidence) Interval {
-	in, x := whole(q.Domain, inference.Wald), q.At(t.Found.X)
+	in, x := whole(q.Domain, inference.Wald), q.At(t.found.X)
 	scale := q.scale()
 	slope, _ := scale.Slope(x)
 	half := t.critical(c) * t.StdErr(q) / slope
@@ -103,7 +88,8 @@ func (t *Top) Wald(q Quantity, c Confidence) Interval {
 		if !c.wants(i == 1) {
 			continue
 		}
-		if in.Ends[i] = (search.End{Value: scale.Step(x, du)}); math.IsNaN(in.Ends[i].Value) {
+		in.Ends[i] = search.End{Value: scale.Step(x, du)}
+		if math.IsNaN(in.Ends[i].Value) {
 			in.Ends[i].Kind = search.Lost
 		}
 	}

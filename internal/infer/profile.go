@@ -11,7 +11,6 @@ import (
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/model"
-	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 )
 
@@ -19,12 +18,16 @@ import (
 // follows its own end.
 const manyRows = 50_000
 
-// objective returns the top's own objective, which has one user at a time.
-func (t *Top) objective(ctx context.Context, threads int) (objective.Objective, error) {
-	if t.NLL != nil && threads == t.Threads {
-		return t.NLL, nil
+// profile returns the likelihood's profile about the top, on an objective of its own
+// if it is one of several that run at once.
+func (t *Top) profile(ctx context.Context, concurrent bool) (_ *search.Profile, err error) {
+	nll := t.nll
+	if concurrent {
+		if nll, err = t.problem.Objective(ctx, 1); err != nil {
+			return nil, err
+		}
 	}
-	return objective.New(ctx, t.Bound, threads)
+	return search.NewProfile(ctx, nll, t.problem.Space, &search.Settings{Fixed: t.plan.Fixed}, t.found.X, t.found.Rough)
 }
 
 // Intervals returns an interval for each quantity by the method Profile or Auto.
@@ -34,7 +37,7 @@ func (t *Top) objective(ctx context.Context, threads int) (objective.Objective, 
 func (t *Top) Intervals(ctx context.Context, qs []Quantity, c Confidence, method inference.Method, progress func(done, total int)) (all []Interval, higher [][]float64, err error) {
 	adequate := make([]bool, len(qs))
 	if method == inference.Auto {
-		if adequate, err = t.waldAdequate(ctx, qs, c); err != nil {
+		if adequate, err = t.waldAdequate(qs, c); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -56,7 +59,8 @@ func (t *Top) Intervals(ctx context.Context, qs []Quantity, c Confidence, method
 		q, found := qs[ends[n].quantity], &all[ends[n].quantity].Ends[ends[n].side]
 		limit := *found
 		path := p.Path(q.Quantity, ends[n].side == 1)
-		if *found, err = path.End(c.z()); found.Kind != search.Lost && !q.Domain.Contains(found.Value) {
+		*found, err = path.End(c.z())
+		if found.Kind != search.Lost && !q.Domain.Contains(found.Value) {
 			*found = limit
 		}
 		return path.Higher(), err
@@ -64,11 +68,46 @@ func (t *Top) Intervals(ctx context.Context, qs []Quantity, c Confidence, method
 	return all, slices.DeleteFunc(higher, func(x []float64) bool { return x == nil }), err
 }
 
+// Curves returns each quantity's profile, to a little past the ends of the
+// interval at c, or as far as it can be followed.
+func (t *Top) Curves(ctx context.Context, qs []Quantity, c Confidence) ([]inference.Curve, error) {
+	far := max(c.z(), 2) + 0.6
+	steps := 12.0 // on each side
+	if t.problem.Data.Rows >= manyRows {
+		steps = 4 // each is dear, and the curve is near a parabola
+	}
+	return alongPaths(ctx, t, len(qs), nil, func(p *search.Profile, i int) (curve inference.Curve, _ error) {
+		for _, upward := range []bool{false, true} {
+			path := p.Path(qs[i].Quantity, upward)
+			for step := 1.0; step <= steps; step++ {
+				end, err := path.End(far * step / steps)
+				if err != nil {
+					return curve, err
+				}
+				if end.Kind != search.Reached {
+					break
+				}
+			}
+			values, roots := path.Trail()
+			for j, v := range values {
+				if (j > 0 || !upward) && qs[i].Domain.Contains(v) {
+					curve.Values, curve.Drops = append(curve.Values, v), append(curve.Drops, roots[j]*roots[j]/2)
+				}
+			}
+			if !upward {
+				slices.Reverse(curve.Values)
+				slices.Reverse(curve.Drops)
+			}
+		}
+		return curve, nil
+	})
+}
+
 // alongPaths returns the results of n jobs, each given a profile that no other is using.
 func alongPaths[T any](ctx context.Context, t *Top, n int, progress func(done, total int), job func(*search.Profile, int) (T, error)) ([]T, error) {
-	workers, threads := cmp.Or(t.Threads, runtime.GOMAXPROCS(0)), 1
-	if t.Bound.Rows.Len >= manyRows || t.Bound.Turn != nil {
-		workers, threads = 1, t.Threads
+	workers := cmp.Or(t.threads, runtime.GOMAXPROCS(0))
+	if t.problem.Data.Rows >= manyRows || t.problem.Serial {
+		workers = 1
 	}
 	var (
 		mu   sync.Mutex
@@ -89,14 +128,16 @@ func alongPaths[T any](ctx context.Context, t *Top, n int, progress func(done, t
 		}
 		mu.Unlock()
 		if p == nil {
-			if p, err = t.profile(ctx, threads); err != nil {
+			if p, err = t.profile(ctx, workers > 1); err != nil {
 				return result, err
 			}
 		}
 		result, err = job(p, i)
 		mu.Lock()
 		defer mu.Unlock()
-		if idle, done = append(idle, p), done+1; progress != nil {
+		idle = append(idle, p)
+		done++
+		if progress != nil {
 			progress(done, n)
 		}
 		return result, err

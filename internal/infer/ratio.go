@@ -22,7 +22,7 @@ type Null map[int]float64
 
 // NoRatio says why a likelihood ratio has no meaning for the model, or is empty.
 func (t *Top) NoRatio() string {
-	if t.Bound.Penalized {
+	if t.problem.Penalized {
 		return "with a penalty, what was maximised is not a likelihood"
 	}
 	return t.dependence()
@@ -32,26 +32,21 @@ func (t *Top) NoRatio() string {
 // [search.ErrImpossible] if no point there could have given the data.
 func (t *Top) Under(ctx context.Context, null Null) (_ *Top, err error) {
 	defer panics.Catch[*model.PanicError](&err)
-	under := *t
-	under.Fixed = maps.Clone(null)
-	maps.Copy(under.Fixed, t.Fixed)
-	nll, err := t.objective(ctx, t.Threads)
-	if err != nil {
-		return nil, err
-	}
-	starts := append([][]float64{t.Found.X}, t.Bound.Starts...)
-	for _, other := range t.Found.Others {
+	fixed := maps.Clone(null)
+	maps.Copy(fixed, t.plan.Fixed)
+	starts := append([][]float64{t.found.X}, t.problem.Hints.Starts...)
+	for _, other := range t.found.Others {
 		starts = append(starts, other.X)
 	}
-	plan := &search.Settings{Names: t.Bound.Names, Fixed: under.Fixed, Samples: t.Samples, Starts: starts}
-	under.Found, err = search.Minimize(ctx, nll, t.Bound.Space, plan)
-	return &under, err
+	plan := &search.Settings{Names: t.problem.Names, Fixed: fixed, Samples: t.problem.Hints.Quantiles, Starts: starts}
+	found, err := search.Minimize(ctx, t.nll, t.problem.Space, plan)
+	return NewTop(t.problem, plan, found, t.nll, t.threads), err
 }
 
 // Exceeds reports whether t is higher than another top by more than the precision
 // of a fit.
 func (t *Top) Exceeds(other *Top) bool {
-	return other.Found.F-t.Found.F > 1e-6+1e-13*math.Abs(t.Found.F)
+	return other.found.F-t.found.F > 1e-6+1e-13*math.Abs(t.found.F)
 }
 
 // RatioTest returns the likelihood-ratio test of a null, whose own top is under.
@@ -60,15 +55,15 @@ func (t *Top) Exceeds(other *Top) bool {
 // their rule.
 func (t *Top) RatioTest(ctx context.Context, null Null, under *Top, simulate bool, plan Replicates, rule model.Censoring) (test inference.Test, err error) {
 	defer panics.Catch[*model.PanicError](&err)
-	if status := under.Found.Status; status != search.Converged && status != search.NotIdentified {
-		return NoTest(fmt.Sprintf("the fit under the null ended as %v: %s", status, under.Found.Message)), nil
+	if status := under.found.Status; status != search.Converged && status != search.NotIdentified {
+		return NoTest(fmt.Sprintf("the fit under the null ended as %v: %s", status, under.found.Message)), nil
 	}
-	at := t.cornerAt(under.Found, null)
+	at := t.cornerAt(under.found, null)
 	if at.df == 0 {
 		return NoTest("the model's constraints already imply the null"), nil
 	}
-	test = inference.Test{Statistic: ratio(under.Found, t.Found), P: math.NaN(), DF: at.df}
-	if test.Reason, err = t.irregularity(ctx, null, under, at); err != nil {
+	test = inference.Test{Statistic: ratio(under.found, t.found), P: math.NaN(), DF: at.df}
+	if test.Reason, err = t.irregularity(null, under, at); err != nil {
 		return test, err
 	}
 	switch {
@@ -93,16 +88,16 @@ func ratio(under, full *search.Result) float64 {
 }
 
 // irregularity says why no formula gives the ratio's distribution, or is empty.
-func (t *Top) irregularity(ctx context.Context, null Null, under *Top, at corner) (string, error) {
-	if under.Found.Status == search.NotIdentified {
+func (t *Top) irregularity(null Null, under *Top, at corner) (string, error) {
+	if under.found.Status == search.NotIdentified {
 		return "the null leaves a parameter unidentified", nil
 	}
-	for _, found := range []*search.Result{t.Found, under.Found} {
+	for _, found := range []*search.Result{t.found, under.found} {
 		if i := slices.Index(found.Rough, true); i >= 0 {
-			return t.Bound.Names[i] + " is at a kink or an edge of the support", nil
+			return t.problem.Names[i] + " is at a kink or an edge of the support", nil
 		}
 	}
-	for _, c := range []corner{at, t.cornerAt(t.Found, null)} {
+	for _, c := range []corner{at, t.cornerAt(t.found, null)} {
 		if c.nuisance != "" {
 			return c.nuisance, nil
 		}
@@ -112,21 +107,20 @@ func (t *Top) irregularity(ctx context.Context, null Null, under *Top, at corner
 	}
 	// Where the information is singular, the likelihood is level at the null
 	// however far off the top is. On a bound, that leaves the mixture as it is.
-	nll, err := t.objective(ctx, t.Threads)
-	if err != nil || at.walls == 1 {
-		return "", err
+	if at.walls == 1 {
+		return "", nil
 	}
 	for _, i := range slices.Sorted(maps.Keys(null)) {
 		ridge := t.ridge(t.Parameter(i))
-		if ridge == nil || math.Abs(t.Found.X[i]-null[i]) < farOff*t.Found.StdErrs[i] {
+		if ridge == nil || math.Abs(t.found.X[i]-null[i]) < farOff*t.found.StdErrs[i] {
 			continue
 		}
 		var jet objective.Jet
-		if err := nll.Eval(&jet, under.Found.X, mat.NewDense(len(ridge), 1, ridge), objective.Gradient); err != nil {
+		if err := t.nll.Eval(&jet, under.found.X, mat.NewDense(len(ridge), 1, ridge), objective.Gradient); err != nil {
 			return "", err
 		}
 		if math.Abs(jet.Grad[0]) < levelSlope {
-			return "the likelihood is level in " + t.Bound.Names[i] + " at the null", nil
+			return "the likelihood is level in " + t.problem.Names[i] + " at the null", nil
 		}
 	}
 	return "", nil
@@ -171,7 +165,7 @@ func (t *Top) simulateRatio(ctx context.Context, test inference.Test, under *Top
 // noSimulation says why data cannot be drawn from the model, or is empty.
 func (t *Top) noSimulation(ctx context.Context, rule model.Censoring) string {
 	// An error that does not depend on the draw shows in the first.
-	_, err := t.Bound.Simulate(ctx, t.Found.X, rand.New(rand.NewPCG(0, 0)), rule)
+	_, err := t.problem.Simulate(ctx, t.found.X, rand.New(rand.NewPCG(0, 0)), rule)
 	if _, panicked := errors.AsType[*model.PanicError](err); err == nil || panicked || ctx.Err() != nil {
 		return ""
 	}
@@ -182,27 +176,28 @@ func (t *Top) noSimulation(ctx context.Context, rule model.Censoring) string {
 // scales of the Wald intervals. It is the one that a sandwich allows.
 func (t *Top) WaldTest(null Null) (test inference.Test, err error) {
 	defer panics.Catch[*model.PanicError](&err)
-	tested, held := slices.Sorted(maps.Keys(null)), search.Result{X: slices.Clone(t.Found.X)}
+	tested, held := slices.Sorted(maps.Keys(null)), search.Result{X: slices.Clone(t.found.X)}
 	for _, i := range tested {
-		if held.X[i] = null[i]; math.IsNaN(t.Found.StdErrs[i]) {
-			return NoTest(t.Bound.Names[i] + " has no standard error"), nil
+		held.X[i] = null[i]
+		if math.IsNaN(t.found.StdErrs[i]) {
+			return NoTest(t.problem.Names[i] + " has no standard error"), nil
 		}
 	}
-	top := t.cornerAt(t.Found, null)
+	top := t.cornerAt(t.found, null)
 	if top.nuisance != "" {
 		return NoTest(top.nuisance), nil
 	}
 	if t.cornerAt(&held, null).walls > 0 {
 		return NoTest("the null is on a bound"), nil
 	}
-	_, k := t.Found.Root.Dims()
+	_, k := t.found.Root.Dims()
 	root, gap := mat.NewDense(len(tested), k, nil), mat.NewVecDense(len(tested), nil)
 	for row, i := range tested {
-		d, x, se := t.Bound.Space.Domains[i], t.Found.X[i], t.Found.StdErrs[i]
+		d, x, se := t.problem.Space.Domains[i], t.found.X[i], t.found.StdErrs[i]
 		slope, _ := d.Slope(x)
 		gap.SetVec(row, (d.ToFree(x)-d.ToFree(null[i]))*slope/se)
 		for j := range k {
-			root.Set(row, j, t.Found.Root.At(i, j)/se)
+			root.Set(row, j, t.found.Root.At(i, j)/se)
 		}
 	}
 	// The statistic is the squared length of the shortest z with root·z = gap.

@@ -11,6 +11,7 @@ import (
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/parallel"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
@@ -19,10 +20,8 @@ import (
 
 // A replicate is one data set of a bootstrap.
 type replicate struct {
-	// Bound holds simulated rows. For a resample it is the original.
-	Bound *model.Bound
-	// NLL is the replicate's negative log-likelihood.
-	NLL objective.Objective
+	problem *problem.Problem // with simulated data, or the original for a resample
+	nll     objective.Objective
 }
 
 // A Draw makes a replicate. It may be called concurrently.
@@ -32,13 +31,21 @@ type Draw func(ctx context.Context, rng *rand.Rand) (*replicate, error)
 // the rule that made them so.
 func (t *Top) Simulation(rule model.Censoring) Draw {
 	return func(ctx context.Context, rng *rand.Rand) (*replicate, error) {
-		bound, err := t.Bound.Simulate(ctx, t.Found.X, rng, rule)
+		drawn, err := t.problem.Simulate(ctx, t.found.X, rng, rule)
 		if err != nil {
 			return nil, err
 		}
-		nll, err := objective.New(ctx, bound, 1)
-		return &replicate{bound, nll}, err
+		nll, err := drawn.Objective(ctx, 1)
+		return &replicate{drawn, nll}, err
 	}
+}
+
+// Resampling draws the problem's independent units with replacement.
+func (t *Top) Resampling(ctx context.Context) (Draw, error) {
+	resample, err := t.problem.Resampling(ctx)
+	return func(_ context.Context, rng *rand.Rand) (*replicate, error) {
+		return &replicate{t.problem, resample(rng)}, nil
+	}, err
 }
 
 // refit fits a replicate with the top's fixed values, from the given starts and
@@ -47,18 +54,19 @@ func (t *Top) Simulation(rule model.Censoring) Draw {
 // search is the default one.
 // A replicate in which no point is possible is NotConverged, with a nil X.
 func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (found *search.Result, err error) {
-	plan := &search.Settings{Names: t.Bound.Names, Fixed: t.Fixed, Samples: t.Samples, Starts: append(slices.Clip(starts), t.Found.X)}
-	if len(starts) == 0 && len(t.Found.Others) == 0 {
+	plan := &search.Settings{Names: t.problem.Names, Fixed: t.plan.Fixed, Samples: t.problem.Hints.Quantiles, Starts: append(slices.Clip(starts), t.found.X)}
+	if len(starts) == 0 && len(t.found.Others) == 0 {
 		plan.Effort = search.OneStart
-		if found, err = search.Minimize(ctx, r.NLL, r.Bound.Space, plan); err == nil && found.Status == search.Converged {
+		found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)
+		if err == nil && found.Status == search.Converged {
 			return found, nil
 		}
 	}
-	for _, other := range t.Found.Others {
+	for _, other := range t.found.Others {
 		plan.Starts = append(plan.Starts, other.X)
 	}
-	plan.Effort, plan.Starts = search.Default, append(plan.Starts, r.Bound.Starts...)
-	found, err = search.Minimize(ctx, r.NLL, r.Bound.Space, plan)
+	plan.Effort, plan.Starts = search.Default, append(plan.Starts, r.problem.Hints.Starts...)
+	found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)
 	if errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible) {
 		return &search.Result{Status: search.NotConverged, Message: err.Error()}, nil
 	}
@@ -87,7 +95,7 @@ func repeat[T any](ctx context.Context, t *Top, plan Replicates, draw Draw, meas
 	}
 	var mu sync.Mutex
 	failures, done := inference.Failures{}, 0
-	values, err := parallel.Map(ctx, plan.Count, t.Threads, func(i int) (value T, err error) {
+	values, err := parallel.Map(ctx, plan.Count, t.threads, func(i int) (value T, err error) {
 		defer panics.Catch[*model.PanicError](&err)
 		// PCG streams with nearby seeds begin alike, so a first stream seeds a second.
 		seeds := rand.NewPCG(plan.Seed, uint64(i)*0x9e3779b97f4a7c15)
@@ -101,7 +109,8 @@ func repeat[T any](ctx context.Context, t *Top, plan Replicates, draw Draw, meas
 		if status != search.Converged {
 			failures[status.String()]++
 		}
-		if done++; plan.Progress != nil {
+		done++
+		if plan.Progress != nil {
 			plan.Progress(done, plan.Count)
 		}
 		return value, err

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -23,20 +22,20 @@ const noVariance = 1e-9
 // A parameter has no standard error if it had none, or if the units show nothing of
 // its variance, as when it is the mean of a single cluster.
 func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
-	bread := t.Found.Root
+	bread := t.found.Root
 	if bread == nil { // nothing is free to vary
 		return t, nil
 	}
 	// Along the columns of the root H is the identity, so nothing is inverted.
-	v, err := objective.ScoreVariation(ctx, t.Bound, t.Threads, t.Found.X, bread)
+	v, err := t.problem.ScoreVariation(ctx, t.threads, t.found.X, bread)
 	if err != nil {
 		return nil, fmt.Errorf("there is no sandwich covariance: %w", err)
 	}
 	unit := "observation"
-	if t.Bound.Rows.Clusters != nil {
+	if t.problem.Data.Clusters > 0 {
 		unit = "cluster"
 	}
-	if v.Units <= 1 && (t.Bound.Rows.Clusters != nil || t.Bound.Rows.Len == 1) {
+	if v.Units <= 1 && (t.problem.Data.Clusters > 0 || t.problem.Data.Rows == 1) {
 		return nil, fmt.Errorf("there is no sandwich covariance: it measures how %ss differ, and there is only one", unit)
 	}
 	var eigen mat.EigenSym
@@ -52,23 +51,24 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	axes.Apply(func(_, j int, a float64) float64 { return a * spreads[j] }, &axes)
 	root.Mul(bread, &axes)
 
-	found, top := *t.Found, *t
-	found.Root, found.StdErrs, top.Found = &root, slices.Clone(found.StdErrs), &found
-	top.SandwichCalls = v.Calls
+	found := *t.found
+	found.Root, found.StdErrs = &root, slices.Clone(found.StdErrs)
 	least := math.Sqrt(noVariance * v.Unclustered / float64(len(spreads)))
 	if floats.Max(spreads) <= least {
 		return nil, fmt.Errorf("there is no sandwich covariance: the model fits each %s on its own, so they show no variation", unit)
 	}
-	for i, observed := range t.Found.StdErrs {
+	for i, observed := range t.found.StdErrs {
 		se := floats.Norm(root.RawRowView(i), 2)
 		switch {
 		case math.IsNaN(observed) || observed == 0:
-		case se <= least*observed && t.Bound.Rows.Clusters != nil || se == 0:
+		case se <= least*observed && t.problem.Data.Clusters > 0 || se == 0:
 			found.StdErrs[i] = math.NaN()
 			clear(root.RawRowView(i))
 		default:
 			found.StdErrs[i] = se
 		}
 	}
-	return &top, nil
+	top := NewTop(t.problem, &t.plan, &found, t.nll, t.threads)
+	top.sandwichCalls = v.Calls
+	return top, nil
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
@@ -38,20 +39,33 @@ func survey(n int) *model.Data {
 }
 
 func observedTop(t testing.TB, m model.Model, data *model.Data) *Top {
+	return searched(t, m, data, false)
+}
+
+func posed(t testing.TB, m model.Model, data *model.Data) *problem.Problem {
 	t.Helper()
-	b, err := m.Bind(data)
+	p, err := problem.New(m, data, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	nll, err := objective.New(t.Context(), b, 0)
+	return p
+}
+
+func searched(t testing.TB, m model.Model, data *model.Data, hinted bool) *Top {
+	t.Helper()
+	p, plan := posed(t, m, data), new(search.Settings)
+	if hinted {
+		plan.Starts = p.Hints.Starts
+	}
+	nll, err := p.Objective(t.Context(), 0)
 	if err != nil {
 		t.Fatal(err)
 	}
-	found, err := search.Minimize(t.Context(), nll, b.Space, nil)
+	found, err := search.Minimize(t.Context(), nll, p.Space, plan)
 	if err != nil || found.Status != search.Converged {
 		t.Fatal(found, err)
 	}
-	return &Top{Bound: b, Found: found}
+	return NewTop(p, plan, found, nll, 0)
 }
 
 func formulaOf(t testing.TB, source string) *model.Formula {
@@ -70,7 +84,7 @@ func wantSandwich(t *testing.T, name string, m model.Model, want []float64) {
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
-	got := append(top.Found.StdErrs, floats.Dot(top.Found.Root.RawRowView(0), top.Found.Root.RawRowView(1)))
+	got := append(top.found.StdErrs, floats.Dot(top.found.Root.RawRowView(0), top.found.Root.RawRowView(1)))
 	tolerance := 1e-3 // a Hessian by differences enters twice, and its last bits vary by processor
 	if _, exact := m.(*model.Formula); exact {
 		tolerance = 2e-5
@@ -128,13 +142,13 @@ func TestExactScoresAgreeWithDifferences(t *testing.T) {
 		if err != nil {
 			t.Fatal(source, err)
 		}
-		top.Bound, _ = f.Opaque().Bind(survey(301))
+		top.problem = posed(t, f.Opaque(), survey(301))
 		numeric, err := top.Sandwich(t.Context())
 		if err != nil {
 			t.Fatal(source, err)
 		}
-		for i, want := range numeric.Found.StdErrs {
-			if got := exact.Found.StdErrs[i]; !near(got, want, 1e-6) || math.IsNaN(got) != math.IsNaN(top.Found.StdErrs[i]) {
+		for i, want := range numeric.found.StdErrs {
+			if got := exact.found.StdErrs[i]; !near(got, want, 1e-6) || math.IsNaN(got) != math.IsNaN(top.found.StdErrs[i]) {
 				t.Errorf("%s: parameter %d has %v, and %v by differences", source, i, got, want)
 			}
 		}
@@ -149,7 +163,7 @@ func TestSandwichWhereRowsAreLimits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		errs[i] = top.Found.StdErrs[0]
+		errs[i] = top.found.StdErrs[0]
 	}
 	if !near(errs[0], errs[1], 1e-5) {
 		t.Errorf("got %v, want %v", errs[0], errs[1])
@@ -191,25 +205,25 @@ func TestSandwichOfManyRows(t *testing.T) {
 		top := observedTop(t, f, data)
 		scores := mat.NewDense(clusters, 2, nil)
 		for i := range n {
-			r := y[i] - math.Exp(top.Found.X[0]+top.Found.X[1]*x[i])
+			r := y[i] - math.Exp(top.found.X[0]+top.found.X[1]*x[i])
 			floats.Add(scores.RawRowView(i%clusters), []float64{r, r * x[i]})
 		}
 		var influence mat.Dense
-		influence.Product(scores, top.Found.Root, top.Found.Root.T())
+		influence.Product(scores, top.found.Root, top.found.Root.T())
 		for _, m := range []model.Model{f, f.Opaque()} {
-			top.Bound, _ = m.Bind(data)
+			top.problem = posed(t, m, data)
 			var first []float64
-			for _, top.Threads = range []int{1, 3} {
+			for _, top.threads = range []int{1, 3} {
 				got, err := top.Sandwich(t.Context())
 				if err != nil {
 					t.Fatal(err)
 				}
 				if first == nil {
-					first = got.Found.StdErrs
+					first = got.found.StdErrs
 				}
-				for j, se := range got.Found.StdErrs {
+				for j, se := range got.found.StdErrs {
 					if want := mat.Norm(influence.ColView(j), 2); !near(se, want, 1e-6) || se != first[j] {
-						t.Errorf("%d clusters, %d threads: got %v, want %v and the bits of %v", clusters, top.Threads, se, want, first[j])
+						t.Errorf("%d clusters, %d threads: got %v, want %v and the bits of %v", clusters, top.threads, se, want, first[j])
 					}
 				}
 			}

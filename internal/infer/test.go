@@ -55,10 +55,10 @@ func chiSquareTail(df int, x float64) float64 {
 
 // dependence says why the rows' likelihood is not that of the sample, or is empty.
 func (t *Top) dependence() string {
-	switch rows := t.Bound.Rows; {
-	case rows.Sampling:
+	switch {
+	case t.problem.Data.Sampling:
 		return "with sampling weights, the model does not say how the sample arose"
-	case rows.Clusters != nil:
+	case t.problem.Data.Clusters > 0:
 		return "with clusters, the model does not say how the rows depend on each other"
 	}
 	return ""

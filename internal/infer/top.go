@@ -1,3 +1,8 @@
+// Package infer computes what follows from a verified maximum, a [Top]: standard
+// errors and the sandwich, Wald, profile and bootstrap intervals, and tests of a null
+// and of the fit. Every further fit goes back through package search.
+//
+// Its answers are the types of package inference, and package mle is its front door.
 package infer
 
 import (
@@ -6,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
@@ -13,24 +20,47 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A Top is a likelihood with its verified maximum.
+// A Top is the best point that a search found for a problem. Nothing changes it: what
+// leads to another point or covariance returns another Top.
 type Top struct {
-	Bound *model.Bound
-	// Fixed holds parameters, by index, at the given values.
-	Fixed map[int]float64
-	// Found is the maximum. Its Root sets the standard errors and Wald intervals.
-	Found *search.Result
-	// Clusters is [EffectiveClusters] of the rows. If it is above 0, Wald and
-	// bootstrap intervals allow for there being so few.
-	Clusters float64
-	// Samples are hints for a wide search, as in [search.Settings].
-	Samples [][]float64
-	// NLL, if set, is Bound's objective, which saves making it again.
-	NLL objective.Objective
-	// SandwichCalls is what the sandwich cost, if the covariance is one.
-	SandwichCalls objective.Calls
-	// Threads limits the goroutines, or is 0 for one on each processor.
-	Threads int
+	problem       *problem.Problem
+	plan          search.Settings
+	found         *search.Result // its Root sets the standard errors and Wald intervals
+	nll           objective.Objective
+	threads       int
+	sandwichCalls objective.Calls // what the covariance cost, if it is a sandwich
+}
+
+// NewTop returns the top that a search found with the given plan. Nll is the problem's
+// objective on that many threads. A problem without data has none, and its top gives
+// only standard errors and Wald intervals.
+func NewTop(p *problem.Problem, plan *search.Settings, found *search.Result, nll objective.Objective, threads int) *Top {
+	return &Top{problem: p, plan: *plan, found: found, nll: nll, threads: threads}
+}
+
+// Problem returns what was maximised, and Found the maximum. Neither may be changed.
+func (t *Top) Problem() *problem.Problem { return t.problem }
+func (t *Top) Found() *search.Result     { return t.found }
+
+// Climb returns the top that the default search finds from the given starts.
+func (t *Top) Climb(ctx context.Context, starts ...[]float64) (_ *Top, err error) {
+	defer panics.Catch[*model.PanicError](&err)
+	plan := t.plan
+	plan.Starts, plan.Samples, plan.Effort, plan.MaxEvaluations = starts, t.problem.Hints.Quantiles, search.Default, 0
+	found, err := search.Minimize(ctx, t.nll, t.problem.Space, &plan)
+	if err != nil {
+		return nil, err
+	}
+	t.problem.Tidy(found.X)
+	return NewTop(t.problem, &t.plan, found, t.nll, t.threads), nil
+}
+
+// Evaluations completes the search's counts with the passes that were really made.
+func (t *Top) Evaluations() search.Evaluations {
+	counts, calls := t.found.Evaluations, t.nll.(objective.Counted).Calls()
+	counts.Other = max(0, calls.Values-counts.Total()) + t.sandwichCalls.Values
+	counts.Gradients = calls.Gradients + t.sandwichCalls.Gradients
+	return counts
 }
 
 // A Quantity is a parameter, or a function of them all, with its range.
@@ -49,7 +79,7 @@ func (q Quantity) scale() constraint.Domain {
 
 // Parameter returns the parameter with the given index as a quantity.
 func (t *Top) Parameter(i int) Quantity {
-	return Quantity{search.Quantity{Param: i}, t.Bound.Space.Domains[i]}
+	return Quantity{search.Quantity{Param: i}, t.problem.Space.Domains[i]}
 }
 
 // deltaStep, in standard errors, differences a function to about 8 digits.
@@ -58,9 +88,9 @@ const deltaStep = 1e-3
 // slopes returns the change in q at x along each column of the covariance's root,
 // or nil if q has no standard error.
 func (t *Top) slopes(q Quantity, x []float64) []float64 {
-	root := t.Found.Root
+	root := t.found.Root
 	if q.Func == nil {
-		if math.IsNaN(t.Found.StdErrs[q.Param]) {
+		if math.IsNaN(t.found.StdErrs[q.Param]) {
 			return nil
 		}
 		return root.RawRowView(q.Param)
@@ -82,11 +112,11 @@ func (t *Top) slopes(q Quantity, x []float64) []float64 {
 		step, column := deltaStep, mat.Col(nil, i, root)
 		at := func(by float64) []float64 { return floats.AddScaledTo(make([]float64, len(x)), x, by, column) }
 		for j, d := range column { // an error may be only a few ulps of its estimate
-			if size := t.Found.StdErrs[j]; d != 0 && size > 0 {
+			if size := t.found.StdErrs[j]; d != 0 && size > 0 {
 				step = max(step, min(0.3, 1e-10*math.Abs(x[j])/size))
 			}
 		}
-		for ; !t.Bound.Space.Contains(at(2*step)) || !t.Bound.Space.Contains(at(-2*step)); step /= 8 {
+		for ; !t.problem.Space.Contains(at(2*step)) || !t.problem.Space.Contains(at(-2*step)); step /= 8 {
 			if step < 1e-12 {
 				return nil
 			}
@@ -100,13 +130,15 @@ func (t *Top) slopes(q Quantity, x []float64) []float64 {
 // restsOnRough reports whether q changes with a parameter that is on a kink or an
 // edge, whose uncertainty the covariance leaves out.
 func (t *Top) restsOnRough(q Quantity) bool {
-	x := t.Found.X
-	for j, rough := range t.Found.Rough {
+	x := t.found.X
+	for j, rough := range t.found.Rough {
+		if !rough {
+			continue
+		}
 		for _, side := range []float64{1, -1} {
-			if y := slices.Clone(x); rough {
-				if y[j] += side * deltaStep * (math.Abs(x[j]) + deltaStep); t.Bound.Space.Contains(y) && q.Func(y) != q.Func(x) {
-					return true
-				}
+			y := moved(x, j, side*deltaStep*(math.Abs(x[j])+deltaStep))
+			if t.problem.Space.Contains(y) && q.Func(y) != q.Func(x) {
+				return true
 			}
 		}
 	}
@@ -116,7 +148,7 @@ func (t *Top) restsOnRough(q Quantity) bool {
 // StdErr returns q's standard error by the delta method. It is NaN where there
 // is none: on a bound, a kink or an edge.
 func (t *Top) StdErr(q Quantity) float64 {
-	if se := floats.Norm(t.slopes(q, t.Found.X), 2); se > 0 && se < math.Inf(1) {
+	if se := floats.Norm(t.slopes(q, t.found.X), 2); se > 0 && se < math.Inf(1) {
 		return se
 	}
 	return math.NaN()
@@ -129,17 +161,15 @@ func (t *Top) ridge(q Quantity) []float64 {
 	if math.IsNaN(se) {
 		return nil
 	}
-	slopes, step := t.slopes(q, t.Found.X), make([]float64, len(t.Found.X))
-	mat.NewVecDense(len(step), step).MulVec(t.Found.Root, mat.NewVecDense(len(slopes), slopes))
+	slopes, step := t.slopes(q, t.found.X), make([]float64, len(t.found.X))
+	mat.NewVecDense(len(step), step).MulVec(t.found.Root, mat.NewVecDense(len(slopes), slopes))
 	floats.Scale(1/se, step)
 	return step
 }
 
-// profile returns the likelihood's profile about the top.
-func (t *Top) profile(ctx context.Context, threads int) (*search.Profile, error) {
-	nll, err := t.objective(ctx, threads)
-	if err != nil {
-		return nil, err
-	}
-	return search.NewProfile(ctx, nll, t.Bound.Space, &search.Settings{Fixed: t.Fixed}, t.Found.X, t.Found.Rough)
+// moved returns a copy of x with step added to x[i].
+func moved(x []float64, i int, step float64) []float64 {
+	y := slices.Clone(x)
+	y[i] += step
+	return y
 }

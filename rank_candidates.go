@@ -8,16 +8,17 @@ import (
 
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/parallel"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 )
 
-// A contender is a candidate on its way into a ranking.
-type contender struct {
+// A boundCandidate is a candidate joined to the data.
+type boundCandidate struct {
 	Candidate
 	family   *model.Family // nil for any other law
 	trials   bool          // it takes the number of trials
 	formula  *model.Formula
-	bound    *model.Bound
+	problem  *problem.Problem
 	unsuited error // why it could not be bound
 }
 
@@ -43,9 +44,9 @@ func (s *RankSettings) given() []Candidate {
 	return []Candidate{{Law: model.Normal()}}
 }
 
-// field chooses the laws to fit, of which there is at least one, and begins the
+// choose picks the laws to fit, of which there is at least one, and begins the
 // ranking with its kind and with those left out.
-func (s *RankSettings) field(ctx context.Context, data *model.Data) (*Ranking, []*contender, error) {
+func (s *RankSettings) choose(ctx context.Context, data *model.Data) (*Ranking, []*boundCandidate, error) {
 	if s.Observed.Law != nil {
 		return nil, nil, fmt.Errorf("%w: the laws to rank belong in Candidates, not in Observed", ErrSettings)
 	}
@@ -57,11 +58,11 @@ func (s *RankSettings) field(ctx context.Context, data *model.Data) (*Ranking, [
 		return nil, nil, err
 	}
 	// An error that they all share is the data's.
-	first := slices.IndexFunc(all, (*contender).suits)
+	first := slices.IndexFunc(all, (*boundCandidate).suits)
 	if first < 0 {
 		return nil, nil, all[0].unsuited
 	}
-	seen := all[first].bound.Outcomes[0].Observations(all[first].bound.Rows)
+	seen := all[first].response().Seen()
 
 	r := &Ranking{Kind: s.Kind, Omitted: omitted(data.Source)}
 	if len(s.Candidates) > 0 || s.Observed.Trials != "" {
@@ -77,18 +78,18 @@ func (s *RankSettings) field(ctx context.Context, data *model.Data) (*Ranking, [
 		}
 	}
 
-	var field []*contender
+	var chosen []*boundCandidate
 	for _, c := range all {
 		if c.suits() {
-			field = append(field, c)
+			chosen = append(chosen, c)
 		} else {
 			r.LeftOut = append(r.LeftOut, LeftOut{c.Name, c.reason(seen)})
 		}
 	}
-	if len(field) == 0 {
+	if len(chosen) == 0 {
 		return nil, nil, all[len(all)-1].unsuited
 	}
-	return r, field, nil
+	return r, chosen, nil
 }
 
 // catalogue returns the families of the ranking's kind, and notes those that lack trials.
@@ -105,18 +106,18 @@ func (s *RankSettings) catalogue(r *Ranking) (candidates []Candidate) {
 	return candidates
 }
 
-func (s *RankSettings) bindAll(ctx context.Context, candidates []Candidate, data *model.Data) ([]*contender, error) {
-	return parallel.Map(ctx, len(candidates), s.Threads, func(i int) (c *contender, err error) {
+func (s *RankSettings) bindAll(ctx context.Context, candidates []Candidate, data *model.Data) ([]*boundCandidate, error) {
+	return parallel.Map(ctx, len(candidates), s.Threads, func(i int) (c *boundCandidate, err error) {
 		defer panics.Catch[*model.PanicError](&err)
 		if c, err = s.compile(candidates[i]); err == nil {
-			c.bound, c.unsuited = c.formula.Bind(data)
+			c.problem, c.unsuited = problem.New(c.formula, data, s.Threads)
 		}
 		return c, err
 	})
 }
 
-func (s *RankSettings) compile(candidate Candidate) (_ *contender, err error) {
-	c := &contender{Candidate: candidate}
+func (s *RankSettings) compile(candidate Candidate) (_ *boundCandidate, err error) {
+	c := &boundCandidate{Candidate: candidate}
 	if c.family, _ = c.Law.(*model.Family); c.Name == "" && c.family != nil {
 		c.Name = c.family.Name()
 	}
@@ -138,41 +139,43 @@ func (s *RankSettings) compile(candidate Candidate) (_ *contender, err error) {
 
 // sharedKind returns the kind of the first that suits the data, or an error if
 // the others cannot be ranked with it.
-func (s *RankSettings) sharedKind(all []*contender, first *contender) (Kind, error) {
+func (s *RankSettings) sharedKind(all []*boundCandidate, first *boundCandidate) (Kind, error) {
 	kind := first.kind()
 	if s.Kind != AnyKind && s.Kind != kind {
 		return 0, fmt.Errorf("%w: the kind is %v, but that of %s is %v", ErrSettings, s.Kind, first.Name, kind)
 	}
-	if s.Observed.Trials != "" && !slices.ContainsFunc(all, func(c *contender) bool { return c.trials }) {
+	if s.Observed.Trials != "" && !slices.ContainsFunc(all, func(c *boundCandidate) bool { return c.trials }) {
 		return 0, fmt.Errorf("%w: none of the distributions takes a number of trials", ErrSettings)
 	}
 	for i, c := range all {
 		switch {
-		case slices.ContainsFunc(all[:i], func(other *contender) bool { return other.Name == c.Name }):
+		case slices.ContainsFunc(all[:i], func(other *boundCandidate) bool { return other.Name == c.Name }):
 			return 0, fmt.Errorf("%w: %s is given twice", ErrSettings, c.Name)
 		case c.kind() != kind && c.kind() != AnyKind:
 			return 0, fmt.Errorf("%w: %s and %s cannot be ranked together: one is for counts, and the other continuous", ErrSettings, first.Name, c.Name)
-		case c.suits() && (c.bound.Outcomes[0].Name() != first.bound.Outcomes[0].Name() || c.bound.Rows.N != first.bound.Rows.N):
+		case c.suits() && (c.response().Name() != first.response().Name() || c.problem.Data.N != first.problem.Data.N):
 			return 0, fmt.Errorf("%w: %s and %s are not laws of the same column with the same weights", ErrSettings, first.Name, c.Name)
 		}
 	}
 	return kind, nil
 }
 
-func (c *contender) suits() bool { return c.unsuited == nil }
+func (c *boundCandidate) suits() bool { return c.unsuited == nil }
 
-func (c *contender) kind() Kind {
+func (c *boundCandidate) response() problem.Response { return c.problem.Responses()[0] }
+
+func (c *boundCandidate) kind() Kind {
 	switch {
 	case c.family != nil:
 		return kindOf(c.family.Discrete())
 	case c.suits():
-		return kindOf(c.bound.Outcomes[0].Discrete())
+		return kindOf(c.response().Discrete())
 	}
 	return AnyKind
 }
 
 // reason says why c does not suit the data, in words that families share.
-func (c *contender) reason(seen []model.Observation) string {
+func (c *boundCandidate) reason(seen []model.Observation) string {
 	if c.family != nil && slices.ContainsFunc(seen, func(x model.Observation) bool { return x.Exact() && !c.family.Holds(x.High) }) {
 		return "not every value is " + c.family.Support()
 	}

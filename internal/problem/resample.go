@@ -1,8 +1,6 @@
-package infer
+package problem
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,31 +10,27 @@ import (
 	"github.com/mle/mle/objective"
 )
 
-// Resampling draws the rows with replacement. Clusters are drawn whole, and a
+// resampling draws the rows of nll with replacement. Clusters are drawn whole, and a
 // row with a frequency weight counts as the rows that it stands for.
-func (t *Top) Resampling(ctx context.Context) (Draw, error) {
-	nll, err := objective.New(ctx, t.Bound, 1)
-	if err != nil {
-		return nil, err
-	}
+func resampling(nll objective.Objective, rows *model.Rows) (func(*rand.Rand) objective.Objective, error) {
 	whole, ok := nll.(objective.ByUnit)
 	if !ok {
-		return nil, errors.New("a likelihood of the whole sample has no rows to resample")
+		return nil, errNoUnits
 	}
-	rows := t.Bound.Rows
 	if rows.N < 2 {
 		return nil, fmt.Errorf("a resample needs at least 2 observations, not %v", rows.N)
 	}
-	return func(_ context.Context, rng *rand.Rand) (*replicate, error) {
+	return func(rng *rand.Rand) objective.Objective {
 		factors := resample(rows, rng)
 		picked, kept := make([]int, rows.Len), 0
 		for row, factor := range factors {
 			// Writing every row spares a branch that no processor can predict.
-			if picked[kept], factors[kept] = row, factor; factor > 0 {
+			picked[kept], factors[kept] = row, factor
+			if factor > 0 {
 				kept++
 			}
 		}
-		return &replicate{t.Bound, whole.Select(picked[:kept], factors[:kept], 1)}, nil
+		return whole.Select(picked[:kept], factors[:kept], 1)
 	}, nil
 }
 

@@ -1,0 +1,152 @@
+package problem
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/model"
+	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// New joins a model to its data, on up to the given number of threads.
+func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
+	b, err := m.Bind(data.OnThreads(threads))
+	if err != nil {
+		return nil, err
+	}
+	if own, ok := m.(*ownModel); ok {
+		return own.problem(b)
+	}
+	p := fromBound(b)
+	p.Model, p.Fitted = m, b.Fitted(m)
+	p.Hints.Quantiles, p.Data.Fingerprint = quantiles(b.Rows), newFingerprint(b)
+	return p, nil
+}
+
+// fromBound returns as much of a problem as a replicate needs.
+func fromBound(b *model.Bound) *Problem {
+	rows := b.Rows
+	p := &Problem{
+		Likelihood: bound{b}, Names: b.Names, Space: b.Space, Hints: Hints{Start: b.Start, Starts: b.Starts},
+		Penalized: b.Penalized, Serial: b.Turn != nil,
+		Data: Summary{
+			N: rows.N, Censored: b.Censored, Rows: rows.Len, Skipped: rows.Skipped, OpenEnded: b.OpenEnded,
+			Weighted: rows.Weights != nil && !rows.Sampling, Sampling: rows.Sampling,
+			Clusters: rows.ClusterCount, EffectiveClusters: effectiveClusters(rows), Source: rows.Origin(),
+		},
+	}
+	switch b.Form.(type) {
+	case *model.Func, *model.Sample:
+		p.UserGradient = true
+	}
+	return p
+}
+
+// A bound is the likelihood of a model on rows in memory.
+type bound struct{ *model.Bound }
+
+func (b bound) Objective(ctx context.Context, threads int) (objective.Objective, error) {
+	return objective.New(ctx, b.Bound, threads)
+}
+
+func (b bound) Where(row int) string { return b.Rows.Where(row) }
+
+func (b bound) ScoreVariation(ctx context.Context, threads int, theta []float64, basis *mat.Dense) (*objective.Variation, error) {
+	return objective.ScoreVariation(ctx, b.Bound, threads, theta, basis)
+}
+
+func (b bound) Resampling(ctx context.Context) (func(*rand.Rand) objective.Objective, error) {
+	nll, err := b.Objective(ctx, 1)
+	if err != nil {
+		return nil, err
+	}
+	return resampling(nll, b.Rows)
+}
+
+func (b bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, rule model.Censoring) (*Problem, error) {
+	drawn, err := b.Bound.Simulate(ctx, theta, rng, rule)
+	if err != nil {
+		return nil, err
+	}
+	return fromBound(drawn), nil
+}
+
+func (b bound) Responses() (all []Response) {
+	for _, o := range b.Outcomes {
+		all = append(all, Response{o, b.Rows})
+	}
+	return all
+}
+
+// A Response is an outcome with what was observed of it.
+type Response struct {
+	*model.Outcome
+	rows *model.Rows
+}
+
+// Seen returns a new slice of the observations, and Weight the weight of one.
+func (r Response) Seen() []model.Observation { return r.Observations(r.rows) }
+func (r Response) Weight(i int) float64      { return r.rows.Weight(i) }
+
+// Empirical returns the distribution of the observations.
+func (r Response) Empirical() *inference.Empirical { return inference.NewEmpirical(r.Outcome, r.rows) }
+
+// Distances returns how far the observations are from their distributions at theta.
+func (r Response) Distances(ctx context.Context, theta []float64) (inference.Distances, error) {
+	return inference.Measure(ctx, r.Outcome, theta, r.rows)
+}
+
+// effectiveClusters is Kish's (Σ size)²/Σ size², or 0 without clusters.
+func effectiveClusters(rows *model.Rows) float64 {
+	if rows.Clusters == nil {
+		return 0
+	}
+	sizes := make([]float64, rows.ClusterCount)
+	for row, cluster := range rows.Clusters {
+		sizes[cluster] += rows.Weight(row)
+	}
+	ratio := floats.Sum(sizes) / floats.Norm(sizes, 2)
+	return max(2, ratio*ratio)
+}
+
+const (
+	// hintRows rows place a column's quantiles well enough to suggest starts.
+	hintRows = 256
+	// hintSteps is the number of steps from the least quantile to the greatest.
+	hintSteps = 32
+)
+
+// quantiles returns evenly spaced quantiles of each column's finite values.
+// They come from a sample, but the first and last are the true extremes.
+func quantiles(rows *model.Rows) [][]float64 {
+	var all [][]float64
+	// Of many columns, most are covariates, whose quantiles matter less.
+	picked := numeric.Spread(rows.Len, max(hintSteps+1, min(hintRows, 2*hintRows/max(1, len(rows.Columns)))))
+	sample := make([]float64, 0, len(picked)+2)
+	for i, column := range rows.Columns {
+		sample = sample[:0]
+		for _, row := range picked {
+			sample = append(sample, column[row])
+		}
+		if len(picked) < rows.Len {
+			least, greatest := rows.Range(i)
+			sample = append(sample, least, greatest)
+		}
+		if sample = slices.DeleteFunc(sample, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); len(sample) == 0 {
+			continue
+		}
+		slices.Sort(sample)
+		steps := make([]float64, hintSteps+1)
+		for j := range steps {
+			steps[j] = sample[(j*(len(sample)-1)+hintSteps/2)/hintSteps]
+		}
+		all = append(all, steps)
+	}
+	return all
+}
