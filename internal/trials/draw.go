@@ -21,8 +21,7 @@ type draw struct {
 	body    string
 	truth   map[string]float64
 	columns []model.Column
-	// weights gives a mixture's component weights at the given estimates.
-	weights func(estimates map[string]float64) []float64
+	shares  []string // as in a sample
 }
 
 func (d *draw) uniform(lo, hi float64) float64 { return lo + (hi-lo)*d.rng.Float64() }
@@ -117,5 +116,3 @@ func (d *draw) shuffle() {
 		}
 	})
 }
-
-func (d *draw) source() string { return strings.Join(d.params, "\n") + "\n" + d.body + "\n" }

@@ -176,7 +176,7 @@ func (d *draw) mix(a, b recipe) {
 		}
 		return nextB()
 	}, origin, unit, family.Discrete(), false)
-	d.weights = func(estimates map[string]float64) []float64 { return []float64{estimates["w"], 1 - estimates["w"]} }
+	d.shares = []string{"w"}
 }
 
 // see simulates the values and, if partly, may censor, bin or truncate them.

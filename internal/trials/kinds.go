@@ -238,6 +238,7 @@ func (d *draw) normalMixture(k int) {
 		if shares[c] = 1; c < k-1 {
 			shares[c] = d.uniform(0.3, 1.7) / float64(k-c)
 			d.param(fmt.Sprintf("w%d in (0, 1)", c), shares[c])
+			d.shares = append(d.shares, fmt.Sprint("w", c))
 			weight, rest = fmt.Sprintf("%s*w%d", rest, c), fmt.Sprintf("%s*(1 - w%d)", rest, c)
 		}
 		d.param(fmt.Sprint("m", c), origin+scale*means[c])
@@ -252,13 +253,4 @@ func (d *draw) normalMixture(k int) {
 		return origin + scale*(means[c]+sds[c]*d.rng.NormFloat64())
 	})
 	d.body = "loglik = logaddexp(" + strings.Join(terms, ", ") + ") - log(2*pi)/2"
-	d.weights = func(estimates map[string]float64) []float64 {
-		weights, rest := make([]float64, k), 1.0
-		for c := range k - 1 {
-			weights[c] = rest * estimates[fmt.Sprint("w", c)]
-			rest -= weights[c]
-		}
-		weights[k-1] = rest
-		return weights
-	}
 }

@@ -71,9 +71,31 @@ func Kind(seed uint64) string { return kindOf(seed).name }
 
 func kindOf(seed uint64) kind { return kinds[seed%uint64(len(kinds))] }
 
-// draw returns a seed's problem. Variant 1 is variant 0 in other units and
+// A sample is a model with its true parameters and its rows.
+type sample struct {
+	Source  string
+	Truth   map[string]float64
+	Columns []model.Column
+	// Shares names a mixture's parameters that each give one component its share of
+	// the weight that is left. The last component has the rest.
+	Shares []string
+}
+
+func (s sample) rows() int { return s.Columns[0].Len() }
+
+// leastWeight returns the weight of a mixture's lightest component.
+func (s sample) leastWeight(fit *mle.Result) float64 {
+	least, rest := 1.0, 1.0
+	for _, name := range s.Shares {
+		weight := rest * fit.Estimates[slices.Index(fit.Names, name)]
+		least, rest = min(least, weight), rest-weight
+	}
+	return min(least, rest)
+}
+
+// draw returns a seed's sample. Variant 1 is variant 0 in other units and
 // another order.
-func (k kind) draw(seed uint64, variant int) *draw {
+func (k kind) draw(seed uint64, variant int) sample {
 	d := &draw{rng: rand.New(rand.NewPCG(seed, 0)), units: rand.New(rand.NewPCG(seed, uint64(1+variant))), truth: map[string]float64{}}
 	if d.n = int(d.logUniform(20, 1000)); d.rng.IntN(40) == 0 {
 		d.n *= 30 // enough to be searched on a subsample
@@ -82,19 +104,19 @@ func (k kind) draw(seed uint64, variant int) *draw {
 	if variant > 0 {
 		d.shuffle()
 	}
-	return d
+	return sample{strings.Join(d.params, "\n") + "\n" + d.body + "\n", d.truth, d.columns, d.shares}
 }
 
-func (d *draw) fit(ctx context.Context, opaque bool, settings *mle.Settings) (fit, error) {
-	formula, err := model.Parse(d.source())
+func (s sample) fit(ctx context.Context, opaque bool, settings *mle.Settings) (fit, error) {
+	formula, err := model.Parse(s.Source)
 	if err != nil {
 		return fit{}, err
 	}
-	m, data := model.Model(formula), &model.Data{Columns: d.columns}
+	m, data := model.Model(formula), &model.Data{Columns: s.Columns}
 	if opaque {
 		m = formula.Opaque()
 	}
-	truth, err := mle.Fit(ctx, m, data, &mle.Settings{Fixed: d.truth})
+	truth, err := mle.Fit(ctx, m, data, &mle.Settings{Fixed: s.Truth})
 	if truth == nil {
 		return fit{}, fmt.Errorf("at the truth: %w", err)
 	}
@@ -103,13 +125,7 @@ func (d *draw) fit(ctx context.Context, opaque bool, settings *mle.Settings) (fi
 		return fit{}, err
 	}
 	f := fit{Result: result, height: result.LogLik - truth.LogLik}
-	if d.weights != nil && result.Status == mle.Converged {
-		estimates := map[string]float64{}
-		for i, name := range result.Names {
-			estimates[name] = result.Estimates[i]
-		}
-		f.spike = slices.Min(d.weights(estimates))*float64(d.n) < 5
-	}
+	f.spike = s.Shares != nil && result.Status == mle.Converged && s.leastWeight(result)*float64(s.rows()) < 5
 	return f, nil
 }
 
@@ -120,14 +136,20 @@ func Run(ctx context.Context, seed uint64, opaque bool) Trial {
 }
 
 func (k kind) run(ctx context.Context, seed uint64, opaque bool) Trial {
-	t := Trial{Seed: seed, Kind: k.name, Outcome: Wrong}
-	d := k.draw(seed, 0)
+	t := try(ctx, k.draw(seed, 0), k.draw(seed, 1), opaque)
+	t.Seed, t.Kind = seed, k.name
+	return t
+}
+
+// try makes the trial of a sample, and of the same in other units and another order.
+func try(ctx context.Context, s, restated sample, opaque bool) Trial {
+	t := Trial{Outcome: Wrong}
 	var fits [3]fit
 	var err error
 	for i, run := range []func() (fit, error){
-		func() (fit, error) { return d.fit(ctx, opaque, nil) },
-		func() (fit, error) { return k.draw(seed, 1).fit(ctx, opaque, nil) },
-		func() (fit, error) { return d.fit(ctx, opaque, &mle.Settings{Start: d.truth, Effort: search.OneStart}) },
+		func() (fit, error) { return s.fit(ctx, opaque, nil) },
+		func() (fit, error) { return restated.fit(ctx, opaque, nil) },
+		func() (fit, error) { return s.fit(ctx, opaque, &mle.Settings{Start: s.Truth, Effort: search.OneStart}) },
 	} {
 		if fits[i], err = run(); err != nil {
 			t.Detail = err.Error()
@@ -135,7 +157,7 @@ func (k kind) run(ctx context.Context, seed uint64, opaque bool) Trial {
 		}
 	}
 	t.Evaluations = fits[0].Evaluations.Total()
-	t.Detail = fmt.Sprintf("n=%d default: %v; restated: %v; from the truth: %v", d.n, fits[0], fits[1], fits[2])
+	t.Detail = fmt.Sprintf("n=%d default: %v; restated: %v; from the truth: %v", s.rows(), fits[0], fits[1], fits[2])
 	t.Outcome = Right
 	for _, pair := range [][2]int{{0, 2}, {1, 2}, {0, 1}, {1, 0}} {
 		o := judge(fits[pair[0]], fits[pair[1]])

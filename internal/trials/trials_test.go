@@ -1,31 +1,118 @@
 package trials
 
 import (
-	"context"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"flag"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/model"
 )
 
-func check(t *testing.T, k kind, seed uint64, opaque bool) {
-	t.Run(fmt.Sprint(k.name, "/", seed), func(t *testing.T) {
+var freeze = flag.Bool("freeze", false, "draw each hard case that testdata lacks, and save it there")
+
+func check(t *testing.T, name string, opaque bool, samples func(*testing.T) [2]sample) {
+	t.Run(name, func(t *testing.T) {
 		t.Parallel()
-		trial := k.run(context.Background(), seed, opaque)
+		s := samples(t)
+		trial := try(t.Context(), s[0], s[1], opaque)
 		if slices.Index(Outcomes, trial.Outcome) >= slices.Index(Outcomes, Unsure) {
 			t.Errorf("%s: %s", trial.Outcome, trial.Detail)
 		}
 	})
 }
 
+func (k kind) samples(seed uint64) [2]sample { return [2]sample{k.draw(seed, 0), k.draw(seed, 1)} }
+
+// This tests the generators too, so any draw will do.
 func TestEveryKindIsRight(t *testing.T) {
+	fresh := func(k kind, seed int, opaque bool) {
+		check(t, fmt.Sprint(k.name, "/", seed), opaque, func(*testing.T) [2]sample { return k.samples(uint64(seed)) })
+	}
 	for i, k := range kinds {
-		check(t, k, uint64(i), false)
+		fresh(k, i, false)
 	}
 	for i, k := range writtenKinds {
-		check(t, k, uint64(len(writtenKinds)+i), true)
+		fresh(k, len(writtenKinds)+i, true)
 	}
+}
+
+// checkFrozen tries what a kind once drew from a seed. The two only name a file, so a
+// change to the generators leaves the case as it is.
+func checkFrozen(t *testing.T, kindName string, seed uint64, opaque bool) {
+	check(t, fmt.Sprint(kindName, "/", seed), opaque, func(t *testing.T) (samples [2]sample) {
+		path := fmt.Sprintf("testdata/%s_%d.json.gz", strings.Replace(kindName, "~", "family-", 1), seed)
+		if _, err := os.Stat(path); err != nil && *freeze {
+			k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == kindName })]
+			if err := save(path, k.samples(seed)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := load(path, &samples); err != nil {
+			t.Fatalf("%v; the flag -freeze saves a new case", err)
+		}
+		return samples
+	})
+}
+
+// A frozen sample has each column as a line of text, since JSON has no infinity: the
+// name, and then the values.
+type frozen struct {
+	sample
+	Columns []string
+}
+
+func save(path string, samples [2]sample) error {
+	var all [2]frozen
+	for i, s := range samples {
+		all[i].sample = s
+		for _, c := range s.Columns {
+			all[i].Columns = append(all[i].Columns, c.Name+" "+strings.Trim(fmt.Sprint(c.Numbers), "[]"))
+		}
+	}
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(w).Encode(all), w.Close()); err != nil {
+		return err
+	}
+	return os.WriteFile(path, packed.Bytes(), 0o644)
+}
+
+func load(path string, samples *[2]sample) error {
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	r, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return err
+	}
+	var all [2]frozen
+	if err := json.NewDecoder(r).Decode(&all); err != nil {
+		return err
+	}
+	for i, f := range all {
+		samples[i] = f.sample
+		for _, line := range f.Columns {
+			words := strings.Fields(line)
+			values := make([]float64, len(words)-1)
+			for row, word := range words[1:] {
+				if values[row], err = strconv.ParseFloat(word, 64); err != nil {
+					return err
+				}
+			}
+			samples[i].Columns = append(samples[i].Columns, model.Numbers(words[0], values))
+		}
+	}
+	return nil
 }
 
 func TestHardDraws(t *testing.T) {
@@ -39,6 +126,7 @@ func TestHardDraws(t *testing.T) {
 		{"lognormal-threshold", 104507}, // the same, with a false bowl in it
 		{"mixture-2", 101770},           // four starts agree on a lower maximum
 		{"mixture-3", 102667},           // a component collapses and still looks stationary
+		{"mixture-3", 100007},           // the top has a narrow component
 		{"~gev", 499},                   // a runaway that gains a little at each probe
 		{"~pareto", 5727},               // the top is at the far end of a plateau
 		{"~uniform", 5614},              // the same, and smooth
@@ -47,20 +135,20 @@ func TestHardDraws(t *testing.T) {
 		{"gev", 29586},                  // a run passes through rounding noise to a clean top
 		{"~gev", 52293},                 // a runaway that one run takes for a flat top
 	} {
-		check(t, kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == tc.kind })], tc.seed, false)
+		checkFrozen(t, tc.kind, tc.seed, false)
 	}
 }
 
 // Far out, a truncated density's two logs cancel to exactly 0 in every row.
 func TestRoundingMakesNoPlateauForAGoFunction(t *testing.T) {
 	for _, seed := range []uint64{70208, 70440} {
-		check(t, kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == "~normal" })], seed, true)
+		checkFrozen(t, "~normal", seed, true)
 	}
 }
 
 // With no family to propose starts, the first few all put the Weibull on the wrong part.
 func TestAGoFunctionsComponentsAreSwapped(t *testing.T) {
-	check(t, kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == "~mixture-lifetimes" })], 81196, true)
+	checkFrozen(t, "~mixture-lifetimes", 81196, true)
 }
 
 func TestJudge(t *testing.T) {
