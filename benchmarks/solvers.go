@@ -87,7 +87,8 @@ func Baseline() Solver {
 			return nil, "", err
 		}
 		problem := objective.Problem(nll)
-		if problem.Hess = nil; c.Model.Score == nil {
+		problem.Hess = nil
+		if c.Model.Score == nil {
 			problem.Grad = nil
 		}
 		result, err := optimize.Minimize(problem, c.Start, &optimize.Settings{Recorder: recorder(trace)}, nil)

@@ -55,15 +55,6 @@ func (e *OptionError) Reword(name func(Setting) string) string {
 	return fmt.Sprintf(e.format, args...)
 }
 
-// Settings returns the settings that the message names, in its order.
-func (e *OptionError) Settings() (settings []Setting) {
-	e.Reword(func(s Setting) string {
-		settings = append(settings, s)
-		return ""
-	})
-	return settings
-}
-
 // Unwrap returns the error that the message quotes, if there is one.
 func (e *OptionError) Unwrap() error {
 	for _, arg := range e.args {

@@ -20,7 +20,8 @@ func uncomment(rows []record, q *request) {
 			continue
 		}
 		filled, numbers := below.count()
-		switch name = trim(name); {
+		name = trim(name)
+		switch {
 		case numbers == 0:
 		case name == "" && len(r.cells) == len(below.cells)+1:
 			r.cells = r.cells[1:]

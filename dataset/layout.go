@@ -22,7 +22,8 @@ type record struct {
 // count returns how many cells are not empty, and how many might be numbers.
 func (r record) count() (filled, numbers int) {
 	for _, cell := range r.cells {
-		if cell = trim(cell); cell != "" {
+		cell = trim(cell)
+		if cell != "" {
 			filled++
 			if mightBeNumber(cell) {
 				numbers++

@@ -94,7 +94,8 @@ func (t *table) readColumn(ctx context.Context, c *column, f *parquet.File, fiel
 					c.addNumber(decode.number(v))
 				}
 			}
-			if left -= n; left < 0 {
+			left -= n
+			if left < 0 {
 				err = errRowCount
 			} else if ctx.Err() != nil {
 				err = ctx.Err()

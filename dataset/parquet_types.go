@@ -105,7 +105,8 @@ func decimalText(v parquet.Value, scale int) string {
 	if k := v.Kind(); k == parquet.Int32 || k == parquet.Int64 {
 		n.SetInt64(signed(v))
 	} else if b := v.ByteArray(); len(b) > 0 { // big-endian two's complement
-		if n.SetBytes(b); b[0] >= 0x80 {
+		n.SetBytes(b)
+		if b[0] >= 0x80 {
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 		}
 	}

@@ -91,7 +91,8 @@ func (t *table) selectRows(source *model.Source) error {
 		drop[row] = false
 	}
 	t.columns = slices.Delete(t.columns, t.firstTested, len(t.columns))
-	if source.Excluded = t.remove(drop); t.lines.rows == 0 {
+	source.Excluded = t.remove(drop)
+	if t.lines.rows == 0 {
 		return optionErrorf("%v holds for none of the %d rows", where, source.Excluded)
 	}
 	return nil
@@ -131,7 +132,8 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 		return nil, bad
 	}
 	if drop != nil {
-		if source.Dropped += t.remove(drop); t.lines.rows == 0 {
+		source.Dropped += t.remove(drop)
+		if t.lines.rows == 0 {
 			return nil, errors.New("every row has a missing value, so none is left")
 		}
 	}

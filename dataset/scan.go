@@ -110,7 +110,8 @@ func (s *scanner) splitQuoted() (string, error) {
 			}
 			s.cells, text = append(s.cells, text[:end]), text[end:]
 		}
-		switch text = s.skipSpace(text); {
+		text = s.skipSpace(text)
+		switch {
 		case text == "":
 			return "", nil
 		case text[0] == '\n':
@@ -141,7 +142,8 @@ func (d dialect) unquote(text string) (cell, rest string, ok bool) {
 		if next < 0 {
 			return "", "", false
 		}
-		if end += next; !strings.HasPrefix(text[end+1:], `"`) {
+		end += next
+		if !strings.HasPrefix(text[end+1:], `"`) {
 			cell = strings.ReplaceAll(text[:end], `""`, `"`)
 			return strings.ReplaceAll(cell, "\r\n", "\n"), text[end+1:], true
 		}

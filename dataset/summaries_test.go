@@ -14,15 +14,16 @@ import (
 )
 
 // toSkip returns the lines that an error advises to skip.
-func toSkip(err error) []int {
+func toSkip(err error) (lines []int) {
 	if e, ok := errors.AsType[*dataset.OptionError](err); ok {
-		for _, s := range e.Settings() {
-			if s.Field == "Skip" {
-				return s.Value.([]int)
+		e.Reword(func(s dataset.Setting) string {
+			if s.Field == "Skip" && lines == nil {
+				lines = s.Value.([]int)
 			}
-		}
+			return ""
+		})
 	}
-	return nil
+	return lines
 }
 
 // In each file, the rows marked ! are summaries. They must be named, all at once, and no others.

@@ -43,7 +43,8 @@ func readText(ctx context.Context, r io.Reader, size int64, q *request) (*table,
 	}
 	sample := view(head)
 	if len(head) > maxLine {
-		if sample = sample[:strings.LastIndexByte(sample, '\n')+1]; sample == "" {
+		sample = sample[:strings.LastIndexByte(sample, '\n')+1]
+		if sample == "" {
 			return nil, fmt.Errorf("line 1: %w", errLongLine)
 		}
 	}
@@ -188,7 +189,8 @@ func (s *splitter) next(c *chunk) error {
 		case err != nil:
 			return err
 		default:
-			if end = lastRecordEnd(text); end == 0 && len(text) > maxLine {
+			end = lastRecordEnd(text)
+			if end == 0 && len(text) > maxLine {
 				end, s.done, c.cut = len(text), true, true
 			}
 		}

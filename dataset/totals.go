@@ -28,7 +28,8 @@ func (t *table) checkTotals(columns []model.Column) error {
 			continue
 		}
 		sums[c.Numbers[len(c.Numbers)-1]] = true
-		if chance *= chanceOfSum(c.Numbers, terms); gap || chance < mostChance {
+		chance *= chanceOfSum(c.Numbers, terms)
+		if gap || chance < mostChance {
 			return optionErrorf("line %d looks like a row of totals, since its %s is the sum of those above; use %v to leave it out, or %v if it is data",
 				line, c.Name, skip(line), Setting{"KeepTotals", true})
 		}

@@ -71,7 +71,8 @@ func readWorkbook(ctx context.Context, file *io.SectionReader, q *request) (*tab
 	err = eachRow(ctx, book, sheet, marks, func(r record) bool {
 		if r.line >= l.bodyLine {
 			clear(cells[copy(cells, r.cells):]) // notes to the right of the table are no part of it
-			if r.cells = cells; r.blank() {
+			r.cells = cells
+			if r.blank() {
 				r.cells = nil
 			}
 			addErr = t.add(r)
@@ -87,7 +88,8 @@ func checkArchive(ctx context.Context, archive *zip.Reader) error {
 	var total uint64
 	for _, part := range archive.File {
 		size := min(part.UncompressedSize64, maxUnpacked+1)
-		if total += size; total > maxUnpacked || size > maxWorkbookPart && !strings.Contains(part.Name, "worksheets/") {
+		total += size
+		if total > maxUnpacked || size > maxWorkbookPart && !strings.Contains(part.Name, "worksheets/") {
 			return fmt.Errorf("unzipped, the file passes the limit of %d MiB, or %d MiB for a part that is no sheet; save the table as CSV", maxUnpacked>>20, maxWorkbookPart>>20)
 		}
 	}
@@ -100,7 +102,8 @@ func checkArchive(ctx context.Context, archive *zip.Reader) error {
 			return fmt.Errorf("the file is damaged: %w", err)
 		}
 		text, err := io.ReadAll(watched{ctx, r})
-		if r.Close(); err != nil {
+		r.Close()
+		if err != nil {
 			return fmt.Errorf("the file is damaged: %w", err)
 		}
 		if bytes.Count(text, []byte("<"))-bytes.Count(text, []byte("</")) > maxElements {

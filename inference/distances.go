@@ -115,7 +115,8 @@ func NewEmpirical(o *model.Outcome, rows *model.Rows) *Empirical {
 	all = sortByValue(all)
 	e, count := &Empirical{make([]float64, 0, len(all)), make([]float64, 0, len(all))}, 0.0
 	for i, v := range all {
-		if count += v.weight; i+1 == len(all) || all[i+1].x != v.x {
+		count += v.weight
+		if i+1 == len(all) || all[i+1].x != v.x {
 			e.values, e.counts = append(e.values, v.x), append(e.counts, count)
 		}
 	}

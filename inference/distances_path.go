@@ -37,7 +37,8 @@ func (p *path) lineToKnown(z, u, count float64) {
 }
 
 func (p *path) setGap(gap float64) {
-	if p.gap = gap; !(math.Abs(gap) <= p.ks) { // which is rare, and quicker than max
+	p.gap = gap
+	if !(math.Abs(gap) <= p.ks) { // which is rare, and quicker than max
 		p.ks = max(p.ks, math.Abs(gap))
 	}
 }
@@ -121,7 +122,8 @@ func countAt(knots []knot, next int, z float64) float64 {
 
 // share returns (u − a)/(b − a), given the log-odds of each.
 func share(a, u, b float64) float64 {
-	if a, u, b = logProbability(a), logProbability(u), logProbability(b); a == b {
+	a, u, b = logProbability(a), logProbability(u), logProbability(b)
+	if a == b {
 		return 0
 	}
 	return math.Exp(u-b) * math.Expm1(a-u) / math.Expm1(a-b)

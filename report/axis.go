@@ -7,12 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/plot"
 )
 
-func finite(x float64) bool { return x-x == 0 }
-
-func (a Axis) takes(x float64) bool { return finite(a.forward(x)) }
+func (a Axis) takes(x float64) bool { return numeric.Finite(a.forward(x)) }
 
 func (a Axis) forward(x float64) float64 {
 	if a.Log {
@@ -51,7 +50,7 @@ func (a Axis) around(values []float64) Axis {
 	}
 	lo, hi := math.Inf(1), math.Inf(-1)
 	for _, v := range values {
-		if u := a.forward(v); finite(u) {
+		if u := a.forward(v); numeric.Finite(u) {
 			lo, hi = min(lo, u), max(hi, u)
 		}
 	}
@@ -91,7 +90,8 @@ func (a Axis) ticks() (ticks []plot.Tick, origin float64) {
 		step := math.Ceil(decades / 7)
 		for e := step * math.Floor(math.Log10(a.Min)/step); e <= math.Log10(a.Max); e += step {
 			x := math.Pow(10, e)
-			if add(x, x); decades < 3 {
+			add(x, x)
+			if decades < 3 {
 				add(3*x, 3*x)
 			}
 		}

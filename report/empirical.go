@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 )
 
@@ -22,7 +23,7 @@ type empirical struct {
 
 func newEmpirical(seen []model.Observation, weight func(int) float64) *empirical {
 	if slices.ContainsFunc(seen, func(o model.Observation) bool {
-		return !o.Exact() && finite(o.High) || finite(o.Exit) && o.Exit != seen[0].Exit
+		return !o.Exact() && numeric.Finite(o.High) || numeric.Finite(o.Exit) && o.Exit != seen[0].Exit
 	}) {
 		return turnbull(seen, weight)
 	}
@@ -59,8 +60,9 @@ func kaplanMeier(seen []model.Observation, weight func(int) float64) *empirical 
 		if o.Entry != seen[0].Entry {
 			e.name = "Kaplan-Meier"
 		}
-		if finite(c.x) {
-			if changes = append(changes, c); finite(o.Entry) {
+		if numeric.Finite(c.x) {
+			changes = append(changes, c)
+			if numeric.Finite(o.Entry) {
 				changes = append(changes, change{min(o.Entry, math.Nextafter(o.Low, math.Inf(-1))), 0, -c.risk})
 			}
 		}
@@ -93,11 +95,12 @@ func turnbull(seen []model.Observation, weight func(int) float64) *empirical {
 	var ends []float64
 	above := func(o model.Observation) float64 { return min(o.Low, math.Nextafter(o.High, math.Inf(-1))) }
 	for _, o := range seen {
-		if ends = append(ends, o.High); finite(o.High) || finite(o.Low) {
+		ends = append(ends, o.High)
+		if numeric.Finite(o.High) || numeric.Finite(o.Low) {
 			ends = append(ends, o.Entry, o.Exit, above(o))
 		}
 	}
-	ends = slices.DeleteFunc(ends, func(x float64) bool { return !finite(x) })
+	ends = slices.DeleteFunc(ends, func(x float64) bool { return !numeric.Finite(x) })
 	slices.Sort(ends)
 	ends = thin(slices.Compact(ends), mostEnds)
 	// Cell i is the values above ends[i-1] and up to ends[i]. A run is some cells.
@@ -144,7 +147,8 @@ func turnbull(seen []model.Observation, weight func(int) float64) *empirical {
 		up, down := pull(values, valueWeights), pull(windows, windowWeights)
 		moved = 0
 		for i, m := range mass {
-			if mass[i] = 0; up[i] > 0 && down[i] > 0 {
+			mass[i] = 0
+			if up[i] > 0 && down[i] > 0 {
 				mass[i] = m * up[i] / down[i]
 			}
 			moved += math.Abs(mass[i] - m)

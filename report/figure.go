@@ -76,8 +76,8 @@ const (
 	PDF Format = "pdf"
 )
 
-// FormatOf returns the format that a file's name asks for.
-func FormatOf(path string) (Format, error) {
+// formatOf returns the format that a file's name asks for.
+func formatOf(path string) (Format, error) {
 	f := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
 	if f != SVG && f != PNG && f != PDF {
 		return "", fmt.Errorf("the name of the picture %q must end in .svg, .png or .pdf", path)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 )
 
@@ -32,7 +33,7 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 		return nil, err
 	}
 	f := &Figure{Title: fmt.Sprintf("Log-likelihood %.2f", fit.LogLik)}
-	if finite(fit.N) {
+	if numeric.Finite(fit.N) {
 		f.Title = fmt.Sprintf("%.10g observations, log-likelihood %.2f", fit.N, fit.LogLik)
 	}
 	for _, o := range bound.Outcomes {
@@ -66,7 +67,8 @@ func checks(ctx context.Context, o *model.Outcome, theta []float64, rows *model.
 	if d != nil {
 		if s := newSample(o, rows, seen); s != nil {
 			laws := []law{{"fit", d}}
-			if panels = []Panel{s.density(laws), s.cumulative(laws)}; !s.counts && !s.cropped {
+			panels = []Panel{s.density(laws), s.cumulative(laws)}
+			if !s.counts && !s.cropped {
 				return append(panels, s.quantiles(laws)), nil
 			}
 		}

@@ -58,7 +58,8 @@ func (p Panel) draw(c draw.Canvas) {
 	}
 	for _, s := range p.Series {
 		m := marks{s, p.X, p.Y}
-		if frame.Add(m); s.Name != "" {
+		frame.Add(m)
+		if s.Name != "" {
 			frame.Legend.Add(printable(s.Name, 32), m)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/mle/mle"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/mathext"
 )
@@ -20,7 +21,7 @@ const mostProfiles = 12
 func estimates(fit *mle.Result, most int) (some []mle.Report, of int) {
 	var reports []mle.Report
 	for _, r := range fit.Reports {
-		if finite(r.Estimate) {
+		if numeric.Finite(r.Estimate) {
 			reports = append(reports, r)
 		}
 	}

@@ -64,7 +64,8 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 			all = append(all, residual{normalScore(d, v, share), rows.Weight(row) / float64(n), censored})
 		}
 		order = order[n:]
-		if total += rows.Weight(row); rng.IntN(len(seen)) < mostScattered {
+		total += rows.Weight(row)
+		if rng.IntN(len(seen)) < mostScattered {
 			dots.add(centre(d), all[len(all)-1].z, censored)
 		}
 	}

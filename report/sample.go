@@ -54,7 +54,8 @@ func newSample(o *model.Outcome, rows *model.Rows, seen []model.Observation) *sa
 	if len(s.x) == 0 {
 		return nil
 	}
-	if s.bins = !s.steps && len(s.x) > 1 && binned(seen, s.x); s.bins {
+	s.bins = !s.steps && len(s.x) > 1 && binned(seen, s.x)
+	if s.bins {
 		s.name = "data"
 	}
 	lo, hi, q1, median, q3 := s.x[0], s.last, s.quantile(0.25), s.quantile(0.5), s.quantile(0.75)
@@ -64,10 +65,13 @@ func newSample(o *model.Outcome, rows *model.Rows, seen []model.Observation) *sa
 	} else if !s.bins && reach > 0 && hi-lo > 4*reach {
 		lo, hi, s.cropped = max(lo, q1-reach), min(hi, q3+reach), true
 	}
-	if s.counts {
+	switch {
+	case s.counts:
 		s.view.Min, s.view.Max = lo-0.5, hi+0.5
-	} else if s.view.Min, s.view.Max = lo, hi; lo == hi {
+	case lo == hi:
 		s.view = s.view.around([]float64{lo})
+	default:
+		s.view.Min, s.view.Max = lo, hi
 	}
 	return s
 }

@@ -2,26 +2,6 @@ package special
 
 import "math"
 
-// OwenT returns Owen's T(h, a): the integral of exp(-h²(1+t²)/2)/(2π(1+t²))
-// over t from 0 to a.
-func OwenT(h, a float64) float64 {
-	h = math.Abs(h)
-	if math.Abs(a) > 1 {
-		return math.Copysign(NormCDF(-h)/2-Exp(logWedge(h, math.Abs(a))), a)
-	}
-	if h > 40 {
-		return 0 * a
-	}
-	length := min(math.Abs(a), math.Sqrt(2*tailDepth)/h)
-	nodes, weights := legendre()
-	sum := 0.0
-	for i, node := range nodes {
-		t := length * node
-		sum += weights[i] * Exp(-h*h*t*t/2) / (1 + t*t)
-	}
-	return math.Copysign(length*sum*invSqrt2Pi*normPDF(h), a)
-}
-
 // LogSkewNormCDF returns the log of the distribution function of the skew
 // normal density 2φ(x)Φ(ax). The other tail is LogSkewNormCDF(-a, -x).
 func LogSkewNormCDF(a, x float64) float64 {

@@ -57,7 +57,6 @@ func TestLimits(t *testing.T) {
 		{LogBetaI(2, 3, 0, 1), -inf}, {LogBetaI(2, 3, 1, 0), 0}, {LogBetaI(2, 3, 0.5, 0.6), nan},
 		{LogBetaI(2, -3, 0.5, 0.5), nan}, {LogBetaI(1e300, 1e300, 0.5, 0.5), -math.Ln2},
 		{LogI0(0), 0}, {LogI0(inf), inf}, {LogI0(nan), nan}, {BesselRatio(-inf), -1}, {BesselRatioSlope(0), 0.5},
-		{OwenT(0, inf), 0.25}, {OwenT(0, -1), -0.125}, {OwenT(inf, 2), 0}, {OwenT(1, nan), nan}, {OwenT(nan, inf), nan},
 		{LogSkewNormCDF(2, -inf), -inf}, {LogSkewNormCDF(0, inf), 0}, {LogSkewNormCDF(nan, 1), nan},
 	} {
 		if reftest.Error(tc.got, tc.want, 0) > 1e-12 {

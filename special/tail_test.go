@@ -67,15 +67,11 @@ func TestIncompleteBeta(t *testing.T) {
 	}
 }
 
-func TestOwenSkewNormalAndBessel(t *testing.T) {
+func TestSkewNormalAndBessel(t *testing.T) {
 	check := func(name string, args []float64, got, want float64) {
 		if e := reftest.Error(got, want, 0); e > 1e-12 {
 			t.Errorf("%s%v = %v, want %v (relative error %.1e)", name, args, got, want, e)
 		}
-	}
-	for _, r := range reftest.Load(t, tails, "OwenT") {
-		check("OwenT", r[:2], OwenT(r[0], r[1]), r[2])
-		check("-OwenT", r[:2], -OwenT(-r[0], -r[1]), r[2])
 	}
 	for _, r := range reftest.Load(t, tails, "LogSkewNormCDF") {
 		check("LogSkewNormCDF", r[:2], LogSkewNormCDF(r[0], r[1]), r[2])

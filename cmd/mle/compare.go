@@ -101,7 +101,8 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 	o.data.again = slices.ContainsFunc(all, clashes)
 	shared, err := o.data.load(ctx, all)
 	for i, f := range formulas {
-		if tables[i] = shared; err == nil && slices.ContainsFunc(f.Uses(), clashes) {
+		tables[i] = shared
+		if err == nil && slices.ContainsFunc(f.Uses(), clashes) {
 			tables[i], err = o.data.load(ctx, f.Uses())
 		}
 	}

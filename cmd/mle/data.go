@@ -148,7 +148,8 @@ func lookAlikes(values []string) (a, b string, found bool) {
 		if other, ok := plain[key]; ok {
 			return other, value, true
 		}
-		if seen[value], plain[key] = true, value; len(seen) > mostValues {
+		seen[value], plain[key] = true, value
+		if len(seen) > mostValues {
 			break
 		}
 	}

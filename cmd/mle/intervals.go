@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/mle/mle"
-	"github.com/mle/mle/internal/terminal"
+	"github.com/mle/mle/internal/render"
 	"github.com/mle/mle/model"
 	"github.com/spf13/pflag"
 )
@@ -63,27 +60,5 @@ func (o *intervalOptions) summary(fit *mle.Result) string {
 	if !o.correlation || fit.Status != mle.Converged {
 		return fit.String()
 	}
-	var b strings.Builder
-	w, correlation := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0), fit.Correlation()
-	fmt.Fprint(w, "correlation")
-	for _, name := range fit.Names {
-		fmt.Fprint(w, "\t", terminal.Printable(name))
-	}
-	for i, name := range fit.Names {
-		fmt.Fprint(w, "\n", terminal.Printable(name))
-		for j := range i + 1 {
-			if c := correlation.At(i, j); math.IsNaN(c) {
-				fmt.Fprint(w, "\t -")
-			} else {
-				fmt.Fprintf(w, "\t% .3f", c)
-			}
-		}
-		fmt.Fprint(w, strings.Repeat("\t", len(fit.Names)-1-i))
-	}
-	w.Flush()
-	text := fit.String() + "\n"
-	for line := range strings.Lines(b.String()) {
-		text += "\n" + strings.TrimRight(line, " \n")
-	}
-	return text
+	return fit.String() + "\n\n" + render.Correlation(fit.Names, fit.Correlation())
 }

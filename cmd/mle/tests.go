@@ -50,7 +50,8 @@ func (o *testOptions) run(ctx context.Context, fit *mle.Result, data *model.Data
 	if len(o.null) > 0 {
 		settings.Progress, finish = progressBar("simulating the null")
 		test, err := fit.TestNull(ctx, data, o.null, &settings)
-		if finish(); err != nil {
+		finish()
+		if err != nil {
 			return nil, "", err
 		}
 		texts, record.Null = append(texts, test.String()), test
@@ -63,7 +64,8 @@ func (o *testOptions) run(ctx context.Context, fit *mle.Result, data *model.Data
 	if o.gof {
 		settings.Progress, finish = progressBar("testing the fit")
 		goodness, err := fit.TestFit(ctx, data, &settings)
-		if finish(); err != nil {
+		finish()
+		if err != nil {
 			return nil, "", err
 		}
 		texts, record.Goodness = append(texts, goodness.String()), goodness

@@ -92,7 +92,8 @@ func stateless(name string, passive, point uint, f func(*Call)) *Routine {
 func curve(name string, f func(float64) (value, slope, bend float64)) *Routine {
 	return stateless(name, 0, 0, func(c *Call) {
 		value, slope, bend := f(c.Args[0])
-		if c.Value = value; c.order > calculus.Value {
+		c.Value = value
+		if c.order > calculus.Value {
 			c.grad[0], c.hess[0] = slope, bend
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -116,13 +117,13 @@ func (c *change) apply(dst *calculus.Jet, basis *mat.Dense, order calculus.Order
 	c.pull(dst.Grad, c.grad, k, 1)
 	total := floats.Sum(dst.Grad)
 	if order < calculus.Hessian || k == 0 {
-		return finite(total)
+		return numeric.Finite(total)
 	}
-	if k >= leastProduct && basis != nil && finite(floats.Sum(c.hess)) {
+	if k >= leastProduct && basis != nil && numeric.Finite(floats.Sum(c.hess)) {
 		jb := mat.NewDense(m, k, c.jb)
 		whole := calculus.Product(calculus.Transposed(jb), c.curved(jb)).RawMatrix()
 		dst.Hess.CopySym(mat.NewSymDense(k, whole.Data))
-		return finite(total + floats.Sum(whole.Data))
+		return numeric.Finite(total + floats.Sum(whole.Data))
 	}
 	c.push(k)
 	c.mid = resize(c.mid, k*k)
@@ -137,7 +138,7 @@ func (c *change) apply(dst *calculus.Jet, basis *mat.Dense, order calculus.Order
 	for i := range k {
 		copy(raw.Data[i*raw.Stride+i:], c.mid[i*k+i:(i+1)*k])
 	}
-	return finite(total + floats.Sum(c.mid))
+	return numeric.Finite(total + floats.Sum(c.mid))
 }
 
 // From leastProduct directions on, blocked products repay their allocations.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -82,7 +83,8 @@ func (e *Evaluator) prepare() error {
 	e.stats[0] = float64(d.Rows)
 	for _, x := range p.extremes {
 		least, greatest := d.Range(x.column)
-		if e.stats[x.stat] = least; x.greatest {
+		e.stats[x.stat] = least
+		if x.greatest {
 			e.stats[x.stat] = greatest
 		}
 	}
@@ -183,7 +185,7 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 	if err != nil {
 		return err
 	}
-	if !finite(e.sums[0]) {
+	if !numeric.Finite(e.sums[0]) {
 		dst.F = e.sums[0]
 		return nil
 	}
@@ -192,7 +194,7 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 	}
 	run(p.late, slots, &e.callers)
 	f, noise := -slots[p.outputs[0]], roundoff*slots[p.outputs[1]]
-	if order > calculus.Value && finite(f) {
+	if order > calculus.Value && numeric.Finite(f) {
 		e.change.collect(p, slots, e.sums, order)
 		if !e.change.apply(dst, basis, order) && !onBound && !e.plan.careful {
 			if e.careful == nil {
@@ -206,8 +208,6 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 	dst.F, dst.Noise = f, noise
 	return err
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // resize returns n zeros, in the storage of s if it is large enough.
 func resize(s []float64, n int) []float64 {

@@ -89,7 +89,8 @@ func (c *compiler) addLevelSums(e Expr, i int, left, right *design) {
 		for _, other := range others {
 			p := panel{i: f.variable, j: other.variable, rows: f.count, columns: other.count}
 			weight := c.g.mul(c.g.mul(e, f.data), other.data)
-			if p.diagonal = f.code == other.code && f.count == other.count; p.diagonal {
+			p.diagonal = f.code == other.code && f.count == other.count
+			if p.diagonal {
 				sums("scatter", scatter, p, weight, f.code)
 			} else {
 				sums("scatter pairs", scatterPairs, p, weight, f.code, other.code)

@@ -148,7 +148,8 @@ func (n *integrator) call(c *Call) {
 	var part interface {
 		Rule(nodes, weights []float64) (_, _ []float64)
 	}
-	if c.Value = math.NaN(); n.discrete {
+	c.Value = math.NaN()
+	if n.discrete {
 		if sum, err := numeric.Sum(n.logf, a+1, b, n.hints); err == nil {
 			c.Value, part = sum.Log, sum
 		}
@@ -158,7 +159,7 @@ func (n *integrator) call(c *Call) {
 	if c.order > calculus.Value {
 		clear(c.grad)
 		clear(c.hess)
-		if finite(c.Value) {
+		if numeric.Finite(c.Value) {
 			n.nodes, n.weights = part.Rule(n.nodes, n.weights)
 			n.differentiate(c)
 		}

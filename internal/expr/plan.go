@@ -94,7 +94,8 @@ func newPlan(src *Graph, root Expr, params int, signs []Sign, weighted, careful 
 		case uses > 0 && n.op == opParam:
 			p.direct = append(p.direct, p.index(e))
 		case uses > 0 && n.op == opSum && n.dep == 0 && e != p.stats[0], uses > 0 && (n.op == opLeast || n.op == opGreatest):
-			if p.stats = append(p.stats, e); n.op != opSum {
+			p.stats = append(p.stats, e)
+			if n.op != opSum {
 				p.extremes = append(p.extremes, extreme{len(p.stats) - 1, p.index(e), n.op == opGreatest})
 			}
 		case uses > 0 && n.op == opSum && n.dep != 0:

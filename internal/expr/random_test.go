@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -171,7 +172,7 @@ func TestBlocksMatchScalars(t *testing.T) {
 		}
 		var total, size float64
 		for i, want := range g.byRow(root, g.theta) {
-			if finite(want) != finite(terms[i]) || finite(want) && !near(terms[i], want, 1e-9, 1) {
+			if numeric.Finite(want) != numeric.Finite(terms[i]) || numeric.Finite(want) && !near(terms[i], want, 1e-9, 1) {
 				t.Fatalf("seed %d, %s: row %d is %v, want %v", seed, g.Format(root), i, terms[i], want)
 			}
 			if g.weights != nil {
@@ -180,10 +181,10 @@ func TestBlocksMatchScalars(t *testing.T) {
 			total, size = total+want, size+math.Abs(want)+1
 		}
 		got := eval(t, e, g.theta, nil, calculus.Value).F
-		if finite(got) != finite(total) || finite(total) && !near(got, total, 1e-9, size) {
+		if numeric.Finite(got) != numeric.Finite(total) || numeric.Finite(total) && !near(got, total, 1e-9, size) {
 			t.Fatalf("seed %d, %s: the sum is %v, want %v", seed, g.Format(root), got, total)
 		}
-		if !finite(total) {
+		if !numeric.Finite(total) {
 			impossible++
 			continue
 		}

@@ -55,7 +55,8 @@ func (c *compiler) finish() *program {
 	}
 	rename := func(r *int32) { *r = assigned[*r] }
 	for i := range c.steps {
-		if c.steps[i].eachInput(rename); c.steps[i].dst >= 0 {
+		c.steps[i].eachInput(rename)
+		if c.steps[i].dst >= 0 {
 			rename(&c.steps[i].dst)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/special"
 )
 
@@ -115,7 +116,8 @@ func (g *Graph) Aim(e Expr, target float64, theta []float64) {
 
 func (g *Graph) aim(e Expr, target float64, theta []float64, budget *int) {
 	n := g.nodes[e]
-	if *budget--; n.dep&onParams == 0 || !finite(target) || *budget < 0 {
+	*budget--
+	if n.dep&onParams == 0 || !numeric.Finite(target) || *budget < 0 {
 		return
 	}
 	aim := func(e Expr, target float64) { g.aim(e, target, theta, budget) }

@@ -74,7 +74,8 @@ func (c *compiler) addSumsInFours() {
 			var open []int
 			for _, j := range users[factor] {
 				if places[j] == 0 {
-					if open = append(open, j); len(open) == 4 {
+					open = append(open, j)
+					if len(open) == 4 {
 						break
 					}
 				}

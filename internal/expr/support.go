@@ -6,7 +6,8 @@ package expr
 func (g *Graph) inAllRows(c Expr) Expr {
 	n := g.nodes[c]
 	if x, y, isSum := g.match(n.args[1], Add); n.op == Less && n.args[0] == one && isSum && g.isComparison(x) && g.isComparison(y) {
-		if x, y = g.inAllRows(x), g.inAllRows(y); x == none || y == none {
+		x, y = g.inAllRows(x), g.inAllRows(y)
+		if x == none || y == none {
 			return none
 		}
 		return g.And(x, y)
@@ -50,7 +51,8 @@ func (g *Graph) atExtreme(e Expr, extreme Op, steps int) Expr {
 	if steps == 0 {
 		return none
 	}
-	if n.args[side] = g.atExtreme(n.args[side], extreme, steps-1); n.args[side] == none {
+	n.args[side] = g.atExtreme(n.args[side], extreme, steps-1)
+	if n.args[side] == none {
 		return none
 	}
 	return g.node(n.op, n.args)

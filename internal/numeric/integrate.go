@@ -97,7 +97,8 @@ func (in *Integral) refine() error {
 		logError, improvable, worst := in.total()
 		if !(improvable > in.Log+math.Log(targetError)) || splits > maxSplits {
 			// A far tail's logarithm can be so large that its last bit exceeds acceptedError.
-			if in.Error = special.Exp(logError - in.Log); math.IsInf(logError, -1) {
+			in.Error = special.Exp(logError - in.Log)
+			if math.IsInf(logError, -1) {
 				in.Error = 0
 			}
 			if !(in.Error <= max(acceptedError, 1e3*epsilon*math.Abs(in.Log))) || isBad(in.Error) || isBad(in.Log) {
@@ -130,7 +131,8 @@ func (in *Integral) choose(limit float64) (batch []int, splits int) {
 	in.panels = slices.Grow(in.panels, splits)[:n+splits]
 	for from, to := n-1, n+splits-1; from >= 0; from, to = from-1, to-1 {
 		p := in.panels[from]
-		if in.panels[to] = p; !wanted(&p) {
+		in.panels[to] = p
+		if !wanted(&p) {
 			continue
 		}
 		batch = append(batch, to)
@@ -149,7 +151,8 @@ func (in *Integral) total() (logError, improvable, worst float64) {
 	var mass, settled, open logSum
 	for i := range in.panels {
 		p := &in.panels[i]
-		if mass.add(p.logMass); p.settled {
+		mass.add(p.logMass)
+		if p.settled {
 			settled.add(p.logError)
 		} else {
 			open.add(p.logError)
@@ -187,7 +190,8 @@ func (in *Integral) Rule(nodes, weights []float64) (_, _ []float64) {
 		p := &in.panels[i]
 		share := special.Exp(p.logMass - in.Log)
 		for j, w := range p.weights {
-			if w *= share; math.Abs(w) > negligible {
+			w *= share
+			if math.Abs(w) > negligible {
 				nodes, weights = append(nodes, p.nodes[j]), append(weights, w)
 			}
 		}

@@ -135,7 +135,8 @@ func (p *panel) integrate() {
 	if shift := epsilon * reach / finest; shift > 1e-13 && shift < r.nodes[1]/2 {
 		var actual [ruleSize]float64
 		for j, u := range p.nodes {
-			if actual[j] = (u - p.a) / scale; logRatio != 0 {
+			actual[j] = (u - p.a) / scale
+			if logRatio != 0 {
 				actual[j] = special.Log((u-p.origin)/(p.a-p.origin)) / logRatio
 			}
 		}

@@ -56,7 +56,8 @@ func (p *Piecewise) At(dst []float64, x float64) bool {
 		if *place == nil {
 			*place = &piece{series: make([][pieceNodes]float64, len(dst))}
 		}
-		if c = *place; c.number != number || c.epoch != p.epoch {
+		c = *place
+		if c.number != number || c.epoch != p.epoch {
 			c.number, c.epoch = number, p.epoch
 			c.smooth = c.fit(p.f, dst, shift)
 		}
@@ -103,7 +104,8 @@ func (c *piece) fit(f func(dst []float64, x float64), scratch []float64, shift u
 			for node, y := range values {
 				term += (y - level) * basis.at[k][node]
 			}
-			if term /= pieceNodes; k > 0 {
+			term /= pieceNodes
+			if k > 0 {
 				term *= 2
 			}
 			if math.IsInf(size, 0) || k == pieceNodes-1 && !(math.Abs(term) <= pieceTolerance*size) ||
@@ -132,7 +134,8 @@ var chebyshev = sync.OnceValue(func() *chebyshevBasis {
 		for j := range pieceNodes {
 			b.at[k][j] = math.Cos(math.Pi * float64(k*(2*j+1)%(4*pieceNodes)) / (2 * pieceNodes))
 			if k > 1 {
-				if b.powers[k][j] = -b.powers[k-2][j]; j > 0 {
+				b.powers[k][j] = -b.powers[k-2][j]
+				if j > 0 {
 					b.powers[k][j] += 2 * b.powers[k-1][j-1]
 				}
 			}

@@ -55,7 +55,8 @@ func fitPowerLaw(samples []sample, origin, end float64) (p panel, ok bool) {
 	}
 	l.nodes, l.tilt, l.logDensity, l.rate = [3]float64(x[:]), tilt, density[0]-tilt, tilt*shape[0]-slope[0]
 	drift := math.Abs(tilt*shape[1]-slope[1]-l.rate) - 4*epsilon*math.Abs(samples[0].y)/depth[1]
-	if l.doubt = drift / l.rate * (1 - 1/(l.rate*depth[1])); !(l.doubt < maxDoubt) {
+	l.doubt = drift / l.rate * (1 - 1/(l.rate*depth[1]))
+	if !(l.doubt < maxDoubt) {
 		l.doubt = maxDoubt
 	}
 	return l.panel(min(l.start, end), max(l.start, end)), l.rate > minRate

@@ -7,7 +7,8 @@ import "math"
 func Spread(n, size int) []int {
 	rows := make([]int, min(n, size))
 	for i := range rows {
-		if rows[i] = i; n > size {
+		rows[i] = i
+		if n > size {
 			_, share := math.Modf(float64(i) * math.Phi)
 			rows[i] = int(share * float64(n))
 		}

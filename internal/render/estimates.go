@@ -13,6 +13,7 @@ import (
 	"github.com/mle/mle/internal/saved"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/mat"
 )
 
 // An estimate is a parameter or a report, as one row of a table.
@@ -173,4 +174,27 @@ func waldScale(d constraint.Domain) string {
 		return "log scale"
 	}
 	return "logit scale"
+}
+
+// Correlation returns the lower triangle of the named parameters' correlations.
+func Correlation(names []string, correlation mat.Matrix) string {
+	var b strings.Builder
+	w := inColumns(&b)
+	fmt.Fprint(w, "correlation")
+	for _, name := range names {
+		fmt.Fprint(w, "\t", terminal.Printable(name))
+	}
+	for i, name := range names {
+		fmt.Fprint(w, "\n", terminal.Printable(name))
+		for j := range i + 1 {
+			if c := correlation.At(i, j); math.IsNaN(c) {
+				fmt.Fprint(w, "\t -")
+			} else {
+				fmt.Fprintf(w, "\t% .3f", c)
+			}
+		}
+		fmt.Fprint(w, strings.Repeat("\t", len(names)-1-i))
+	}
+	w.Flush()
+	return trimLines(b.String())
 }

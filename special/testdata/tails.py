@@ -107,8 +107,6 @@ def owen(h: mp.mpf, low: mp.mpf, high: mp.mpf) -> mp.mpf:
 
 def skew_rows() -> Iterator[Row]:
     with mp.workdps(40):
-        for h, a in itertools.product((0, 1e-5, 0.3, 2, 9, 35), (1e-9, 0.2, 1, 1.01, 6, 1e4)):
-            yield "OwenT", [h, a, owen(mp.mpf(h), mp.mpf(0), mp.mpf(a))]
         for a, x in itertools.product((-1e6, -30, -1, -1e-3, 0, 0.4, 3, 200, 1e6), (-140, -36, -4, -0.5, -1e-4, 0)):
             z = mp.mpf(x)
             p = 2 * owen(z, mp.mpf(a), mp.inf) if a >= 0 else mp.ncdf(z) + 2 * owen(z, mp.mpf(0), mp.mpf(-a))

@@ -1,4 +1,4 @@
-package benchmarks
+package main
 
 import (
 	"fmt"
@@ -15,8 +15,8 @@ import (
 
 func TestCoverage(t *testing.T) {
 	const samples = 60
-	for _, s := range Settings() {
-		all, err := s.Cover(t.Context(), samples, 1, nil)
+	for _, s := range scenarios() {
+		all, err := s.cover(t.Context(), samples, 1, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
