@@ -16,6 +16,8 @@ var layers = [][]string{
 	{"internal/vec"},
 	{"internal/numeric", "internal/calculus"},
 	{"internal/expr", "internal/local"},
+	{"internal/profile"},
+	{"internal/verify", "internal/starts"},
 	{"solver", "model"},
 	{"objective"},
 	{"search"},

@@ -11,6 +11,7 @@ import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/starts"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/solver"
 	"gonum.org/v1/gonum/mat"
@@ -29,18 +30,18 @@ func Minimize(ctx context.Context, obj objective.Objective, space *constraint.Sp
 	if factor := r.reweigh(); factor != 1 {
 		defer func() { res.restate(factor) }()
 	}
-	f := r.climbLevels()
+	s := r.searchInStages()
 	switch cause := context.Cause(r.ctx); {
 	case errors.Is(cause, errLimit):
-		return r.cutShort(f)
+		return s.cutShort()
 	case cause != nil:
 		return nil, cause
-	case f.winner == nil && f.infeasible != nil:
-		return nil, f.infeasible
-	case f.winner == nil:
+	case s.winner == nil && s.infeasible != nil:
+		return nil, s.infeasible
+	case s.winner == nil:
 		return nil, ErrImpossible
 	}
-	return r.result(f), nil
+	return s.result(), nil
 }
 
 // A run is one search.
@@ -55,7 +56,7 @@ type run struct {
 	method   local.Method
 	auto     bool // no solver was named, so a direct search may finish
 	rng      *rand.Rand
-	pools    []pool
+	columns  []starts.Column
 
 	counts Evaluations
 	payer  *int // the count that evaluations go to
@@ -77,6 +78,10 @@ func newRun(ctx context.Context, obj objective.Objective, space *constraint.Spac
 			return nil, fmt.Errorf("a start has %d values, want %d", len(start), p)
 		}
 	}
+	r.Names = slices.Clip(r.Names)
+	for j := len(r.Names); j < p; j++ {
+		r.Names = append(r.Names, fmt.Sprint("parameter ", j+1))
+	}
 	pinned := *space
 	pinned.Domains = slices.Clone(space.Domains)
 	for j, v := range r.Fixed {
@@ -84,7 +89,7 @@ func newRun(ctx context.Context, obj objective.Objective, space *constraint.Spac
 			return nil, fmt.Errorf("cannot fix parameter number %d of %d", j+1, p)
 		}
 		if !space.Domains[j].Contains(v) {
-			return nil, fmt.Errorf("%s is fixed at %v, want a value in %v", r.name(j), v, space.Domains[j])
+			return nil, fmt.Errorf("%s is fixed at %v, want a value in %v", r.Names[j], v, space.Domains[j])
 		}
 		pinned.Domains[j] = constraint.Closed(v, v)
 	}
@@ -92,17 +97,11 @@ func newRun(ctx context.Context, obj objective.Objective, space *constraint.Spac
 		r.method, r.auto = s.(local.Solver).Method(), false
 	}
 	r.space, r.payer = &pinned, &r.counts.Search
-	r.rng = rand.New(rand.NewPCG(r.Seed, 0x6d6c65))
-	r.pools = pools(r.Samples)
+	const stream = 0x6d6c65 // "mle"
+	r.rng = rand.New(rand.NewPCG(r.Seed, stream))
+	r.columns = starts.Columns(r.Samples)
 	r.ctx, r.stop = context.WithCancelCause(ctx)
 	return r, nil
-}
-
-func (r *run) name(j int) string {
-	if j < len(r.Names) {
-		return r.Names[j]
-	}
-	return fmt.Sprint("parameter ", j+1)
 }
 
 func (r *run) stopped() bool { return r.ctx.Err() != nil }
@@ -161,69 +160,4 @@ func (r *run) traced(goal local.Goal) local.Goal {
 		}
 	}
 	return goal
-}
-
-// blank returns a result at x with no standard errors.
-func (r *run) blank(x []float64, f float64) *Result {
-	p, m := len(x), len(r.space.Constraints)
-	res := &Result{
-		X: x, F: f, Distance: math.NaN(), Evaluations: r.counts,
-		StdErrs: slices.Repeat([]float64{math.NaN()}, p), AtBound: make([]bool, p), Rough: make([]bool, p),
-		Active: make([]bool, m), Multipliers: slices.Repeat([]float64{math.NaN()}, m),
-	}
-	for j, d := range r.declared.Domains {
-		_, fixed := r.Fixed[j]
-		res.AtBound[j] = !fixed && d.OnBound(x[j])
-	}
-	return res
-}
-
-// cutShort reports the best point reached before the evaluation limit.
-func (r *run) cutShort(f *field) (*Result, error) {
-	if len(f.candidates) == 0 && f.highest.x != nil {
-		p := local.NewPoint(f.Problem, f.highest.x)
-		p.F = f.highest.f
-		f.candidates = append(f.candidates, &candidate{Point: p})
-	}
-	if len(f.candidates) == 0 {
-		return nil, fmt.Errorf("no possible point was found within the limit of %d evaluations", r.MaxEvaluations)
-	}
-	f.sort()
-	c := f.candidates[0]
-	jet := objective.Jet{F: c.F}
-	if !f.whole {
-		if err := r.obj.Eval(&jet, c.X, nil, objective.Value); err != nil {
-			return nil, err
-		}
-	}
-	res := r.blank(c.X, jet.F)
-	res.Message = fmt.Sprintf("Stopped at the limit of %d evaluations.", r.MaxEvaluations)
-	res.Free, res.Starts, res.Iterations = c.Dimension(), f.starts, c.Iterations
-	return res, nil
-}
-
-func (r *run) result(f *field) *Result {
-	c := f.winner
-	v := c.verdict
-	res := r.blank(c.X, c.F)
-	res.Status, res.Message = v.status, r.message(c, f.first)
-	if v.status != Converged && slices.ContainsFunc(r.pools, func(p pool) bool { return p.size() > extremeData || p.size() < 1/extremeData }) {
-		res.Status, res.Message = NotConverged, "The data's values are too far from 1 for float64 to judge the fit; state them in other units."
-	}
-	res.Free, res.Iterations = c.Dimension(), c.Iterations
-	res.Starts, res.Agreed, res.Others = f.starts, c.hits, f.others()
-	if v.status != Converged {
-		return res
-	}
-	res.Root, res.Distance = v.root(), v.smooth.Distance()
-	res.Active, res.Multipliers = v.smooth.Multipliers()
-	for _, j := range v.rough {
-		res.Rough[j] = true
-	}
-	for _, j := range c.Free() {
-		if !res.AtBound[j] && !res.Rough[j] && res.Root != nil {
-			res.StdErrs[j] = mat.Norm(res.Root.RowView(j), 2)
-		}
-	}
-	return res
 }

@@ -3,38 +3,46 @@ package search
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/floats"
 )
 
-// A Quantity is the parameter with the index Param or, if Func is set, a smooth
-// function of all the parameters. Grad is optional.
-type Quantity struct {
-	Param int
-	Func  func(x []float64) float64
-	Grad  func(dst, x []float64)
-}
+type (
+	// A Quantity is the parameter with the index Param or, if Func is set, a smooth
+	// function of all the parameters, whose Grad is optional.
+	Quantity = profile.Quantity
+	// An End has the Value at which a profile has dropped by a given amount, and its Kind.
+	End = profile.End
+	// EndKind says what ended a profile.
+	EndKind = profile.EndKind
+)
 
-// At returns the quantity's value at x.
-func (q Quantity) At(x []float64) float64 {
-	if q.Func == nil {
-		return x[q.Param]
-	}
-	return q.Func(x)
-}
+// The kinds of end.
+const (
+	// Reached means that the likelihood has dropped by the amount asked for.
+	Reached = profile.Reached
+	// OnBound means that a closed bound, a constraint or the edge of the support
+	// came first.
+	OnBound = profile.OnBound
+	// Unreached means that the likelihood never drops so far. The value is the
+	// open bound, infinity or the limit that the quantity tends to.
+	Unreached = profile.Unreached
+	// Lost means that the profile could not be followed. The value is NaN.
+	Lost = profile.Lost
+)
 
 // A Profile follows the likelihood away from a maximum, with one quantity held
 // and all else re-minimised. It is not safe for concurrent use.
+//
+// Path(q, upward) returns one side of a quantity's profile, whose End(z) is the
+// nearest place at which the log-likelihood has dropped by z²/2.
 type Profile struct {
-	*run
-	top   *local.Point
-	rough bool
+	*profile.Top
+	run *run
 }
 
 // NewProfile returns the profile of obj about its minimum x, at which rough
@@ -49,14 +57,11 @@ func NewProfile(ctx context.Context, obj objective.Objective, space *constraint.
 	if err != nil {
 		return nil, err
 	}
-	p := &Profile{run: r, top: local.NewPoint(r.problem(obj), x), rough: slices.Contains(rough, true)}
-	switch {
-	case !p.top.Possible():
+	p := &Profile{run: r}
+	if top := local.NewPoint(r.problem(obj), x); top.Possible() {
+		p.Top = profile.NewTop(top, slices.Contains(rough, true))
+	} else {
 		r.stop(errors.New("the likelihood is not finite at the estimates"))
-	case p.rough:
-		p.top.Widen()
-	default:
-		p.top.Measure(profiled)
 	}
 	if err := context.Cause(r.ctx); err != nil {
 		return nil, err
@@ -65,67 +70,4 @@ func NewProfile(ctx context.Context, obj objective.Objective, space *constraint.
 }
 
 // Close releases the profile's context.
-func (p *Profile) Close() { p.stop(nil) }
-
-// Path returns the profile of q upward from the estimate, or downward.
-func (p *Profile) Path(q Quantity, upward bool) *Path {
-	h := &Path{Profile: p, q: q, side: -1}
-	if upward {
-		h.side = 1
-	}
-	base := p.top.Clone()
-	if q.Func == nil {
-		h.scale, base = p.space.Domains[q.Param], p.top.Hold(q.Param)
-	} else {
-		space, problem := *p.space, *p.top.Problem
-		space.Constraints = append(slices.Clip(space.Constraints), constraint.Constraint{
-			Equality: true, Func: func(x []float64) float64 { return q.Func(x) - h.held }, Grad: q.Grad})
-		base.Problem, problem.Space = &problem, &space
-	}
-	h.origin = q.At(p.top.X)
-	h.stations = []station{{Point: base, value: h.origin}}
-	h.first = h.firstStep()
-	return h
-}
-
-// firstStep returns the move, in free coordinates, that changes the quantity by
-// about a standard error at the least cost.
-func (h *Path) firstStep() []float64 {
-	var tangent [][]float64
-	if !h.rough {
-		for _, d := range h.top.Directions() {
-			tangent = append(tangent, d.Step)
-		}
-	}
-	// The active bounds may leave it no way to move.
-	for _, axes := range [][][]float64{tangent, h.top.Axes()} {
-		du, norm := make([]float64, len(h.top.X)), 0.0
-		for _, axis := range axes {
-			slope := h.slope(axis)
-			floats.AddScaled(du, slope, axis)
-			norm = math.Hypot(norm, slope)
-		}
-		if norm > 0 && calculus.Finite(du) {
-			floats.Scale(1/norm, du)
-			return du
-		}
-	}
-	return nil
-}
-
-// slope returns how fast the path's distance grows along a direction.
-func (h *Path) slope(du []float64) float64 {
-	if h.q.Func == nil {
-		return h.side * du[h.q.Param]
-	}
-	const step = 1e-3
-	var change, width float64
-	for _, t := range []float64{step, -step} {
-		if x := h.top.Shifted(du, t); h.space.Contains(x) {
-			if d := h.distance(h.q.Func(x)); !math.IsNaN(d - d) {
-				change, width = change+d*math.Copysign(1, t), width+step
-			}
-		}
-	}
-	return change / max(width, step)
-}
+func (p *Profile) Close() { p.run.stop(nil) }

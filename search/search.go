@@ -13,34 +13,41 @@
 // intervals with one.
 package search
 
+// One search, in the order of its files:
+//
+//	minimize.go   the run: its solver, its counts and its limit
+//	weights.go    weights far from 1 are rescaled
+//	subsample.go  large data is searched in stages, on more and more rows
+//	stage.go      one stage runs the starts that internal/starts makes
+//	choose.go     the best end points go to internal/verify, and one wins
+//	settle.go     a point is finished, and restarted from any that is higher
+//	result.go     the winner, as a Result
+
 import (
 	"errors"
 
+	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/solver"
 	"gonum.org/v1/gonum/mat"
 )
 
-// Status is the verifier's verdict on the best point.
-type Status int
+// Status is the verifier's verdict on the best point. It prints as it is written in
+// reports, such as no_maximum.
+type Status = verify.Status
 
 // The verdicts.
 const (
 	// NotConverged means that nothing else could be shown.
-	NotConverged Status = iota
+	NotConverged = verify.NotConverged
 	// Converged is a verified maximum of the likelihood. It may sit on a
 	// closed bound, a constraint, a kink or the edge of the support.
-	Converged
+	Converged = verify.Converged
 	// NoMaximum means that the likelihood keeps rising toward an open bound or
 	// infinity.
-	NoMaximum
+	NoMaximum = verify.NoMaximum
 	// NotIdentified means that the top is reached, but is a ridge.
-	NotIdentified
+	NotIdentified = verify.NotIdentified
 )
-
-// String returns the status as it is written in reports, such as no_maximum.
-func (s Status) String() string {
-	return [...]string{"not_converged", "converged", "no_maximum", "not_identified"}[s]
-}
 
 // Effort says how widely to search.
 type Effort int

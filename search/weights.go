@@ -9,6 +9,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// The total weights outside which rows are reweighed. At the upper one, rounding is
+// still far too small to move an estimate. Rows are light if they weigh under lightRow each.
+const lightWeight, heavyWeight, lightRow = 100.0, 1e11, 0.1
+
 // reweigh multiplies the objective if its units weigh so little that it would look
 // level, or so much that its rounding would hide its shape. It returns the factor.
 func (r *run) reweigh() float64 {
@@ -22,7 +26,7 @@ func (r *run) reweigh() float64 {
 		for i := 0; i < n; i += step {
 			total += units.Weight(i) * float64(step)
 		}
-		if total < min(lightWeight, float64(n)/10) {
+		if total < min(lightWeight, lightRow*float64(n)) {
 			return float64(n) / total
 		}
 		return min(1, heavyWeight/total)

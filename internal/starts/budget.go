@@ -1,0 +1,93 @@
+package starts
+
+import (
+	"slices"
+
+	"github.com/mle/mle/constraint"
+)
+
+const (
+	// LeastStarts must agree before a search in which none disagrees may stop. Few rows
+	// are both cheap and prone to several maxima, so under SmallSample/LeastStarts rows
+	// up to smallFactor times as many must.
+	LeastStarts = 4
+	SmallSample = 1200
+	smallFactor = 3
+	// Once starts disagree, the budget is startsPerParameter for each parameter, up to
+	// mostStarts. It is smallFactor times that where a small sample has shown more than
+	// manyRivals maxima, and thoroughFactor times on request.
+	startsPerParameter = 8
+	mostStarts         = 80
+	manyRivals         = 2
+	thoroughFactor     = 5
+	// Past manyRows, subsamples have done the wide search, and the budget shrinks.
+	manyRows = 20_000
+	// mostEvaluations end what goes beyond the plain budget. Only differences in many
+	// parameters take so many.
+	mostEvaluations = 100_000
+	// Past manyParams, each iteration is so slow that the budget and the reach of
+	// generated starts shrink.
+	manyParams = 30.0
+)
+
+// BudgetShare is 1, or less where there are many parameters.
+func BudgetShare(space *constraint.Space) float64 {
+	return min(1, manyParams/float64(len(space.Domains)))
+}
+
+// ExpectRivals reports whether a proportion could weigh two sets of other parameters
+// against each other. A few starts can then agree on the wrong assignment.
+func ExpectRivals(space *constraint.Space) bool {
+	others := len(slices.DeleteFunc(slices.Clone(space.Domains), isProportion))
+	return others >= 2 && others < len(space.Domains)
+}
+
+// A Budget is the rule for when to stop generating starts.
+type Budget struct {
+	// agreeing starts suffice where none disagrees, and plain ones where some do.
+	agreeing, plain int
+	small, thorough bool
+}
+
+// Budget returns the rule for the source's objective.
+func (s *Source) Budget(thorough bool) Budget {
+	b := Budget{small: s.Rows < SmallSample, thorough: thorough}
+	b.agreeing = max(LeastStarts, min(smallFactor*LeastStarts, SmallSample/s.Rows))
+	b.plain = int(BudgetShare(s.Space) * float64(min(mostStarts, startsPerParameter*(len(s.Space.Domains)+1))))
+	if thorough {
+		b.plain *= thoroughFactor
+	} else {
+		b.plain = max(2*b.agreeing, min(b.plain, b.plain*manyRows/s.Rows))
+	}
+	return b
+}
+
+// A Tally is what a search has seen so far.
+type Tally struct {
+	// Generated starts belong to this round. Starts ended in all, and Agreed of them at the leader.
+	Generated, Starts, Agreed int
+	// Rivals are the maxima nearly as high as the leader, itself included.
+	Rivals      int
+	Evaluations int
+	// Rugged says that starts have come to rest at different places, or might.
+	Rugged bool
+	// Infeasible says that no start has met the constraints, though each tried several ways.
+	Infeasible bool
+}
+
+// Spent reports whether the search may stop.
+func (b Budget) Spent(t Tally) bool {
+	most := b.plain
+	if t.Infeasible {
+		most = 2 * LeastStarts
+	} else if b.small && t.Rivals > manyRivals {
+		most *= smallFactor
+	}
+	switch {
+	case t.Generated >= most:
+		return true
+	case b.thorough:
+		return false
+	}
+	return !t.Rugged && t.Agreed >= b.agreeing || t.Starts >= b.plain && t.Generated >= b.agreeing && t.Evaluations > mostEvaluations
+}

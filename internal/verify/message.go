@@ -1,0 +1,180 @@
+package verify
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mle/mle/internal/profile"
+)
+
+// Message words a verdict for a person. Start is where the search began.
+func (vf *Verifier) Message(v *Verdict, names []string, start []float64) string {
+	m := wording{v, names}
+	switch status := v.Status(); {
+	case status == Converged:
+		return m.maximum()
+	case v.extremeData:
+		return "The data's values are too far from 1 for float64 to judge the fit; state them in other units."
+	case v.unbounded:
+		return m.withoutLimit(start)
+	case status == NoMaximum:
+		return m.runaway()
+	case status == NotIdentified:
+		return m.ridge()
+	case v.noisy:
+		return "Rounding errors in the log-likelihood are too large to locate a maximum; look for terms that cancel."
+	case len(v.rough) > 0 && !vf.Direct:
+		return fmt.Sprintf("The solver stopped at a kink or an edge in %s, short of the top; the default solver handles these.", m.list(v.rough))
+	case v.Point.Saddle():
+		return "The solver stopped at a point that is not a maximum: the likelihood curves upward there."
+	case !v.stationary && v.Point.Distance() < math.Inf(1):
+		return fmt.Sprintf("The solver stopped about %.1g standard errors short of a maximum; try other start values or another parameterisation.", v.Point.Distance())
+	}
+	return "The best point found could not be shown to be a maximum; try other start values or another parameterisation."
+}
+
+// A wording is a verdict with the parameters' names.
+type wording struct {
+	*Verdict
+	names []string
+}
+
+func (m wording) list(params []int) string {
+	var names []string
+	for _, j := range slices.Compact(slices.Sorted(slices.Values(params))) {
+		names = append(names, m.names[j])
+	}
+	return join(names)
+}
+
+func join(words []string) string {
+	const most = 8
+	if n := len(words); n > most {
+		words = append(words[:most-1], fmt.Sprintf("%d others", n-most+1))
+	}
+	if n := len(words) - 1; n > 0 {
+		return strings.Join(words[:n], ", ") + " and " + words[n]
+	}
+	return strings.Join(words, "")
+}
+
+func (m wording) maximum() string {
+	p, text := m.Point, "Found a maximum"
+	bounded := slices.DeleteFunc(slices.Clone(p.Free()), func(j int) bool { return !p.Space.Domains[j].OnBound(p.X[j]) })
+	if len(bounded) > 0 {
+		text += ", on the bound of " + m.list(bounded)
+	}
+	if len(m.rough) > 0 {
+		text += ", at a kink, an edge or a flat top in " + m.list(m.rough) + ", where the usual standard error has no meaning"
+	}
+	if m.spike {
+		text += ", but it rests on a few close rows, and no broader one was found"
+	}
+	return text + "."
+}
+
+// heading says where parameter j goes as its free coordinate moves by du.
+func (m wording) heading(j int, du float64) string {
+	end, _ := m.Point.Space.Domains[j].Lower()
+	if du > 0 {
+		end, _ = m.Point.Space.Domains[j].Upper()
+	}
+	place := fmt.Sprint(end)
+	if math.IsInf(end, 0) {
+		place = strings.TrimPrefix(place[:1]+"infinity", "+")
+	}
+	return fmt.Sprintf("%s goes to %s", m.names[j], place)
+}
+
+func (m wording) withoutLimit(start []float64) string {
+	// A log coordinate has run away if it moved by leastTravel. Past extreme, it has
+	// wherever it began.
+	const leastTravel, extreme = 10, 100
+	p, furthest := m.Point, 0.0
+	du := profile.Displacement(p.Problem, start, p.X)
+	for j, d := range p.Space.Domains {
+		if !d.Transformed() {
+			du[j] = 0
+		} else if u := d.ToFree(p.X[j]); math.Abs(u) > extreme {
+			du[j] = u
+		}
+		furthest = max(furthest, math.Abs(du[j]))
+	}
+	var headings []string
+	for j := range du {
+		if math.Abs(du[j]) > max(leastTravel, furthest/2) {
+			headings = append(headings, m.heading(j, du[j]))
+		}
+	}
+	if len(headings) == 0 {
+		_, j := p.Grain()
+		if len(m.rough) > 0 {
+			j = m.rough[0]
+		}
+		headings = []string{fmt.Sprintf("%s closes in on %.6g", m.names[j], p.X[j])}
+	}
+	return fmt.Sprintf("The likelihood grows without limit as %s, so no estimate exists: the model can fit some rows exactly. Fix or bound a parameter, or use more varied data.", join(headings))
+}
+
+func (m wording) runaway() string {
+	const fairShare = 0.25 // of the furthest parameter's travel
+	p, sides := m.Point, m.climbs
+	for _, probe := range m.probes {
+		if s := probe.runaway(); s != nil && len(m.climbs) == 0 {
+			sides = append(sides, *s)
+		}
+	}
+	var headings []string
+	for _, s := range sides {
+		du := profile.Displacement(p.Problem, s.from, s.end)
+		sizes := make([]float64, len(du))
+		for j, d := range p.Space.Domains {
+			sizes[j] = math.Abs(du[j])
+			if !d.Transformed() && du[j] != 0 {
+				sizes[j] = math.Log1p(sizes[j] / (math.Abs(s.from[j]) + ownErrors/p.Sharpness(j)))
+			}
+		}
+		for j, size := range sizes {
+			if size > fairShare*slices.Max(sizes) {
+				headings = append(headings, m.heading(j, du[j]))
+			}
+		}
+	}
+	if len(headings) == 0 {
+		headings = []string{m.list(p.Free()) + " move on"}
+	}
+	return fmt.Sprintf("The likelihood keeps rising as %s, so no estimate exists: use the simpler model at that limit, or fix, bound or penalise what runs away.", join(headings))
+}
+
+func (m wording) ridge() string {
+	// A parameter is on the ridge if it moved by leastMove of its errors, or by
+	// fairShare of the furthest, and by more than that one's rounding.
+	const leastMove, fairShare, rounding = 0.03, 0.1, 1e-6
+	var params []int
+	for _, probe := range m.probes {
+		if !probe.has(stays) {
+			continue
+		}
+		moves := make([]float64, len(m.Point.X))
+		for _, s := range probe {
+			for j, share := range shares(m.Point, profile.Displacement(m.Point.Problem, s.from, s.end)) {
+				moves[j] = max(moves[j], share)
+			}
+		}
+		most := slices.Max(moves)
+		for j, moved := range moves {
+			if moved > 0 && moved >= max(min(leastMove, fairShare*most), rounding*most) {
+				params = append(params, j)
+			}
+		}
+	}
+	if len(params) == 0 {
+		params = m.Point.Free()
+	}
+	if slices.Min(params) == slices.Max(params) {
+		return fmt.Sprintf("The likelihood does not depend on %s, so the data cannot determine it: remove it or fix it.", m.list(params))
+	}
+	return fmt.Sprintf("The top is a ridge on which %s trade off, so the data cannot tell them apart: remove or fix one, or add a constraint.", m.list(params))
+}

@@ -1,0 +1,74 @@
+package search
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/mat"
+)
+
+// blank returns a result at a candidate, with no verdict and no standard errors.
+func (s *stage) blank(c *candidate) *Result {
+	p, m := len(c.X), len(s.space.Constraints)
+	res := &Result{
+		X: c.X, F: c.F, Distance: math.NaN(), Evaluations: s.counts,
+		Free: c.Dimension(), Starts: s.starts, Iterations: c.Iterations,
+		StdErrs: slices.Repeat([]float64{math.NaN()}, p), AtBound: make([]bool, p), Rough: make([]bool, p),
+		Active: make([]bool, m), Multipliers: slices.Repeat([]float64{math.NaN()}, m),
+	}
+	for j, d := range s.declared.Domains {
+		_, fixed := s.Fixed[j]
+		res.AtBound[j] = !fixed && d.OnBound(c.X[j])
+	}
+	return res
+}
+
+// cutShort reports the best point reached before the evaluation limit.
+func (s *stage) cutShort() (*Result, error) {
+	if len(s.candidates) == 0 && s.source.Best != nil {
+		p := local.NewPoint(s.Problem, s.source.Best)
+		p.F = s.source.BestF
+		s.candidates = append(s.candidates, &candidate{Point: p})
+	}
+	if len(s.candidates) == 0 {
+		return nil, fmt.Errorf("no possible point was found within the limit of %d evaluations", s.MaxEvaluations)
+	}
+	s.sort()
+	res := s.blank(s.candidates[0])
+	if !s.whole {
+		var jet objective.Jet
+		if err := s.obj.Eval(&jet, res.X, nil, objective.Value); err != nil {
+			return nil, err
+		}
+		res.F = jet.F
+	}
+	res.Message = fmt.Sprintf("Stopped at the limit of %d evaluations.", s.MaxEvaluations)
+	return res, nil
+}
+
+func (s *stage) result() *Result {
+	c, v, start := s.winner, s.winner.verdict, s.source.First
+	if start == nil {
+		start = c.start
+	}
+	res := s.blank(c)
+	res.Status, res.Message = v.Status(), s.verifier.Message(v, s.Names, start)
+	res.Agreed, res.Others = c.hits, s.others()
+	if res.Status != Converged {
+		return res
+	}
+	res.Root, res.Distance = v.Root(), v.Smooth.Distance()
+	res.Active, res.Multipliers = v.Smooth.Multipliers()
+	for _, j := range v.Rough() {
+		res.Rough[j] = true
+	}
+	for _, j := range c.Free() {
+		if !res.AtBound[j] && !res.Rough[j] && res.Root != nil {
+			res.StdErrs[j] = mat.Norm(res.Root.RowView(j), 2)
+		}
+	}
+	return res
+}

@@ -1,0 +1,108 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/objective"
+)
+
+// A sample is the objective on some of its units, or on all of them.
+type sample struct {
+	*run
+	*local.Problem
+	units objective.ByUnit // nil if the objective has none
+	share float64          // of all units
+	whole bool
+}
+
+func (r *run) allUnits() sample {
+	units, _ := r.obj.(objective.ByUnit)
+	return sample{run: r, Problem: r.problem(r.obj), units: units, share: 1, whole: true}
+}
+
+// Rows implements [verify.Units], as do Terms, Weight and Select.
+func (s sample) Rows() int {
+	const middling = 100
+	if s.units == nil {
+		return middling
+	}
+	return s.units.Units()
+}
+
+func (s sample) Terms(x []float64) []float64 {
+	if s.units == nil || !s.space.Contains(x) {
+		return nil
+	}
+	terms := make([]float64, s.Rows())
+	if !s.spend(func() error { return s.units.Terms(terms, x) }) {
+		return nil
+	}
+	return terms
+}
+
+func (s sample) Weight(unit int) float64 { return s.units.Weight(unit) }
+
+func (s sample) Select(units []int, factors []float64) *local.Problem {
+	return s.problem(s.units.Select(units, factors, 1))
+}
+
+// draw returns a sample of about m units, one run drawn from each of equal
+// strata, so that neither sorted nor periodic data misleads it. The special
+// units are added at their true share of the weight.
+func (s sample) draw(m int, special []int) sample {
+	const large, longRun = 8 * firstSample, 32 // a few cache lines of each column
+	n, run := s.Rows(), 1
+	if m > large {
+		run = longRun
+	}
+	strata := m / run
+	share := float64(strata*run) / float64(n)
+	units := make([]int, 0, m+len(special))
+	for stratum := range strata {
+		from, to := stratum*n/strata, (stratum+1)*n/strata
+		first := from + s.rng.IntN(to-from)
+		for i := range run {
+			if first+i == to {
+				first -= to - from
+			}
+			if _, taken := slices.BinarySearch(special, first+i); !taken {
+				units = append(units, first+i)
+			}
+		}
+	}
+	var factors []float64
+	if len(special) > 0 {
+		factors = slices.Concat(slices.Repeat([]float64{1}, len(units)), slices.Repeat([]float64{share}, len(special)))
+		units = append(units, special...)
+	}
+	part := s.units.Select(units, factors, share)
+	return sample{run: s.run, Problem: s.problem(part), units: part, share: share}
+}
+
+// worstUnits returns the units that x fits worst: the rare events and extreme
+// values that a subsample is likely to have missed.
+func (s sample) worstUnits(x []float64) []int {
+	const wanted, gathered = 64, 256 // between sorts
+	terms := s.Terms(x)
+	var worst []int
+	cut := math.Inf(-1)
+	trim := func() {
+		slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(terms[b], terms[a]) })
+		if len(worst) > wanted {
+			worst, cut = worst[:wanted], terms[worst[wanted]]
+		}
+	}
+	for i, t := range terms {
+		if t > cut {
+			worst = append(worst, i)
+		}
+		if len(worst) > gathered {
+			trim()
+		}
+	}
+	trim()
+	return worst
+}

@@ -1,0 +1,223 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/profile"
+	"github.com/mle/mle/internal/starts"
+	"github.com/mle/mle/internal/verify"
+	"gonum.org/v1/gonum/floats"
+)
+
+// Heights are in units of log-likelihood.
+const sameHeight, rivalMargin = profile.SameHeight, profile.RivalMargin
+
+// A stage is the search on one sample of the units, or on all of them.
+type stage struct {
+	sample
+	source   *starts.Source
+	verifier *verify.Verifier
+
+	candidates []*candidate
+	winner     *candidate
+	starts     int
+	// rugged records that starts have come to rest at different places, or might.
+	rugged     bool
+	skipped    bool    // the sample was given up as too small
+	climbed    float64 // the most that verifying has gained on a smooth candidate
+	infeasible error
+}
+
+func newStage(on sample) *stage {
+	const extremeData = 1e120 // has a square near the end of float64
+	s := &stage{sample: on}
+	s.source = &starts.Source{Problem: s.Problem, Rows: s.Rows(), Terms: s.Terms, Columns: s.columns, Rand: s.rng}
+	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, ManyParams: starts.BudgetShare(s.space) < 1}
+	for _, c := range s.columns {
+		s.verifier.LeastSpread = min(s.verifier.LeastSpread, c.Spread())
+		s.verifier.ExtremeData = s.verifier.ExtremeData || max(c.Size(), 1/c.Size()) > extremeData
+	}
+	return s
+}
+
+// explore runs the given starts and then generated ones, and chooses the winner.
+// below is the stage on fewer rows, or nil.
+func (s *stage) explore(below *stage) {
+	s.rugged = starts.ExpectRivals(s.space)
+	s.runGiven(below)
+	// A subsample may lack the rows that some of many parameters rest on.
+	if lead := s.leader(); !s.whole && s.verifier.ManyParams && lead != nil && !s.isBowl(lead) {
+		s.skipped = true
+		return
+	}
+	if s.bearsOut(below) {
+		return
+	}
+	s.widen()
+	if s.Effort < OneStart && s.winner != nil {
+		s.lookFurther()
+	}
+	if c := s.winner; c != nil && s.Effort != Bare && !s.stopped() && c.verdict.Indistinct() && c.verdict.Status() != NoMaximum {
+		s.approach(c)
+	}
+}
+
+func (s *stage) isBowl(c *candidate) bool {
+	defer s.bill(&s.counts.Verifier)()
+	return c.sound() && verify.IsBowl(c.Point)
+}
+
+// bearsOut reports whether the wide search that was made on fewer rows stands.
+func (s *stage) bearsOut(below *stage) bool {
+	if below == nil || s.Rows() <= wideRows || s.Effort == Thorough {
+		return false
+	}
+	s.choose()
+	if s.winner == nil || s.winner.verdict.Degenerate() || s.winner.verdict.Status() != below.winner.verdict.Status() {
+		return false
+	}
+	s.starts, s.winner.hits = max(s.starts, below.starts), max(s.winner.hits, below.winner.hits)
+	return true
+}
+
+// lookFurther makes the searches that depend on what the winner is.
+func (s *stage) lookFurther() {
+	if s.rugged && s.Rows() < starts.SmallSample && s.winner.sound() {
+		for _, x := range starts.BehindDips(s.winner.Point) {
+			s.try(x, verify.Coarse)
+		}
+		s.choose()
+	}
+	// Before denying a maximum, or taking one that is no bowl, look everywhere.
+	// The verifier's probes may also have led off a plateau into new country.
+	if s.winner != nil && !s.stopped() && (s.climbed > 1 || !s.winner.verdict.Bowl()) {
+		s.rugged = s.rugged || !s.winner.verdict.Bowl()
+		s.winner.hits = 1
+		s.widen()
+	}
+}
+
+// runGiven runs the maxima of the stage below, the settings' starts, and one that is
+// made from nothing.
+func (s *stage) runGiven(below *stage) {
+	given, enough := s.Starts, math.MaxInt
+	if s.Effort >= OneStart {
+		enough = 1
+	}
+	if below != nil {
+		given = s.inherit(below)
+		if s.Rows() > wideRows && below.winner.verdict.Status() == Converged {
+			enough = min(enough, max(1, len(given)))
+		}
+		given = append(given, s.Starts...)
+	}
+	goal := verify.Coarse
+	goal.Iterations = 1000 // a given start may follow a long curved valley to its end
+	if s.Effort == Bare {
+		goal = verify.Fine
+	}
+	blank := slices.Repeat([]float64{math.NaN()}, len(s.space.Domains))
+	for i, hint := range append(slices.Clone(given), blank) {
+		if i > 0 && len(s.candidates) > 0 && (i >= enough || floats.Same(hint, given[i-1])) {
+			break
+		}
+		s.try(s.source.Complete(hint, s.Effort == Bare), goal)
+	}
+}
+
+// widen runs generated starts until the budget is spent, and chooses the winner.
+func (s *stage) widen() {
+	budget := s.source.Budget(s.Effort == Thorough)
+	for n := 0; !s.stopped() && (s.Effort < OneStart || len(s.candidates) == 0); n++ {
+		var found starts.Found
+		tally := starts.Tally{Generated: n, Starts: s.starts, Evaluations: s.counts.Total(), Rugged: s.rugged,
+			Infeasible: len(s.candidates) == 0 && s.infeasible != nil}
+		if lead := s.leader(); lead != nil {
+			found = starts.Found{Leader: lead.Point, Sound: lead.sound(), Rivals: s.rivals(lead)}
+			tally.Agreed, tally.Rivals = lead.hits, len(found.Rivals)
+		}
+		if budget.Spent(tally) {
+			break
+		}
+		s.try(s.source.Generate(n, found), verify.Coarse)
+	}
+	s.choose()
+}
+
+// try runs the solver from x, if that is possible, and files the end point.
+func (s *stage) try(x []float64, goal local.Goal) {
+	// concaveReach for each row is how far below the top an ordinary likelihood of
+	// few rows still curves downward.
+	const concaveReach = 0.1
+	if x == nil {
+		return
+	}
+	p := local.NewPoint(s.Problem, x)
+	if !p.Possible() {
+		return
+	}
+	var known *candidate
+	if s.Effort != Bare {
+		goal.Watch = func(x []float64, height float64) bool {
+			known = s.basinOf(x, height)
+			return known == nil
+		}
+	}
+	err := s.solve(p, goal)
+	if s.infeasible == nil {
+		s.infeasible = err
+	}
+	if err != nil || !p.Possible() {
+		return
+	}
+	s.starts++
+	if known != nil {
+		p.F = known.F
+		known.hits++
+	}
+	// Near the top, a likelihood that curves upward is a sign of further maxima.
+	s.rugged = s.rugged || p.Concave < p.F+min(rivalMargin, 1+concaveReach*float64(s.Rows()))
+	if known == nil {
+		s.file(p, x)
+	}
+}
+
+// basinOf returns the known minimum whose quadratic bowl holds x, or nil.
+func (s *stage) basinOf(x []float64, height float64) *candidate {
+	// A run may stop up to highest in a bowl, if the model is right within this share.
+	const highest, share = 1.0, 0.2
+	for _, c := range s.candidates {
+		if rise := height - c.F; c.State == local.Stationary && rise > 0 && rise < highest {
+			if d := c.DistanceTo(x); math.Abs(d*d/2-rise) < share*rise+verify.Coarse.Decrement {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+// file counts an end point with a candidate that is as high, or makes it a new one.
+func (s *stage) file(p *local.Point, start []float64) {
+	const noises, mostBlur = 4, 0.1 // by which heights that are the same may differ
+	defer s.bill(&s.counts.Verifier)()
+	if s.Effort < OneStart {
+		p.Measure(verify.Coarse)
+	}
+	for _, c := range s.candidates {
+		if math.Abs(c.F-p.F) < sameHeight+min(mostBlur, noises*c.Noise()) && atRest(c.Point) == atRest(p) {
+			s.rugged = s.rugged || c.DistanceTo(p.X) > 1
+			c.hits++
+			if p.F < c.F-sameHeight/2 && c.verdict == nil {
+				c.Point = p
+			}
+			return
+		}
+		s.rugged = s.rugged || atRest(p) && atRest(c.Point)
+	}
+	s.candidates = append(s.candidates, &candidate{Point: p, start: start, hits: 1})
+}
+
+// atRest reports whether a run has come to its end, and was not merely stopped.
+func atRest(p *local.Point) bool { return p.State == local.Stationary || p.State == local.Unresolved }

@@ -1,0 +1,155 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/profile"
+	"github.com/mle/mle/internal/verify"
+	"github.com/mle/mle/objective"
+)
+
+const (
+	// firstSample rows, or rowsPerParameter each, show the shape of a likelihood.
+	firstSample      = 2000
+	rowsPerParameter = 50
+	// A stage is worth making if the next has leastRatio times its rows.
+	leastRatio = 3
+	// stageRatio puts each stage's answer about 5 of the next one's standard
+	// errors away, from where Newton's method needs three passes.
+	stageRatio = 24
+	// carriedDecrement is small beside that distance.
+	carriedDecrement = 0.05
+	// wideRows is the most on which a search that has been made is made again.
+	wideRows = 20 * firstSample
+	// surprise is how many times the expected gain shows that a stage has met
+	// rows unlike the last one's.
+	surprise = 10
+)
+
+// sizes returns the sizes of the subsamples to climb through, smallest first.
+func (s sample) sizes() []int {
+	n, first := s.Rows(), max(firstSample, rowsPerParameter*len(s.space.Domains))
+	if s.units == nil || s.Effort == Bare || n < leastRatio*first {
+		return nil
+	}
+	var sizes []int
+	// Stages in between save passes, which some objectives do not make.
+	summed, ok := s.units.(objective.Summarized)
+	for m := n / stageRatio; m > leastRatio*first && !(ok && summed.Summarized()); m /= stageRatio {
+		sizes = append(sizes, m)
+	}
+	sizes = append(sizes, first)
+	slices.Reverse(sizes)
+	return sizes
+}
+
+// searchInStages searches the smallest sample, and carries the answer up through
+// the larger ones. Wherever one does not bear the last one out, it is searched afresh.
+func (r *run) searchInStages() *stage {
+	whole := r.allUnits()
+	var last *stage
+	var special []int
+	for _, m := range append(whole.sizes(), 0) {
+		on := whole
+		if m > 0 {
+			if last != nil && !last.clear() {
+				special = append(special, whole.worstUnits(last.winner.X)...)
+				slices.Sort(special)
+				special = slices.Compact(special)
+			}
+			on = whole.draw(m, special)
+		}
+		next := newStage(on)
+		if last == nil || !next.carry(last) {
+			next.explore(last)
+		}
+		switch {
+		case r.stopped() && last != nil && len(next.candidates) == 0:
+			return last
+		case r.stopped():
+			return next
+		case next.skipped:
+			last = nil
+		case next.winner == nil: // units that a subsample cannot fit, all of them cannot either
+			return next
+		default:
+			last = next
+		}
+	}
+	return last
+}
+
+// clear reports whether the winner is a smooth maximum with no close rival.
+func (s *stage) clear() bool {
+	v := s.winner.verdict
+	return v.Status() == Converged && len(v.Rough()) == 0 && !v.Degenerate() && len(s.others()) == 0
+}
+
+// inherit returns the maxima of the stage below as starts. One that further rows
+// have made impossible is moved inside their edge, or left out.
+func (s *stage) inherit(below *stage) (starts [][]float64) {
+	// A density may fall to 0 at its edge, too steeply to start from.
+	const inward = 0.1 // of the move
+	p := below.winner.Clone()
+	p.Problem = s.Problem
+	for _, m := range append([]Maximum{{X: below.winner.X}}, below.others()...) {
+		p.MoveTo(m.X)
+		if p.Possible() {
+			starts = append(starts, m.X)
+		} else if p.Enter() {
+			if inside := p.Shifted(profile.Displacement(s.Problem, m.X, p.X), inward); s.Value(inside) < p.F {
+				p.MoveTo(inside)
+			}
+			starts = append(starts, p.X)
+		}
+	}
+	return starts
+}
+
+// refine moves the winner of the stage below to this one, and returns it with its
+// first value here. The default solver gets it near the top at little cost.
+func (s *stage) refine(below *stage, ratio float64, goal local.Goal) (p *local.Point, before float64) {
+	// Only a large subsample gives a Hessian that is good enough to step by.
+	if s.auto && below.clear() && s.whole && below.Rows() > leastRatio*firstSample {
+		defer s.bill(&s.counts.Solver)()
+		return below.winner.Refine(s.Problem, ratio, s.traced(goal))
+	}
+	p = below.winner.On(s.Problem, ratio)
+	return p, p.F
+}
+
+// carry brings the winner of the stage below to this one, and reports whether it
+// wins here too.
+func (s *stage) carry(below *stage) bool {
+	ratio := s.share / below.share
+	s.starts = below.starts
+	goal := verify.Fine
+	if !below.clear() {
+		goal = verify.Coarse
+	} else if !s.whole {
+		goal = local.Goal{Decrement: carriedDecrement, Iterations: verify.Coarse.Iterations, Warm: true}
+	}
+	p, before := s.refine(below, ratio, goal)
+	if !p.Possible() || p.State != local.Stationary && (s.solve(p, goal) != nil || !p.Possible()) {
+		return false
+	}
+	c := &candidate{Point: p, start: below.winner.start, hits: below.winner.hits}
+	s.candidates = append(s.candidates, c)
+	// Sampling alone moves the estimate by a chi-square's worth, times the ratio.
+	expected := ratio * float64(len(p.Free())+2) / 2
+	if !below.clear() || before-p.F > surprise*expected || p.State != local.Stationary && p.State != local.Unmeasured {
+		return false
+	}
+	v := below.winner.verdict // which stands until the last stage
+	if s.whole {
+		defer s.bill(&s.counts.Verifier)()
+		v = s.verifier.JudgeAgain(p)
+		c.Point = v.Point
+	}
+	if v.Status() != Converged || s.whole && v.Better != nil {
+		return false
+	}
+	c.verdict, s.winner = v, c
+	return true
+}
