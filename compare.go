@@ -110,11 +110,11 @@ func (c *Comparison) weigh(of func(*Compared) *Criterion) {
 	}
 }
 
-func (r *Result) print() *problem.Fingerprint { return r.problem.Data.Fingerprint }
+func (r *Result) fingerprint() *problem.Fingerprint { return r.problem.Data.Fingerprint }
 
 // mismatch says why two fits' likelihoods are not of the same thing, or is empty.
 func mismatch(a, b *Result) string {
-	p, q := a.print(), b.print()
+	p, q := a.fingerprint(), b.fingerprint()
 	switch {
 	case a.Rows == 0 || b.Rows == 0: // a function that holds its own data
 		return ""
@@ -135,14 +135,21 @@ func mismatch(a, b *Result) string {
 	if len(a.outcomes) > 0 && len(b.outcomes) > 0 {
 		return responseMismatch(a, b)
 	}
+	return columnMismatch(a, b)
+}
+
+// columnMismatch is [mismatch] where a model is a bare log-likelihood, of which only
+// the columns are known.
+func columnMismatch(a, b *Result) string {
 	for _, pair := range [][2]*Result{{a, b}, {b, a}} {
 		for _, o := range pair[0].outcomes {
-			if column, plain := pair[0].print().Column(o); plain && !slices.Contains(pair[1].print().Columns, column) {
+			if column, plain := pair[0].fingerprint().Column(o); plain && !slices.Contains(pair[1].fingerprint().Columns, column) {
 				return "one is of " + o.Name() + ", which the other does not read"
 			}
 		}
 	}
-	if len(p.Columns) > 0 && len(q.Columns) > 0 && !slices.ContainsFunc(p.Columns, func(c uint64) bool { return slices.Contains(q.Columns, c) }) {
+	p, q := a.fingerprint().Columns, b.fingerprint().Columns
+	if len(p) > 0 && len(q) > 0 && !slices.ContainsFunc(p, func(c uint64) bool { return slices.Contains(q, c) }) {
 		return "they have no column in common"
 	}
 	return ""
@@ -155,12 +162,12 @@ func responseMismatch(a, b *Result) string {
 	}
 	// An expression is not its column, even where it changes no row, as min(x, 100) may not.
 	same := func(x, y *model.Outcome) bool {
-		p, plainX := a.print().Column(x)
-		q, plainY := b.print().Column(y)
+		p, plainX := a.fingerprint().Column(x)
+		q, plainY := b.fingerprint().Column(y)
 		return plainX == plainY && p == q
 	}
 	const other = "they are of different responses, or one transforms it (in place of log(x) ~ normal, write x ~ lognormal)"
-	if !slices.Equal(a.print().Responses, b.print().Responses) {
+	if !slices.Equal(a.fingerprint().Responses, b.fingerprint().Responses) {
 		return other
 	}
 	for _, x := range a.outcomes {

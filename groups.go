@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/model"
@@ -37,7 +37,8 @@ func (s *GroupSettings) Uses(m model.Model) []model.Use { return withKeys(m.Uses
 
 // withKeys adds columns as text, which keeps 007 from 7 and long identifiers apart.
 func withKeys(uses []model.Use, by []string) []model.Use {
-	if uses = slices.Clone(uses); uses == nil {
+	uses = slices.Clone(uses)
+	if uses == nil {
 		uses = []model.Use{{}}
 	}
 	for _, name := range by {
@@ -96,8 +97,7 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 	all, rest := &Groups{By: slices.Clone(s.By), Omitted: omitted(data.Source)}, withoutKeys(data, s.By, m.Uses())
 	s.Intervals = s.Intervals.shared()
 	few := len(parts) < cmp.Or(s.Fit.Threads, runtime.GOMAXPROCS(0))
-	var mu sync.Mutex
-	done := 0
+	tick := infer.Ticker(s.Progress, len(parts))
 	all.Groups, err = parallel.Map(ctx, len(parts), s.Fit.Threads, func(i int) (Group, error) {
 		threads := 1
 		if s.Fit.Threads == 0 && (few || len(parts[i].rows) >= largeGroup) {
@@ -105,12 +105,7 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 		}
 		g := Group{Key: parts[i].key}
 		g.Fit, g.Err = s.fit(ctx, m, rest.Select(parts[i].rows), threads)
-		mu.Lock()
-		defer mu.Unlock()
-		done++
-		if s.Progress != nil {
-			s.Progress(done, len(parts))
-		}
+		tick()
 		return g, nil
 	})
 	if err != nil {

@@ -109,7 +109,8 @@ func (s *RankSettings) catalogue(r *Ranking) (candidates []Candidate) {
 func (s *RankSettings) bindAll(ctx context.Context, candidates []Candidate, data *model.Data) ([]*boundCandidate, error) {
 	return parallel.Map(ctx, len(candidates), s.Threads, func(i int) (c *boundCandidate, err error) {
 		defer panics.Catch[*model.PanicError](&err)
-		if c, err = s.compile(candidates[i]); err == nil {
+		c, err = s.compile(candidates[i])
+		if err == nil {
 			c.problem, c.unsuited = problem.New(c.formula, data, s.Threads)
 		}
 		return c, err
@@ -118,7 +119,8 @@ func (s *RankSettings) bindAll(ctx context.Context, candidates []Candidate, data
 
 func (s *RankSettings) compile(candidate Candidate) (_ *boundCandidate, err error) {
 	c := &boundCandidate{Candidate: candidate}
-	if c.family, _ = c.Law.(*model.Family); c.Name == "" && c.family != nil {
+	c.family, _ = c.Law.(*model.Family)
+	if c.Name == "" && c.family != nil {
 		c.Name = c.family.Name()
 	}
 	if c.Name == "" {
@@ -127,7 +129,8 @@ func (s *RankSettings) compile(candidate Candidate) (_ *boundCandidate, err erro
 	o := s.Observed
 	o.Law, o.Trials = c.Law, ""
 	// Only compiling tells whether a mixture or a truncated law takes trials.
-	if c.formula, err = o.Compile(); err != nil && s.Observed.Trials != "" {
+	c.formula, err = o.Compile()
+	if err != nil && s.Observed.Trials != "" {
 		o.Trials, c.trials = s.Observed.Trials, true
 		c.formula, err = o.Compile()
 	}

@@ -18,36 +18,36 @@ const (
 	// mostSkew is how far the root of twice the drop may be from z, as a share,
 	// for one step to be believed.
 	mostSkew = 0.05
-	// mostSlide is the share of the drop on a ridge's tangent that re-maximising
+	// mostRegained is the share of the drop on a ridge's tangent that re-maximising
 	// the other parameters may win back, for one Newton step to be believed.
-	mostSlide = 0.02
-	// mostTwist limits a function's second derivative times z, in standard errors.
+	mostRegained = 0.02
+	// mostCurvature limits a function's second derivative times z, in standard errors.
 	// At 1, its level sets curl as tightly as the likelihood's.
-	mostTwist = 0.25
-	// bendProbes Hessians, in random directions, must each show a third derivative
-	// under mostBend along a quantity's ridge. Ends move by 2 % of the width at 25
+	mostCurvature = 0.25
+	// hessianProbes Hessians, in random directions, must each show a third derivative
+	// under mostThirdDerivative along a quantity's ridge. Ends move by 2 % of the width at 25
 	// times that, which three probes would all miss about once in 30,000.
-	bendProbes = 3
-	mostBend   = 0.005
+	hessianProbes       = 3
+	mostThirdDerivative = 0.005
 )
 
 // waldAdequate reports for each quantity whether its Wald ends have been shown to
 // be the profile's, by the likelihood's value and slope on the quantity's ridge.
 func (t *Top) waldAdequate(qs []Quantity, c Confidence) ([]bool, error) {
 	adequate := make([]bool, len(qs))
-	if slices.Contains(t.found.Rough, true) || t.onFace() {
+	if slices.Contains(t.found.Rough, true) || t.onBoundary() {
 		return adequate, nil
 	}
 	ridges := make([][]float64, len(qs))
 	for i, q := range qs {
 		ridges[i] = t.ridge(q)
 	}
-	straight, err := t.straight(ridges, c.z())
+	quadratic, err := t.quadraticAlong(ridges, c.z())
 	if err != nil {
 		return nil, err
 	}
 	for i, q := range qs {
-		adequate[i] = ridges[i] != nil && !t.twists(q, c.z())
+		adequate[i] = ridges[i] != nil && !t.isCurved(q, c.z())
 		wald, centre, z := t.Wald(q, c), q.At(t.found.X), c.z()
 		for side := 0; side < 2 && adequate[i]; side++ {
 			by := z * float64(2*side-1)
@@ -56,7 +56,7 @@ func (t *Top) waldAdequate(qs []Quantity, c Confidence) ([]bool, error) {
 				adequate[i] = false
 				break
 			}
-			root, err := t.rootAt(q, x, z, straight[i])
+			root, err := t.rootDevianceAt(q, x, z, quadratic[i])
 			if err != nil {
 				return nil, err
 			}
@@ -68,9 +68,9 @@ func (t *Top) waldAdequate(qs []Quantity, c Confidence) ([]bool, error) {
 	return adequate, nil
 }
 
-// onFace reports whether a bound or an inequality is active. A profile may
+// onBoundary reports whether a bound or an inequality is active. A profile may
 // leave it, which the covariance does not foresee.
-func (t *Top) onFace() bool {
+func (t *Top) onBoundary() bool {
 	for i, c := range t.problem.Space.Constraints {
 		if t.found.Active[i] && !c.Equality {
 			return true
@@ -86,16 +86,16 @@ func (t *Top) allows(x []float64) bool {
 		return false
 	}
 	for _, c := range t.problem.Space.Constraints {
-		if v := c.Func(x); !(v <= 0) && !c.Equality || c.Equality && !(math.Abs(v) <= t.nearness(c)) {
+		if v := c.Func(x); !(v <= 0) && !c.Equality || c.Equality && !(math.Abs(v) <= t.equalityTolerance(c)) {
 			return false
 		}
 	}
 	return true
 }
 
-// nearness returns the most that a constraint changes when one parameter moves by
+// equalityTolerance returns the most that a constraint changes when one parameter moves by
 // deltaStep standard errors.
-func (t *Top) nearness(c constraint.Constraint) (most float64) {
+func (t *Top) equalityTolerance(c constraint.Constraint) (most float64) {
 	centre := c.Func(t.found.X)
 	for j, se := range t.found.StdErrs {
 		if x := moved(t.found.X, j, deltaStep*se); t.problem.Space.Contains(x) {
@@ -105,27 +105,27 @@ func (t *Top) nearness(c constraint.Constraint) (most float64) {
 	return most
 }
 
-// rootAt returns the root of twice the profile's drop at q's value at x, which is z
+// rootDevianceAt returns the root of twice the profile's drop at q's value at x, which is z
 // standard errors along its ridge. That is the drop at x less what a Newton step
 // along q's level set wins back, or NaN if the step is long.
-func (t *Top) rootAt(q Quantity, x []float64, z float64, straight bool) (_ float64, err error) {
+func (t *Top) rootDevianceAt(q Quantity, x []float64, z float64, quadratic bool) (_ float64, err error) {
 	normal := t.slopes(q, x)
 	if normal == nil {
 		return math.NaN(), nil
 	}
-	var drop, slide float64
-	if straight {
+	var drop, regained float64
+	if quadratic {
 		cos := floats.Dot(normal, t.slopes(q, t.found.X)) / floats.Norm(normal, 2) / t.StdErr(q)
-		drop, slide = z*z/2, z*z/2*(1-cos*cos)
+		drop, regained = z*z/2, z*z/2*(1-cos*cos)
 	} else {
 		var grad []float64
 		drop, grad, err = t.dropAt(x, t.across(normal))
-		slide = floats.Dot(grad, grad) / 2
+		regained = floats.Dot(grad, grad) / 2
 	}
-	if !(slide < mostSlide*drop) {
+	if !(regained < mostRegained*drop) {
 		return math.NaN(), err
 	}
-	return math.Sqrt(2 * (drop - slide)), err
+	return math.Sqrt(2 * (drop - regained)), err
 }
 
 // across returns steps of one standard error, at right angles to each other and to
@@ -173,14 +173,14 @@ func (t *Top) dropAt(x []float64, basis *mat.Dense) (drop float64, grad []float6
 	return drop, grad, err
 }
 
-// twists reports whether a function curves, away from its ridge, so much that its
+// isCurved reports whether a function curves, away from its ridge, so much that its
 // extremes may lie elsewhere, as those of a + b² do where b is near 0.
-func (t *Top) twists(q Quantity, z float64) bool {
+func (t *Top) isCurved(q Quantity, z float64) bool {
 	if q.Func == nil {
 		return false
 	}
 	x, root := t.found.X, t.found.Root
-	centre, most := q.Func(x), mostTwist*z*t.StdErr(q)
+	centre, most := q.Func(x), mostCurvature*z*t.StdErr(q)
 	_, k := root.Dims()
 	for i := range k {
 		for j := range i + 1 {
@@ -200,25 +200,25 @@ func (t *Top) twists(q Quantity, z float64) bool {
 	return false
 }
 
-// straight reports for each ridge whether the likelihood is quadratic along it
+// quadraticAlong reports for each ridge whether the likelihood is quadratic along it
 // out to z. With many rows and many ridges, a few Hessians show that for less
 // than two values on each.
-func (t *Top) straight(ridges [][]float64, z float64) ([]bool, error) {
-	straight, root := make([]bool, len(ridges)), t.found.Root
+func (t *Top) quadraticAlong(ridges [][]float64, z float64) ([]bool, error) {
+	quadratic, root := make([]bool, len(ridges)), t.found.Root
 	if t.nll.Exact() < objective.Hessian || root == nil || len(t.problem.Space.Constraints) > 0 ||
-		t.problem.Data.Rows < manyRows || len(ridges) < 2*bendProbes {
-		return straight, nil
+		t.problem.Data.Rows < manyRows || len(ridges) < 2*hessianProbes {
+		return quadratic, nil
 	}
 	p, k := root.Dims()
 	basis := mat.NewDense(p, len(ridges), nil)
 	for i, ridge := range ridges {
 		if ridge != nil {
-			straight[i] = true
+			quadratic[i] = true
 			basis.SetCol(i, ridge)
 		}
 	}
 	rng := rand.New(rand.NewPCG(1, uint64(k)))
-	for range bendProbes {
+	for range hessianProbes {
 		u, x := mat.NewVecDense(k, nil), mat.NewVecDense(p, nil)
 		for i := range k {
 			u.SetVec(i, z*rng.NormFloat64())
@@ -229,9 +229,9 @@ func (t *Top) straight(ridges [][]float64, z float64) ([]bool, error) {
 		if err := t.nll.Eval(&jet, x.RawVector().Data, basis, objective.Hessian); err != nil {
 			return nil, err
 		}
-		for i := range straight { // the curvature along a ridge is 1 at the top
-			straight[i] = straight[i] && jet.F < math.Inf(1) && math.Abs(jet.Hess.At(i, i)-1) < z*mostBend
+		for i := range quadratic { // the curvature along a ridge is 1 at the top
+			quadratic[i] = quadratic[i] && jet.F < math.Inf(1) && math.Abs(jet.Hess.At(i, i)-1) < z*mostThirdDerivative
 		}
 	}
-	return straight, nil
+	return quadratic, nil
 }

@@ -90,7 +90,7 @@ func TestAutoIsNearTheProfile(t *testing.T) {
 }
 
 func TestAutoScreenSeesARareEvent(t *testing.T) {
-	const n, k = 4 * manyRows, 2 * bendProbes
+	const n, k = 4 * manyRows, 2 * hessianProbes
 	rng := rand.New(rand.NewPCG(3, 4))
 	y, rare := make([]float64, n), make([]float64, n)
 	data := model.Table(model.Numbers("y", y), model.Numbers("rare", rare))

@@ -55,7 +55,8 @@ func chances(d *model.Distribution, edges []float64) []float64 {
 	all, below, above := make([]float64, len(edges)+1), 0.0, 1.0
 	for i, edge := range edges {
 		lower, upper := d.CDF(edge), d.Survival(edge)
-		if all[i] = lower - below; lower > 0.5 { // the nearer tail has the digits
+		all[i] = lower - below
+		if lower > 0.5 { // the nearer tail has the digits
 			all[i] = above - upper
 		}
 		below, above = lower, upper
@@ -139,7 +140,7 @@ func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, er
 		test.Reason = tooFewCells
 	case t.problem.Penalized:
 		test.Reason = t.NoRatio()
-	case slices.Contains(t.found.Rough, true) || t.cornerAt(t.found, nil).nuisance != "":
+	case slices.Contains(t.found.Rough, true) || t.geometryAt(t.found, nil).nuisance != "":
 		test.Reason = "an estimate is on a bound, a kink or an edge of the support"
 	}
 	if test.Reason != "" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/panics"
@@ -74,7 +73,7 @@ func (t *Top) Curves(ctx context.Context, qs []Quantity, c Confidence) ([]infere
 	far := max(c.z(), 2) + 0.6
 	steps := 12.0 // on each side
 	if t.problem.Data.Rows >= manyRows {
-		steps = 4 // each is dear, and the curve is near a parabola
+		steps = 4 // each is costly, and the curve is near a parabola
 	}
 	return alongPaths(ctx, t, len(qs), nil, func(p *search.Profile, i int) (curve inference.Curve, _ error) {
 		for _, upward := range []bool{false, true} {
@@ -109,37 +108,25 @@ func alongPaths[T any](ctx context.Context, t *Top, n int, progress func(done, t
 	if t.problem.Data.Rows >= manyRows || t.problem.Serial {
 		workers = 1
 	}
-	var (
-		mu   sync.Mutex
-		idle []*search.Profile
-		done int
-	)
+	idle, tick := make(chan *search.Profile, n), Ticker(progress, n)
 	defer func() {
-		for _, p := range idle {
-			p.Close()
+		for len(idle) > 0 {
+			(<-idle).Close()
 		}
 	}()
 	return parallel.Map(ctx, n, workers, func(i int) (result T, err error) {
 		defer panics.Catch[*model.PanicError](&err)
 		var p *search.Profile
-		mu.Lock()
-		if last := len(idle) - 1; last >= 0 {
-			p, idle = idle[last], idle[:last]
-		}
-		mu.Unlock()
-		if p == nil {
+		select {
+		case p = <-idle:
+		default:
 			if p, err = t.profile(ctx, workers > 1); err != nil {
 				return result, err
 			}
 		}
 		result, err = job(p, i)
-		mu.Lock()
-		defer mu.Unlock()
-		idle = append(idle, p)
-		done++
-		if progress != nil {
-			progress(done, n)
-		}
+		idle <- p
+		tick()
 		return result, err
 	})
 }

@@ -58,7 +58,7 @@ func (t *Top) RatioTest(ctx context.Context, null Null, under *Top, simulate boo
 	if status := under.found.Status; status != search.Converged && status != search.NotIdentified {
 		return NoTest(fmt.Sprintf("the fit under the null ended as %v: %s", status, under.found.Message)), nil
 	}
-	at := t.cornerAt(under.found, null)
+	at := t.geometryAt(under.found, null)
 	if at.df == 0 {
 		return NoTest("the model's constraints already imply the null"), nil
 	}
@@ -69,7 +69,7 @@ func (t *Top) RatioTest(ctx context.Context, null Null, under *Top, simulate boo
 	switch {
 	case simulate || test.Reason != "":
 		return t.simulateRatio(ctx, test, under, plan, rule)
-	case at.walls == 1:
+	case at.boundaries == 1:
 		test.Reference, test.Reason = inference.ChiBarSquare, "the null is on a bound"
 		test.P = (chiSquareTail(at.df-1, test.Statistic) + chiSquareTail(at.df, test.Statistic)) / 2
 	default:
@@ -88,7 +88,7 @@ func ratio(under, full *search.Result) float64 {
 }
 
 // irregularity says why no formula gives the ratio's distribution, or is empty.
-func (t *Top) irregularity(null Null, under *Top, at corner) (string, error) {
+func (t *Top) irregularity(null Null, under *Top, at geometry) (string, error) {
 	if under.found.Status == search.NotIdentified {
 		return "the null leaves a parameter unidentified", nil
 	}
@@ -97,22 +97,22 @@ func (t *Top) irregularity(null Null, under *Top, at corner) (string, error) {
 			return t.problem.Names[i] + " is at a kink or an edge of the support", nil
 		}
 	}
-	for _, c := range []corner{at, t.cornerAt(t.found, null)} {
+	for _, c := range []geometry{at, t.geometryAt(t.found, null)} {
 		if c.nuisance != "" {
 			return c.nuisance, nil
 		}
 	}
-	if at.walls > 1 {
+	if at.boundaries > 1 {
 		return "the null is on several bounds", nil
 	}
 	// Where the information is singular, the likelihood is level at the null
 	// however far off the top is. On a bound, that leaves the mixture as it is.
-	if at.walls == 1 {
+	if at.boundaries == 1 {
 		return "", nil
 	}
 	for _, i := range slices.Sorted(maps.Keys(null)) {
 		ridge := t.ridge(t.Parameter(i))
-		if ridge == nil || math.Abs(t.found.X[i]-null[i]) < farOff*t.found.StdErrs[i] {
+		if ridge == nil || math.Abs(t.found.X[i]-null[i]) < leastDistance*t.found.StdErrs[i] {
 			continue
 		}
 		var jet objective.Jet
@@ -127,8 +127,8 @@ func (t *Top) irregularity(null Null, under *Top, at corner) (string, error) {
 }
 
 // In a regular model the slope at the null, for each standard error, is about its
-// distance from the top. A slope under levelSlope at more than farOff is not.
-const farOff, levelSlope = 0.05, 1e-3
+// distance from the top. A slope under levelSlope at more than leastDistance is not.
+const leastDistance, levelSlope = 0.05, 1e-3
 
 // simulateRatio completes a test by fitting both models to data drawn from the null.
 func (t *Top) simulateRatio(ctx context.Context, test inference.Test, under *Top, plan Replicates, rule model.Censoring) (inference.Test, error) {
@@ -183,11 +183,11 @@ func (t *Top) WaldTest(null Null) (test inference.Test, err error) {
 			return NoTest(t.problem.Names[i] + " has no standard error"), nil
 		}
 	}
-	top := t.cornerAt(t.found, null)
+	top := t.geometryAt(t.found, null)
 	if top.nuisance != "" {
 		return NoTest(top.nuisance), nil
 	}
-	if t.cornerAt(&held, null).walls > 0 {
+	if t.geometryAt(&held, null).boundaries > 0 {
 		return NoTest("the null is on a bound"), nil
 	}
 	_, k := t.found.Root.Dims()

@@ -94,7 +94,7 @@ func repeat[T any](ctx context.Context, t *Top, plan Replicates, draw Draw, meas
 		return nil, nil, fmt.Errorf("the number of replicates is %d, want 1 to %d", plan.Count, MostReplicates)
 	}
 	var mu sync.Mutex
-	failures, done := inference.Failures{}, 0
+	failures, tick := inference.Failures{}, Ticker(plan.Progress, plan.Count)
 	values, err := parallel.Map(ctx, plan.Count, t.threads, func(i int) (value T, err error) {
 		defer panics.Catch[*model.PanicError](&err)
 		// PCG streams with nearby seeds begin alike, so a first stream seeds a second.
@@ -104,16 +104,28 @@ func repeat[T any](ctx context.Context, t *Top, plan Replicates, draw Draw, meas
 			return value, err
 		}
 		value, status, err := measure(r)
+		tick()
 		mu.Lock()
 		defer mu.Unlock()
 		if status != search.Converged {
 			failures[status.String()]++
 		}
-		done++
-		if plan.Progress != nil {
-			plan.Progress(done, plan.Count)
-		}
 		return value, err
 	})
 	return values, failures, err
+}
+
+// Ticker returns a function for any goroutine to call when one of total jobs is done.
+// It tells progress, which may be nil, from one goroutine at a time.
+func Ticker(progress func(done, total int), total int) func() {
+	var mu sync.Mutex
+	done := 0
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		if progress != nil {
+			progress(done, total)
+		}
+	}
 }

@@ -95,7 +95,7 @@ func (t *Top) slopes(q Quantity, x []float64) []float64 {
 		}
 		return root.RawRowView(q.Param)
 	}
-	if root == nil || t.restsOnRough(q) {
+	if root == nil || t.dependsOnRough(q) {
 		return nil
 	}
 	_, k := root.Dims()
@@ -127,9 +127,9 @@ func (t *Top) slopes(q Quantity, x []float64) []float64 {
 	return slopes
 }
 
-// restsOnRough reports whether q changes with a parameter that is on a kink or an
+// dependsOnRough reports whether q changes with a parameter that is on a kink or an
 // edge, whose uncertainty the covariance leaves out.
-func (t *Top) restsOnRough(q Quantity) bool {
+func (t *Top) dependsOnRough(q Quantity) bool {
 	x := t.found.X
 	for j, rough := range t.found.Rough {
 		if !rough {

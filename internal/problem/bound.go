@@ -2,7 +2,6 @@ package problem
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -138,7 +137,8 @@ func quantiles(rows *model.Rows) [][]float64 {
 			least, greatest := rows.Range(i)
 			sample = append(sample, least, greatest)
 		}
-		if sample = slices.DeleteFunc(sample, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); len(sample) == 0 {
+		sample = slices.DeleteFunc(sample, func(v float64) bool { return !numeric.Finite(v) })
+		if len(sample) == 0 {
 			continue
 		}
 		slices.Sort(sample)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/mat"
@@ -66,7 +67,7 @@ func (g guarded) Eval(dst *objective.Jet, theta []float64, basis *mat.Dense, ord
 	if inside {
 		err = g.call(theta, func(x []float64) error { return g.nll.Eval(dst, x, basis, order) })
 	}
-	if !inside || err != nil || !(math.Abs(dst.F) < math.Inf(1)) {
+	if !inside || err != nil || !numeric.Finite(dst.F) {
 		dst.F = math.Inf(1)
 		return err
 	}

@@ -10,23 +10,23 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A corner is the shape of the parameter space about a point, as a null sees it.
-type corner struct {
+// A geometry is the shape of the parameter space about a point, as a null sees it.
+type geometry struct {
 	// df counts the directions that the null takes away.
 	df int
-	// walls counts the independent bounds and inequalities that are met, among
+	// boundaries counts the independent bounds and inequalities that are met, among
 	// those that the null's values alone decide.
-	walls int
+	boundaries int
 	// nuisance describes one of the others that is met, or is empty.
 	nuisance string
 }
 
-// cornerAt works with ranks, so that the weights 0 and 1 in a simplex of two are
-// one wall.
-func (t *Top) cornerAt(found *search.Result, null Null) (c corner) {
+// geometryAt works with ranks, so that the weights 0 and 1 in a simplex of two are
+// one boundary.
+func (t *Top) geometryAt(found *search.Result, null Null) (c geometry) {
 	x, space := found.X, t.problem.Space
 	axis := func(i int) []float64 { return moved(make([]float64, len(x)), i, 1) }
-	var equalities, tested, walls [][]float64
+	var equalities, tested, boundaries [][]float64
 	for i := range x {
 		if _, fixed := t.plan.Fixed[i]; fixed {
 			equalities = append(equalities, axis(i))
@@ -40,9 +40,9 @@ func (t *Top) cornerAt(found *search.Result, null Null) (c corner) {
 		}
 	}
 	held := rank(equalities, tested)
-	meet := func(wall []float64, words string) {
-		if rank(equalities, tested, [][]float64{wall}) == held {
-			walls = append(walls, wall)
+	meet := func(boundary []float64, words string) {
+		if rank(equalities, tested, [][]float64{boundary}) == held {
+			boundaries = append(boundaries, boundary)
 		} else if c.nuisance == "" {
 			c.nuisance = words
 		}
@@ -56,17 +56,17 @@ func (t *Top) cornerAt(found *search.Result, null Null) (c corner) {
 		if tie.Equality {
 			continue
 		}
-		// A wall that the null just touches need not be pressed against.
-		wall, size := normal(tie, space, x), 0.0
-		for i, slope := range wall {
+		// A boundary that the null just touches need not be pressed against.
+		boundary, size := normal(tie, space, x), 0.0
+		for i, slope := range boundary {
 			size += math.Abs(slope * x[i])
 		}
 		if j < len(found.Active) && found.Active[j] || tie.Func(x) >= -1e-9*size {
-			meet(wall, "the constraint "+tie.Name+" is active")
+			meet(boundary, "the constraint "+tie.Name+" is active")
 		}
 	}
 	base := rank(equalities)
-	c.df, c.walls = held-base, rank(equalities, walls)-base
+	c.df, c.boundaries = held-base, rank(equalities, boundaries)-base
 	return c
 }
 
