@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/panics"
@@ -191,8 +192,8 @@ func explainImpossible(err error, nll objective.Objective, p *problem.Problem, t
 	case impossible == 0:
 		return err
 	case impossible == len(terms):
-		return fmt.Errorf("%w: at %s, the log-density of every row is NaN or infinite", err, p.Fitted.Describe(theta))
+		return fmt.Errorf("%w: at %s, the log-density of every row is NaN or infinite", err, bind.Describe(p.Fitted.Names, theta))
 	}
 	return fmt.Errorf("%s: %w: at %s, the log-density is NaN or infinite in %d of %d rows, of which this is the first",
-		p.Where(first), err, p.Fitted.Describe(theta), impossible, len(terms))
+		p.Where(first), err, bind.Describe(p.Fitted.Names, theta), impossible, len(terms))
 }

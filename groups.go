@@ -119,10 +119,14 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 
 // compiled returns a model that is not compiled again each time it is bound.
 func compiled(m model.Model) (model.Model, error) {
-	switch m.(type) {
+	switch m := m.(type) {
 	case *model.Func:
-	case model.Law, model.Observed, *model.Observed:
-		return model.Compile(m)
+	case model.Law:
+		return model.Observed{Law: m}.Compile()
+	case model.Observed:
+		return m.Compile()
+	case *model.Observed:
+		return m.Compile()
 	}
 	return m, nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 )
 
@@ -106,7 +107,7 @@ func TestEveryFamilyHasSource(t *testing.T) {
 		if err != nil {
 			b = orPanic(m.Bind(model.Values([]float64{0.5, 0.6})))
 		}
-		saved := b.Fitted(m).Save()
+		saved := bind.NewFitted(b, m).Save()
 		back := orPanic(saved.Restore(orPanic(saved.Parse())))
 		if !slices.Equal(back.Names, b.Names) || !slices.Equal(back.Space.Domains, b.Space.Domains) {
 			t.Errorf("%v is not\n%s", family, saved.Source)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 )
 
@@ -65,7 +66,7 @@ func TestSavedFitHoldsNoRow(t *testing.T) {
 				t.Errorf("%s: row %d is in %s", text, i+1, saved)
 			}
 		}
-		var record struct{ Model model.Saved }
+		var record struct{ Model bind.Saved }
 		if err := json.Unmarshal([]byte(saved), &record); err != nil {
 			t.Fatal(err)
 		}

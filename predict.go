@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/internal/problem"
@@ -159,7 +160,7 @@ func (r *Result) rowQuantiles(ctx context.Context, o *model.Outcome, rows *model
 // A bare log-likelihood has none: the error is then [model.ErrNoDistribution].
 // For a model with several lines with ~, see [Result.Outcomes].
 func (r *Result) Distribution(at model.Covariates) (*model.Distribution, error) {
-	outcome, err := model.Only(r.outcomes)
+	outcome, err := bind.Only(r.outcomes)
 	if err != nil {
 		return nil, err
 	}

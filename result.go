@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
@@ -120,7 +121,7 @@ type Result struct {
 	Evaluations search.Evaluations
 
 	problem  *problem.Problem // without its data
-	fitted   *model.Fitted
+	fitted   *bind.Fitted
 	loaded   bool // from JSON, so that there is no fingerprint
 	outcomes []*model.Outcome
 	plan     *search.Settings

@@ -1,54 +1,24 @@
 package model
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/frame"
 )
 
 // Data is a table of named columns. It refers to the caller's slices, which
 // must not change during a fit. Only the columns that a model uses are checked.
-type Data struct {
-	Columns []Column
-	// Source, if set, lets errors name a file and a line in place of a row.
-	Source *Source
+//
+//	Columns []Column
+//	Source  *Source // if set, errors name a file and a line in place of a row
+//
+//	Column(name string) (Column, error) // an error if there is none, or more than one
+//	Names() []string                    // of every column, also those in the file that were not read
+//	Select(rows []int) *Data            // a copy of those rows; messages name each by its first place
+//	Where(row int) string               // "row 3" for row 2, or its file and line
+type Data = frame.Data
 
-	// A selection is the rows at these places in the whole.
-	whole  *Data
-	places []int
-
-	threads int
-}
-
-// A Column holds either numbers or text.
-type Column struct {
-	Name    string
-	Numbers []float64
-	Text    []string
-}
-
-// A Source says which file data was read from.
-type Source struct {
-	File string
-	// Header names all the file's columns, also those that were not read.
-	Header []string
-	// Rows is the number of rows, which a model needs even if it reads no column.
-	Rows int
-	// Dropped counts the rows left out for a missing value, and Excluded those
-	// that did not meet a condition.
-	Dropped, Excluded int
-	// Levels has the values of each column of text, also those of such rows. A model
-	// may compare the column with any of them.
-	Levels map[string][]string
-	// Padded has an entry for each column of numbers that was read as levels. It holds
-	// those that the file pads with zeros, such as 007 or 3.10, as they are written.
-	Padded map[string]map[float64]string
-	// Durations names the columns that held lengths of time, which were read in days.
-	Durations []string
-	// Line returns the line on which a row, counted from 0, begins.
-	Line func(row int) int
-}
+// A Column has a Name, and either Numbers or Text. Its method Len counts the rows.
+type Column = frame.Column
 
 // Values returns the data made of one column, called x.
 func Values(xs []float64) *Data { return Table(Numbers("x", xs)) }
@@ -62,117 +32,49 @@ func Numbers(name string, values []float64) Column { return Column{Name: name, N
 // Text returns a column of text.
 func Text(name string, values []string) Column { return Column{Name: name, Text: values} }
 
-// Len returns the number of rows in the column.
-func (c Column) Len() int { return max(len(c.Numbers), len(c.Text)) }
+// A Source says which file data was read from.
+//
+//	File      string
+//	Header    []string            // all the file's columns, also those that were not read
+//	Rows      int                 // which a model needs even if it reads no column
+//	Dropped   int                 // the rows left out for a missing value
+//	Excluded  int                 // those that did not meet a condition
+//	Levels    map[string][]string // the values of each column of text, also in such rows
+//	Padded    map[string]map[float64]string // how numbers read as levels were padded, as 007 or 3.10
+//	Durations []string            // the columns that held lengths of time, which were read in days
+//	Line      func(row int) int   // the line on which a row, counted from 0, begins
+type Source = frame.Source
 
-// Names returns the name of every column, also of those in the source file
-// that were not read.
-func (d *Data) Names() []string {
-	if d.Source != nil && d.Source.Header != nil {
-		return slices.Clone(d.Source.Header)
-	}
-	names := make([]string, len(d.Columns))
-	for i, c := range d.Columns {
-		names[i] = c.Name
-	}
-	return names
-}
+// A Use is a column that a model reads.
+//
+//	Name     string // if empty, it stands for all the others, as numbers
+//	Kind     Kind
+//	OtherEnd string // for one end of an interval; where the other has a value, NaN is an open end
+type Use = frame.Use
 
-// Where names a row, counted from 0, for a message: "row 3" for row 2, or its
-// file and line.
-func (d *Data) Where(row int) string {
-	if d.Source != nil && d.Source.Line != nil {
-		return fmt.Sprintf("%s: line %d", d.Source.File, d.Source.Line(row))
-	}
-	if d.whole != nil {
-		return d.whole.Where(d.places[row])
-	}
-	return fmt.Sprintf("row %d", row+1)
-}
+// A Kind says how the cells of a column are to be read.
+type Kind = frame.Kind
 
-// Select returns a copy of the given rows, counted from 0. Messages still name
-// each by its first place, and a model may compare a column with text that only
-// the other rows hold.
-func (d *Data) Select(rows []int) *Data {
-	s := &Data{whole: d, threads: d.threads, places: slices.Clone(rows)}
-	for _, c := range d.Columns {
-		if len(c.Text) > 0 {
-			s.Columns = append(s.Columns, Text(c.Name, gather(c.Text, rows)))
-		} else {
-			s.Columns = append(s.Columns, Numbers(c.Name, gather(c.Numbers, rows)))
-		}
-	}
-	if d.Source != nil {
-		source := *d.Source
-		if source.Rows, s.Source = len(rows), &source; source.Line != nil {
-			source.Line = func(row int) int { return d.Source.Line(s.places[row]) }
-		}
-	}
-	return s
-}
+// The kinds of column.
+const (
+	AsNumbers = frame.AsNumbers
+	AsText    = frame.AsText
+	// AsLevels is numbers if every cell is one, and else text. It is text too if
+	// a number is written in two ways, as the labels 3.1 and 3.10 are.
+	AsLevels = frame.AsLevels
+	// AsEither is all numbers or all text. A mixture is an error, since one stray
+	// word would turn a covariate into a factor. So are dates, percentages and sums of money.
+	AsEither = frame.AsEither
+)
 
-// title names the table in a message.
-func (d *Data) title() string {
-	if d.Source != nil {
-		return d.Source.File
-	}
-	return "the data"
-}
+// A Condition chooses rows. It is safe for concurrent use.
+//
+//	Rows(data *Data) ([]int, error) // where it is not 0; NaN, or text that a column never holds, is an error
+//	Uses() []Use                    // the columns that it reads
+//	Sought(column string) []float64 // the numbers that == or != compares a column with
+type Condition = bind.Condition
 
-// errorf returns an error about the table as a whole.
-func (d *Data) errorf(format string, args ...any) error {
-	if d.Source != nil {
-		return fmt.Errorf("%s: %w", d.Source.File, fmt.Errorf(format, args...))
-	}
-	return fmt.Errorf(format, args...)
-}
-
-// length returns the number of rows, which is above 0 and the same in all columns.
-func (d *Data) length() (int, error) {
-	if d == nil {
-		return 0, errors.New("there is no data")
-	}
-	n := 0
-	if len(d.Columns) > 0 {
-		n = d.Columns[0].Len()
-	} else if d.Source != nil {
-		n = d.Source.Rows
-	}
-	for i, c := range d.Columns {
-		switch {
-		case c.Name == "":
-			return 0, d.errorf("column %d has no name", i+1)
-		case len(c.Numbers) > 0 && len(c.Text) > 0:
-			return 0, d.errorf("column %s has both numbers and text", c.Name)
-		case c.Len() != n:
-			return 0, d.errorf("columns differ in length: %s has %d rows and %s has %d", d.Columns[0].Name, n, c.Name, c.Len())
-		}
-	}
-	if n == 0 {
-		return 0, d.errorf("the data has no rows")
-	}
-	return n, nil
-}
-
-// Column returns the column that has the given name. It is an error if there is none,
-// or more than one.
-func (d *Data) Column(name string) (Column, error) {
-	named := func(c Column) bool { return c.Name == name }
-	i := slices.IndexFunc(d.Columns, named)
-	switch {
-	case i < 0:
-		return Column{}, d.errorf("there is no column %s; the columns are %s", name, strings.Join(d.Names(), ", "))
-	case slices.ContainsFunc(d.Columns[i+1:], named):
-		return Column{}, d.errorf("two columns are called %s", name)
-	}
-	return d.Columns[i], nil
-}
-
-// numbers returns a numeric column that is free of NaN.
-func (d *Data) numbers(name string) ([]float64, error) {
-	c, err := d.Column(name)
-	if err == nil {
-		_, _, err = d.scan(len(c.Numbers), name)
-	}
-	return c.Numbers, err
-}
+// ParseCondition compiles an expression of columns in the formula language, such as
+//
+//	age >= 18 and site != "north"
+func ParseCondition(text string) (*Condition, error) { return bind.ParseCondition(text) }

@@ -16,27 +16,7 @@
 // A fit changes neither its model nor its data, so both may be shared between
 // concurrent fits.
 //
-// # Plumbing
-//
-// Stating and fitting a model needs none of these:
-//
-//   - [Use], [Source] and [Condition] are for a reader of files, such as package dataset.
-//   - [Model.Bind] returns a [Bound], with its [Rows], [Coding] and each [Outcome], for a
-//     program that uses packages objective or inference without a fit.
-//   - [Fitted], [Saved], [Applied], [Compile], [Only], [Data.OnThreads], the methods of
-//     Bound, and its fields Form, Penalty and Turn are exported for this module's other
-//     packages. They may change between versions.
+// Stating and fitting a model needs none of the rest. [Use], [Source] and [Condition] are
+// for a reader of files, such as package dataset. A [Bound], with its [Rows], [Coding] and
+// each [Outcome], is for a program that uses packages objective or inference without a fit.
 package model
-
-// The files, by the first word of their names:
-//
-//	model, param, report  what every kind of model has
-//	data      the user's table: its checks, levels and conditions
-//	rows      the numbers that a bound model reads, with weights and clusters
-//	func      models that are Go functions, and the guards round them
-//	parse     a formula's text, as statements
-//	formula   those statements as expressions, joined to data
-//	law       a distribution as expressions: mixed, truncated or censored
-//	family    the catalogue, with its starts and samplers
-//	outcome   a bound model's distributions, and replicates drawn from them
-//	fitted    a model after its fit: saved, and applied to new rows

@@ -1,10 +1,17 @@
 package model
 
 import (
+	"cmp"
 	"errors"
+	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/syntax"
 )
 
 // New returns the model in which logDensity(theta, row) is the log-density of
@@ -29,7 +36,7 @@ type Func struct {
 	// data's columns but Weight, SamplingWeight and Cluster.
 	Columns []string
 	// Factors names those of Columns, text or numbers, that a row holds as the code
-	// of their level: its place, from 0, among the sorted levels in [Bound.Coding].
+	// of their level: its place, from 0, among the sorted levels in the Coding of a [Bound].
 	Factors []string
 	// Predictors each add a value to the row, after Columns, and parameters to the
 	// model, after Params. Constraints, Penalty and Reports get all the parameters,
@@ -71,27 +78,9 @@ type Func struct {
 	// once. Otherwise they never do, and fits that share the model take turns.
 	Concurrent bool
 
-	turn    turn
+	turn    bind.Turn
 	wrapped *wrapped // set by Gonum
 }
-
-// Uses implements [Model].
-func (f *Func) Uses() []Use {
-	if f.hasLevels() {
-		formula, err := f.compile()
-		if err != nil {
-			return []Use{} // Bind reports it
-		}
-		return formula.Uses()
-	}
-	names := f.Columns
-	if f.Response != nil {
-		names, _ = f.rowNames()
-	}
-	return f.design().uses(asNumbers(names))
-}
-
-func (f *Func) design() design { return design{f.Weight, f.SamplingWeight, f.Cluster} }
 
 func (f *Func) check() error {
 	if (f.LogDensity == nil) == (f.LogProb == nil) {
@@ -100,53 +89,200 @@ func (f *Func) check() error {
 	return nil
 }
 
+// Uses implements [Model].
+func (f *Func) Uses() []Use {
+	if f.hasLevels() {
+		return usesOf(f.compile)
+	}
+	names, _ := f.rowNames()
+	return f.design().Uses(frame.NumberUses(names))
+}
+
 // Bind implements [Model].
 func (f *Func) Bind(data *Data) (*Bound, error) {
 	if err := f.check(); err != nil {
 		return nil, err
 	}
-	if f.hasLevels() {
-		formula, err := f.compile()
-		if err != nil {
-			return nil, err
-		}
-		return formula.Bind(data)
+	if f.hasLevels() || f.Response != nil {
+		return bindTo(data, f.compile)
 	}
-	if f.Response != nil {
-		return f.bindLaw(data)
-	}
-	rows, err := data.rows(data.chosen(f.Columns, f.design()), f.design())
+	names := frame.Chosen(data, f.Columns, f.design())
+	rows, err := frame.NewRows(data, names, f.design())
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBound(f.Params, f.Constraints, rows, f)
-	if err != nil {
-		return nil, err
-	}
-	b.guard(f.turn.unless(f.Concurrent))
-	return b.completed(f.Reports, penalty{f.Penalty, f.PenaltyGrad, 0, len(b.Names)})
+	g := f.function()
+	return g.Bind(g, rows, func() (*Formula, error) { return f.compileOn(names) })
 }
 
-// chosen returns the named columns or, if names is nil, all but the design's.
-func (d *Data) chosen(names []string, but design) []string {
-	if names != nil || d == nil {
-		return slices.Clone(names)
+func (f *Func) design() frame.Design {
+	return frame.Design{Weight: f.Weight, SamplingWeight: f.SamplingWeight, Cluster: f.Cluster}
+}
+
+func (f *Func) function() *bind.Function {
+	g := &bind.Function{
+		Declarations: bind.Declarations{
+			Params: f.Params, Constraints: f.Constraints, Penalty: f.Penalty, PenaltyGrad: f.PenaltyGrad,
+			Reports: f.Reports, Turns: f.turn.Unless(f.Concurrent),
+		},
+		LogDensity: f.LogDensity, LogProb: f.LogProb, Score: f.Score, Factors: f.Factors, Response: (*bind.Response)(f.Response),
 	}
-	for _, c := range d.Columns {
-		if !but.has(c.Name) {
-			names = append(names, c.Name)
+	g.Columns, g.ResponseAt = f.rowNames()
+	return g
+}
+
+// compile returns the formula that calls the function.
+func (f *Func) compile() (*Formula, error) {
+	switch {
+	case f.Response == nil && f.Columns == nil:
+		return nil, errors.New("the function must name its Columns")
+	case f.Response == nil:
+		return f.compileOn(f.Columns)
+	}
+	return compile(func(t *tree) {
+		Observed{Law: f}.lower(t)
+		if !f.hasLevels() && !f.Response.Unnormalized {
+			t.Direct = t.Functions[functionName("")]
+		}
+	})
+}
+
+// compileOn is compile for a function of the given columns that has no response.
+func (f *Func) compileOn(columns []string) (*Formula, error) {
+	return compile(func(t *tree) {
+		g := f.function()
+		g.Columns = columns
+		t.add(syntax.ValueStatement, syntax.Name("loglik"), f.declare(t, g))
+	})
+}
+
+// functionName tells the functions of one model apart, by their place in its mixtures.
+func functionName(suffix string) string { return "function" + suffix }
+
+// declare adds g, which stands for f, to the tree, and returns its call.
+func (f *Func) declare(t *tree, g *bind.Function) *syntax.Node {
+	if err := f.check(); err != nil {
+		failf("%v", err)
+	}
+	for _, p := range f.Predictors {
+		g.Predictors = append(g.Predictors, p.lower(g.Suffix))
+	}
+	for _, name := range f.Factors {
+		if i := slices.Index(g.Columns, name); i < 0 || i == g.ResponseAt {
+			failf("the factor %s must be among the function's Columns, and not its response", name)
 		}
 	}
-	return names
+	name := functionName(g.Suffix)
+	t.Functions[name], t.design = g, t.design.Or(f.design())
+	t.add(syntax.FunctionStatement, syntax.Name(name), nil)
+	return syntax.NewNode(syntax.GoFunction, name)
 }
 
-func asNumbers(names []string) []Use {
-	if names == nil {
-		return nil
+func (f *Func) lower(t *tree, suffix string) *syntax.Node {
+	r, g := f.Response, f.function()
+	if r == nil {
+		failf("a Go function is a distribution only if it declares its Response")
 	}
-	uses := make([]Use, len(names))
-	for i, name := range names {
-		uses[i].Name = name
+	lo, _ := r.Range.Lower()
+	switch err := cmp.Or(f.check(), r.Range.Check()); {
+	case err != nil:
+		failf("%v", err)
+	case g.ResponseAt < 0:
+		failf("the response %s is not among the function's Columns", cmp.Or(r.Column, "x"))
+	case r.Discrete && math.IsInf(lo, 0):
+		failf("a discrete response needs a Range with a lower end")
 	}
-	return uses
+	if err := f.checkWrapped(); err != nil {
+		failf("%v", err)
+	}
+	t.response = cmp.Or(t.response, g.Columns[g.ResponseAt])
+	g.Suffix, g.Nested = suffix, t.depth > 1
+	return f.declare(t, g)
+}
+
+// A Predictor is a block of parameters that gives each row of a [Func] one value.
+// [Linear] and [PerLevel] make them.
+type Predictor struct {
+	name, column string
+	terms        []string
+	domain       constraint.Domain
+}
+
+// Linear returns an intercept plus a coefficient times each term, as linear does
+// in a formula. A term is in the formula language, such as "age", "log(dose)" or
+// "factor(ward)". A column of text has a coefficient for each level but the first.
+func Linear(name string, terms ...string) Predictor {
+	return Predictor{name: name, terms: slices.Clone(terms)}
+}
+
+// PerLevel returns a parameter in the domain for each level of a column, of which
+// a row gets its own.
+func PerLevel(name, column string, domain constraint.Domain) Predictor {
+	return Predictor{name: name, column: column, domain: domain}
+}
+
+func (p Predictor) lower(suffix string) *syntax.Statement {
+	if strings.TrimSpace(p.name) == "" {
+		failf("a predictor has no name")
+	}
+	if err := p.domain.Check(); err != nil {
+		failf("parameter %s: %v", p.name, err)
+	}
+	if p.column != "" {
+		return syntax.Declare(syntax.Entry(p.name+suffix, syntax.Column(p.column)), p.domain)
+	}
+	call := syntax.ParseExpression("linear(" + strings.Join(append([]string{syntax.Spell(p.name + suffix)}, p.terms...), ", ") + ")")
+	for _, term := range call.Parts[1:] {
+		term.MarkColumns()
+	}
+	return &syntax.Statement{Kind: syntax.ValueStatement, Value: call}
+}
+
+// hasLevels reports whether the row holds more than plain columns.
+func (f *Func) hasLevels() bool { return len(f.Factors)+len(f.Predictors) > 0 }
+
+// A Response declares that a [Func] is the density of one of its columns, given
+// the others. That makes it a [Law], which can be censored, truncated and mixed,
+// and whose fit has quantiles and random draws.
+type Response struct {
+	// Column is by default the Func's only column, or else x. It is the whole row if
+	// the Func names no columns.
+	Column string
+	// Range holds its values. The zero value is the real line.
+	Range constraint.Domain
+	// Discrete says that they are whole numbers. The range needs a lower end then.
+	Discrete bool
+	// Unnormalized says that the function lacks its normalising constant, which
+	// is then found by quadrature or by summing.
+	Unnormalized bool
+
+	// The rest is optional, and computed from the density where it is missing.
+	// Each is staged as Func.LogProb is, and is of the normalised distribution.
+	// Rand must ignore the row's response.
+	LogCDF, LogSurvival func(theta []float64) func(row []float64) float64
+	Rand                func(theta []float64) func(row []float64, rng *rand.Rand) float64
+}
+
+// Density returns the law of the column x whose density is proportional to
+// exp(logf) from low to high. Either end may be infinite. A theta at which that
+// has no finite integral is impossible.
+func Density(logf func(theta []float64, x float64) float64, low, high float64, params ...Param) *Func {
+	f := New(func(theta, row []float64) float64 { return logf(theta, row[0]) }, params...)
+	f.Response = &Response{Range: constraint.Closed(low, high), Unnormalized: true}
+	return f
+}
+
+// rowNames returns the function's columns, and the place of its response in them or -1.
+func (f *Func) rowNames() (names []string, response int) {
+	if f.Response == nil {
+		return f.Columns, -1
+	}
+	if f.Response.Column == "" && len(f.Columns) == 1 {
+		return f.Columns, 0
+	}
+	name := cmp.Or(f.Response.Column, "x")
+	if f.Columns == nil {
+		return []string{name}, 0
+	}
+	return f.Columns, slices.Index(f.Columns, name)
 }

@@ -1,379 +1,186 @@
 package model
 
 import (
+	"cmp"
+	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
+	"strconv"
+	"sync"
 
-	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/syntax"
 )
 
-// A law is a distribution, as expressions. Families, mixtures, truncations,
-// densities and Go functions are all laws, so censoring, bins and fitted
-// distributions are each written once.
-type law struct {
-	name               string
-	discrete, circular bool
-	// All the mass is above low and at most high, whatever the parameters are.
-	low, high expr.Expr
-	// contains is 1 for a value that some parameters allow, which want describes.
-	// Unless gaps is set, that is true of any value between two such.
-	contains func(x expr.Expr) expr.Expr
-	want     string
-	gaps     bool
-	needs    []need
-
-	// logProb takes a value that the law contains. Past an edge that the
-	// parameters move, it may be NaN in place of -Inf, unless strict is set.
-	logProb func(x expr.Expr, strict bool) expr.Expr
-	// logTail and logBetween take points strictly between low and high, whole
-	// ones if the law is discrete. With narrow, logBetween takes more care.
-	logTail    func(x expr.Expr, upper bool) expr.Expr
-	logBetween func(a, b expr.Expr, narrow bool) expr.Expr
-
-	// The rest is optional. With logHazard, logTail must hold at low too.
-	logHazard func(x expr.Expr) expr.Expr
-	quantile  func(lp, lq expr.Expr) expr.Expr
-	draw      func(rng *rand.Rand, args []float64) float64
-	// args are the sampler's, a mixture's weights, or a truncation's log mass.
-	args       []expr.Expr
-	components []*law
-	base       *law // which this one is, cut to the range from cut[0] to cut[1]
-	cut        [2]expr.Expr
-	propose    func(p *proposal, s *sample)
-	// stretched is the law's family, if rows differ only in location and scale.
-	stretched *Family
-	// integrates is set if the density or the tails need hints of where the mass is.
-	integrates bool
-
-	programs programs
+// A Law is a distribution with parameters: a [Family], a [Mixture], a
+// [Truncated] law, or a [Func] that declares its [Response]. Each is a model as
+// it stands, and [Observed] says more about its data.
+type Law interface {
+	Model
+	// lower declares the parameters, with a suffix to their names, and returns the right of ~.
+	lower(t *tree, suffix string) *syntax.Node
 }
 
-// A need is a condition on a law's arguments, and the words for its failure.
-type need struct {
-	holds, value expr.Expr
-	what, want   string
+// Mixture returns the mixture of two or more laws, all discrete or all
+// continuous. Its parameters are the weights w[1], w[2], …, which sum to 1, then
+// each component's own with its number, as in mean[1] and sd[1].
+func Mixture(components ...Law) Law { return mixture(slices.Clone(components)) }
+
+type mixture []Law
+
+func (m mixture) Uses() []Use                     { return Observed{Law: m}.Uses() }
+func (m mixture) Bind(data *Data) (*Bound, error) { return Observed{Law: m}.Bind(data) }
+
+func (m mixture) lower(t *tree, suffix string) *syntax.Node {
+	if len(m) < 2 {
+		failf("a mixture needs two or more components, not %d", len(m))
+	}
+	weight := func(i int) *syntax.Node { return syntax.Entry("w"+suffix, syntax.Number(float64(i))) }
+	t.add(syntax.ParamStatement, weight(len(m)), nil).Clauses = []syntax.Clause{{Word: syntax.Word("in")}}
+	call := syntax.NewNode(syntax.Call, "mixture")
+	for i, l := range m {
+		call.Parts = append(call.Parts, weight(i+1), t.law(l, fmt.Sprintf("%s[%d]", suffix, i+1)))
+	}
+	return call
 }
 
-// newLaw returns a law with only its support.
-func (b *builder) newLaw(name string, s support) *law {
-	lo, _ := s.Lower()
-	hi, _ := s.Upper()
-	if s.discrete {
-		if lo = math.Floor(lo); s.Contains(lo) {
-			lo--
-		}
-		if hi = math.Floor(hi); !s.Contains(hi) && hi > lo {
-			hi--
-		}
-	}
-	return &law{
-		name: name, discrete: s.discrete, circular: s.circular, low: b.g.Const(lo), high: b.g.Const(hi),
-		contains: func(x expr.Expr) expr.Expr { return b.holds(s, x) }, want: s.String(),
-		propose: func(*proposal, *sample) {},
-	}
+// Truncated returns a law given that its value is above low and at most high.
+// Either may be infinite.
+func Truncated(l Law, low, high float64) Law { return truncated{l, low, high} }
+
+type truncated struct {
+	base      Law
+	low, high float64
 }
 
-// holds is 1 where x is in s.
-func (b *builder) holds(s support, x expr.Expr) expr.Expr {
-	side := func(closed bool, low, high expr.Expr) expr.Expr {
-		if closed {
-			return b.atMost(low, high)
-		}
-		return b.below(low, high)
-	}
-	lo, closedBelow := s.Lower()
-	hi, closedAbove := s.Upper()
-	holds := b.and(side(closedBelow, b.g.Const(lo), x), side(closedAbove, x, b.g.Const(hi)))
-	if s.discrete {
-		return b.and(holds, b.g.Apply(expr.Equal, x, b.floor(x)))
-	}
-	return holds
+func (l truncated) Uses() []Use                     { return Observed{Law: l}.Uses() }
+func (l truncated) Bind(data *Data) (*Bound, error) { return Observed{Law: l}.Bind(data) }
+
+func (l truncated) lower(t *tree, suffix string) *syntax.Node {
+	return truncate(t.law(l.base, suffix), syntax.Number(l.low), syntax.Number(l.high))
 }
 
-// require adds a need, or fails at once if it can never hold.
-func (b *builder) require(l *law, at int, holds, value expr.Expr, what, want string) {
-	if v, _ := b.g.Constant(value); b.isFalse(holds) {
-		b.failf(at, "%s is %v, want %s", what, v, want)
-	} else if !b.isTrue(holds) {
-		l.needs = append(l.needs, need{holds, value, what, want})
-	}
+func truncate(law, low, high *syntax.Node) *syntax.Node {
+	return syntax.NewNode(syntax.Truncated, "truncated", law, syntax.NewNode(syntax.Range, "(", low, high))
 }
 
-// requireIn requires value to lie in d, unless its form shows that it does.
-func (b *builder) requireIn(l *law, at int, value expr.Expr, d constraint.Domain, what string) {
-	if s := (support{Domain: d}); !b.g.UsesParams(value) || !b.g.Known(value, signOf(d)) {
-		b.require(l, at, b.holds(s, value), value, what, s.String())
-	}
+// Observed is a law with the way in which its values were seen. It is what a
+// line with ~ is in a formula. Its strings are names of columns, but for the
+// two conditions.
+type Observed struct {
+	Law Law
+	// Value holds the values. By default it is x, or a Func's Response.Column.
+	Value string
+	// Low and High take its place for bins and intervals: the value is above Low
+	// and at most High. Either end may be infinite, and equal ends are exact.
+	// An end that is NaN is open, if the other is not.
+	Low, High string
+	// CensoredRight marks the rows whose value is above the one recorded, and
+	// CensoredLeft those where it is at or below. Each is a condition in the
+	// formula language, such as "died == 0", or a column of 0 and 1.
+	CensoredRight, CensoredLeft string
+	// A row was seen only if its value is above Entry and at most Exit; a continuous
+	// value may equal Entry. For limits that all rows share, see [Truncated].
+	Entry, Exit string
+	// Trials is the number of trials of a binomial family: a column, or a number.
+	Trials string
+	// Weight holds frequency weights, such as the counts of bins.
+	Weight string
+	// SamplingWeight, Cluster, Penalty and Reports are as in a [Func], and add to
+	// those of one in the law. Within one fit, these functions take turns.
+	SamplingWeight, Cluster string
+	Penalty                 func(theta []float64) float64
+	Reports                 []Report
 }
 
-// addDifferences gives a law with tails its intervals.
-func (b *builder) addDifferences(l *law) {
-	g, tail := b.g, l.logTail
-	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
-		switch {
-		case !l.discrete || x != g.Apply(expr.Add, l.low, g.Const(1)):
-			return tail(x, upper)
-		case upper: // the first value, as in a count truncated at 0, needs no sum
-			return g.Builtin("log1mexp", l.logProb(x, true))
-		}
-		return l.logProb(x, true)
+// Uses implements [Model].
+func (o Observed) Uses() []Use { return usesOf(o.Compile) }
+
+// Bind implements [Model].
+func (o Observed) Bind(data *Data) (*Bound, error) { return bindTo(data, o.Compile) }
+
+// Compile returns the model as a formula, which is quicker for many small fits.
+// It has exact derivatives unless the law holds a Go function.
+func (o Observed) Compile() (*Formula, error) { return compile(o.lower) }
+
+// lower writes the model's line with ~, and what goes with it.
+func (o Observed) lower(t *tree) {
+	switch {
+	case (o.Low == "") != (o.High == ""):
+		failf("an interval needs both Low and High")
+	case o.Low != "" && o.Value+o.CensoredLeft+o.CensoredRight != "":
+		failf("an interval from Low to High takes the place of Value and of censoring")
 	}
-	l.logBetween = func(from, to expr.Expr, narrow bool) expr.Expr {
-		// Subtract the tails on the side where they are smaller.
-		above, below := l.logTail(from, true), l.logTail(to, false)
-		upper := b.below(above, below)
-		big := b.choose(upper, above, below)
-		gap := b.minus(b.choose(upper, l.logTail(to, true), l.logTail(from, false)), big)
-		some := b.below(gap, g.Const(0))
-		mass := b.choose(some, b.plus(big, g.Builtin("log1mexp", b.choose(some, gap, g.Const(-1)))), b.never())
-		switch {
-		case !narrow:
-			return mass
-		case l.discrete:
-			return b.choose(b.atMost(b.minus(to, from), g.Const(1)), l.logProb(to, true), mass)
-		}
-		// Where they nearly cancel and the density is level, Simpson's rule is
-		// right to 1e-12.
-		width := b.minus(to, from)
-		middle := l.logProb(b.plus(from, g.Apply(expr.Mul, width, g.Const(0.5))), true)
-		rises := []expr.Expr{b.minus(l.logProb(from, true), middle), b.minus(l.logProb(to, true), middle)}
-		level, sum := b.and(b.below(g.Const(-1e-3), gap), b.below(from, to)), g.Const(4)
-		for _, rise := range rises {
-			level = b.and(level, b.below(g.Builtin("abs", rise), g.Const(5e-3)))
-		}
-		for _, rise := range rises {
-			sum = b.plus(sum, g.Builtin("exp", b.choose(level, rise, g.Const(0))))
-		}
-		rule := b.plus(g.Builtin("log", g.Apply(expr.Div, width, g.Const(6))), g.Builtin("log", sum))
-		return b.choose(level, b.plus(middle, rule), mass)
+	t.design = frame.Design{Weight: o.Weight, SamplingWeight: o.SamplingWeight, Cluster: o.Cluster}
+	if n, err := strconv.ParseFloat(o.Trials, 64); err == nil {
+		t.trials = syntax.Number(n)
+	} else if o.Trials != "" {
+		t.trials = syntax.Column(o.Trials)
 	}
+	law := t.law(o.Law, "")
+	if o.Trials != "" && !t.usesTrials {
+		failf("%s takes no number of trials", nameOf(law))
+	}
+	if o.Entry+o.Exit != "" {
+		law = truncate(law, columnOr(o.Entry, math.Inf(-1)), columnOr(o.Exit, math.Inf(1)))
+	}
+	value := syntax.Column(cmp.Or(o.Value, t.response, "x"))
+	if o.Low != "" {
+		value = syntax.NewNode(syntax.Call, "between", syntax.Column(o.Low), syntax.Column(o.High))
+	}
+	line := t.add(syntax.DistributionStatement, value, law)
+	for _, c := range []struct{ side, text string }{{"left", o.CensoredLeft}, {"right", o.CensoredRight}} {
+		if condition := syntax.ParseExpression(c.text); condition != nil {
+			condition.MarkColumns()
+			line.Clauses = append(line.Clauses, syntax.Clause{Word: syntax.Word(c.side), Value: condition})
+		}
+	}
+	t.Penalty, t.Reports = inTurn(o.Penalty, o.Reports)
 }
 
-// addIntegrals gives a law its tails and intervals, by integrating or summing
-// exp(logf) over u from lo to hi. With normalize, it gives it its density too.
-func (b *builder) addIntegrals(l *law, u, logf, lo, hi expr.Expr, normalize bool) {
-	g := b.g
-	l.integrates = !l.discrete || hi == b.infinity() // a finite sum takes every term
-	integral, total := g.LogIntegral(u, logf, l.discrete), g.Const(0)
-	if normalize {
-		total = integral(lo, hi, lo, hi)
-		l.logProb = func(x expr.Expr, _ bool) expr.Expr { return b.minus(g.Substitute(logf, u, x), total) }
+func columnOr(name string, otherwise float64) *syntax.Node {
+	if name == "" {
+		return syntax.Number(otherwise)
 	}
-	l.logBetween = func(from, to expr.Expr, _ bool) expr.Expr {
-		if l.circular {
-			to = g.Builtin("min", to, b.plus(from, g.Const(2*math.Pi)))
-			return b.choose(b.below(from, to), integral(from, to, from, to), b.never())
-		}
-		return b.minus(integral(lo, hi, from, to), total)
-	}
-	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
-		lo, hi := lo, hi
-		if l.circular {
-			lo, hi = g.Const(-math.Pi), g.Const(math.Pi)
-			turns := b.floor(g.Apply(expr.Div, b.plus(x, hi), g.Const(2*math.Pi)))
-			x = b.choose(b.atMost(g.Builtin("abs", x), hi), x, b.minus(x, g.Apply(expr.Mul, turns, g.Const(2*math.Pi))))
-		}
-		if upper {
-			return b.minus(integral(lo, hi, x, hi), total)
-		}
-		return b.minus(integral(lo, hi, lo, x), total)
-	}
+	return syntax.Column(name)
 }
 
-// A stretch is the values above from and up to to, seen against a law's range.
-type stretch struct {
-	from, to expr.Expr
-	// Each is 1 or 0: it misses the range, or reaches its lower or upper end.
-	empty, openBelow, openAbove expr.Expr
+// nameOf returns what messages call a law.
+func nameOf(law *syntax.Node) string {
+	switch {
+	case law.Form == syntax.Truncated:
+		return nameOf(law.Parts[0])
+	case law.Form == syntax.GoFunction:
+		return "the function"
+	case law.Is("mixture"):
+		return "the mixture"
+	}
+	return law.Text
 }
 
-func (b *builder) stretch(l *law, from, to expr.Expr) stretch {
-	if l.discrete {
-		from, to = b.floor(from), b.floor(to)
-	}
-	s := stretch{from: from, to: to, openBelow: b.atMost(from, l.low), openAbove: b.atMost(l.high, to)}
-	s.empty = b.not(b.below(b.greater(from, l.low), b.lesser(to, l.high)))
-	if from == b.never() {
-		s.openBelow = b.g.Const(1)
-	}
-	if to == b.infinity() {
-		s.openAbove = b.g.Const(1)
-	}
-	return s
-}
-
-// logMass returns the log of the probability of a stretch of any kind. Every
-// branch is computed, so those not taken get a harmless point.
-func (b *builder) logMass(l *law, from, to expr.Expr, narrow bool) expr.Expr {
-	s, inner := b.stretch(l, from, to), b.inner(l)
-	from, to = b.choose(b.or(s.empty, s.openBelow), inner, s.from), b.choose(b.or(s.empty, s.openAbove), inner, s.to)
-	mass := b.branch(s.openBelow,
-		func() expr.Expr {
-			return b.branch(s.openAbove, func() expr.Expr { return b.g.Const(0) }, func() expr.Expr { return l.logTail(to, false) })
-		},
-		func() expr.Expr {
-			return b.branch(s.openAbove,
-				func() expr.Expr { return l.logTail(from, true) }, func() expr.Expr { return l.logBetween(from, to, narrow) })
-		})
-	return b.choose(s.empty, b.never(), mass)
-}
-
-// logProbAnywhere returns the log-density at any x.
-func (b *builder) logProbAnywhere(l *law, x expr.Expr) expr.Expr {
-	contains := l.contains(x)
-	return b.choose(contains, l.logProb(b.choose(contains, x, b.inner(l)), true), b.never())
-}
-
-// inner returns a point inside a law's range.
-func (b *builder) inner(l *law) expr.Expr {
-	g := b.g
-	if l.discrete {
-		return b.plus(l.low, g.Const(1))
-	}
-	step := func(end expr.Expr) expr.Expr { return b.plus(g.Const(1), g.Builtin("abs", end)) }
-	bounded := b.below(l.high, b.infinity())
-	return b.choose(b.below(b.never(), l.low),
-		b.choose(bounded, g.Apply(expr.Div, b.plus(l.low, l.high), g.Const(2)), b.plus(l.low, step(l.low))),
-		b.choose(bounded, b.minus(l.high, step(l.high)), g.Const(0)))
-}
-
-// truncate returns base, given that its value is above from and at most to. A
-// continuous value may also equal from, as a loss that is rounded to its deductible does.
-func (b *builder) truncate(base *law, from, to expr.Expr, at int) *law {
-	s := b.stretch(base, from, to)
-	l := &law{
-		name: base.name, discrete: base.discrete, low: b.greater(s.from, base.low), high: b.lesser(s.to, base.high),
-		want: base.want + " in the truncated range", gaps: base.gaps, needs: slices.Clone(base.needs),
-		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose,
-	}
-	b.require(l, at, b.not(s.empty), from, "the start of the truncated range", "a range that holds some of "+base.name)
-	total := b.logMass(base, from, to, !b.g.UsesRows(from) && !b.g.UsesRows(to))
-	l.args = []expr.Expr{total}
-	precedes := b.atMost
-	if l.discrete {
-		precedes = b.below
-	}
-	l.contains = func(x expr.Expr) expr.Expr { return b.and(base.contains(x), b.and(precedes(from, x), b.atMost(x, to))) }
-	l.logProb = func(x expr.Expr, strict bool) expr.Expr { return b.minus(base.logProb(x, strict), total) }
-	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
-		if upper {
-			return b.minus(b.logMass(base, x, to, true), total)
+// inTurn returns a penalty and reports of which only one runs at a time.
+func inTurn(penalty func([]float64) float64, reports []Report) (func([]float64) float64, []Report) {
+	var mu sync.Mutex
+	locked := func(f func([]float64) float64) func([]float64) float64 {
+		if f == nil {
+			return nil
 		}
-		return b.minus(b.logMass(base, from, x, true), total)
-	}
-	l.logBetween = func(from, to expr.Expr, narrow bool) expr.Expr {
-		return b.minus(base.logBetween(from, to, narrow), total)
-	}
-	return l
-}
-
-// mix returns the mixture of components, whose weights are divided by their sum.
-func (b *builder) mix(weights []expr.Expr, components []*law, at int) *law {
-	g, first := b.g, components[0]
-	l := &law{
-		name: "the mixture", discrete: first.discrete, circular: first.circular, low: first.low, high: first.high,
-		want: first.want, args: weights, components: components,
-	}
-	sum, probe := g.Const(0), g.Local(0)
-	for i, c := range components {
-		if c.discrete != l.discrete {
-			b.failf(at, "a mixture cannot join counts with continuous values, as in %s and %s", first.name, c.name)
-		}
-		b.requireIn(l, at, weights[i], constraint.AtLeast(0), "a weight of the mixture")
-		sum, l.needs = b.plus(sum, weights[i]), append(l.needs, c.needs...)
-		l.low, l.high, l.circular = b.lesser(l.low, c.low), b.greater(l.high, c.high), l.circular && c.circular
-		if c.gaps || c.contains(probe) != first.contains(probe) {
-			l.gaps, l.want = true, "a value that one of its components can take"
+		return func(theta []float64) float64 {
+			mu.Lock()
+			defer mu.Unlock()
+			return f(theta)
 		}
 	}
-	b.requireIn(l, at, sum, constraint.Positive, "the sum of the mixture's weights")
-	l.contains = func(x expr.Expr) expr.Expr {
-		contains := g.Const(0)
-		for _, c := range components {
-			contains = b.or(contains, c.contains(x))
-		}
-		return contains
-	}
-	// add weighs the components' values. If those may be -Inf, a floor keeps two
-	// such from meeting, which would give NaN.
-	add := func(mayVanish bool, value func(c *law) expr.Expr) (total expr.Expr) {
-		for i, c := range components {
-			switch term := b.plus(g.Builtin("log", weights[i]), value(c)); {
-			case i > 0:
-				total = g.Builtin("logaddexp", total, term)
-			case mayVanish:
-				total = g.Builtin("max", term, g.Const(-1e300))
-			default:
-				total = term
+	reports = slices.Clone(reports)
+	for i, r := range reports {
+		reports[i].Func = locked(r.Func)
+		if r.Grad != nil {
+			reports[i].Grad = func(dst, theta []float64) {
+				mu.Lock()
+				defer mu.Unlock()
+				r.Grad(dst, theta)
 			}
 		}
-		if mayVanish {
-			total = b.choose(b.below(total, g.Const(-1e299)), b.never(), total)
-		}
-		return b.minus(total, g.Builtin("log", sum))
 	}
-	l.logProb = func(x expr.Expr, _ bool) expr.Expr {
-		if l.gaps {
-			return add(true, func(c *law) expr.Expr {
-				return b.choose(b.atSplice(c, components, x), b.never(), b.logProbAnywhere(c, x))
-			})
-		}
-		edged := slices.ContainsFunc(components, func(c *law) bool { return c.logProb(x, true) != c.logProb(x, false) })
-		return add(edged, func(c *law) expr.Expr { return c.logProb(x, true) })
-	}
-	spans := func(c *law) bool { return c.low == l.low && c.high == l.high }
-	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
-		return add(true, func(c *law) expr.Expr {
-			switch {
-			case spans(c):
-				return c.logTail(x, upper)
-			case upper:
-				return b.logMass(c, x, b.infinity(), false)
-			}
-			return b.logMass(c, b.never(), x, false)
-		})
-	}
-	l.logBetween = func(from, to expr.Expr, narrow bool) expr.Expr {
-		return add(true, func(c *law) expr.Expr {
-			if spans(c) {
-				return c.logBetween(from, to, narrow)
-			}
-			return b.logMass(c, from, to, narrow)
-		})
-	}
-	l.propose = func(p *proposal, s *sample) { p.divide(l, s) }
-	return l
-}
-
-// atSplice is 1 where x is both the low end of c and the high end of another
-// component. Such a value belongs to the lower one alone, or it would count twice.
-func (b *builder) atSplice(c *law, components []*law, x expr.Expr) expr.Expr {
-	spliced := b.g.Const(0)
-	for _, other := range components {
-		if other != c && !c.discrete && other.high != b.infinity() && c.low != b.never() {
-			meets := b.and(b.g.Apply(expr.Equal, other.high, c.low), b.g.Apply(expr.Equal, x, c.low))
-			spliced = b.or(spliced, b.and(meets, other.contains(x)))
-		}
-	}
-	return spliced
-}
-
-// density returns the law proportional to exp(logf), for u from lo to hi.
-func (b *builder) density(u, logf, lo, hi expr.Expr, at int) *law {
-	l := b.newLaw("the density", support{})
-	finite, within := l.contains, func(x expr.Expr) expr.Expr { return b.and(b.atMost(lo, x), b.atMost(x, hi)) }
-	b.require(l, at, b.below(lo, hi), lo, "the start of the density's range", "less than its end")
-	b.addIntegrals(l, u, logf, lo, hi, true)
-	if inside := l.logProb; b.g.UsesParams(lo) || b.g.UsesParams(hi) {
-		inner := b.inner(&law{low: lo, high: hi})
-		l.logProb = func(x expr.Expr, _ bool) expr.Expr {
-			return b.choose(within(x), inside(b.choose(within(x), x, inner), true), b.never())
-		}
-		return l
-	}
-	l.low, l.high, l.want = lo, hi, "a finite number in its range"
-	l.contains = func(x expr.Expr) expr.Expr { return b.and(finite(x), within(x)) }
-	return l
+	return locked(penalty), reports
 }

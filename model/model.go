@@ -1,112 +1,97 @@
 package model
 
 import (
-	"cmp"
-	"sync"
-
-	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/syntax"
 )
 
 // A Model is a log-likelihood that awaits its data.
-type Model interface {
-	// Uses lists the columns that the model reads, so that a reader of files
-	// converts no others. Nil stands for every column, as numbers.
-	Uses() []Use
-	// Bind checks the model against the data and joins the two.
-	Bind(data *Data) (*Bound, error)
+//
+//	Uses() []Use                      // the columns that it reads; nil for all, as numbers
+//	Bind(data *Data) (*Bound, error) // checks it against the data, and joins the two
+type Model = bind.Model
+
+// A Param declares one parameter, or a block of them.
+//
+//	Name   string
+//	Domain constraint.Domain // bounds a single parameter; the zero value is the real line
+//	Block  *constraint.Space // if set, a parameter for each entry, such as of constraint.Simplex(3)
+//	Start  []float64         // a hint, never required: one value, or one for each entry; NaN for none
+//
+// The entries of a block are named w[1], w[2], … and are adjacent in theta.
+type Param = bind.Param
+
+// Parse compiles a model written in the formula language, such as
+//
+//	param shape, scale > 0
+//	loglik = log(shape/scale) + (shape - 1)*log(x/scale) - (x/scale)^shape
+//
+// The language is described in docs/language.md. An error is a
+// *[FormulaError]. Parse once and fit many times: a Formula keeps the programs
+// that it compiles.
+func Parse(source string) (*Formula, error) { return bind.Parse(source, nil) }
+
+// A Formula is a [Model] compiled by [Parse] or [Observed.Compile]. It has exact
+// derivatives, and is safe for concurrent use.
+//
+//	String() string // the text that it was parsed from, if any
+//	Opaque() Model
+//	WithCoding(c Coding) (*Formula, error)
+//	Apply(data *Data, theta []float64) (*Applied, error)
+//
+// Opaque is the same model as a [Func] would state it, with no derivatives, and without
+// the starts that families propose. It shows what a fit of a Go function does.
+//
+// WithCoding is the model with the levels of an earlier fit, and so the same parameters
+// on any rows. Those need not hold every level, but one that is new is an error.
+//
+// Apply joins the model at theta to new rows, which need only the covariates of its
+// distributions. A model with factors or text must come from WithCoding.
+type Formula = bind.Formula
+
+// A FormulaError is a fault at one place in a formula. [Parse] returns one, and
+// so does Bind for a column that the data lacks.
+//
+//	Line, Column int    // both count from 1, the column in characters
+//	Text         string // the line
+//	Message      string
+type FormulaError = syntax.Error
+
+// A PanicError reports a panic in one of a model's functions.
+//
+//	Place string // the row, constraint or report, if there is one
+//	Point string // the parameters, such as "mu = 1, sigma = 2"
+//	Cause any    // the value passed to panic, which Unwrap returns if it is an error
+type PanicError = bind.PanicError
+
+// A Report is a quantity derived from the parameters. A fit gives it an estimate,
+// a standard error and an interval of its own. Write its Func, or have [Quantile],
+// [CDF] or [Survival] make one.
+//
+//	Name   string
+//	Func   func(theta []float64) float64
+//	Grad   func(dst, theta []float64) // optional: stores the gradient of Func in dst
+//	Domain constraint.Domain          // its range, which no interval leaves; by default the real line
+//
+// Func takes its turn with the model's other functions, so it must not call
+// a [Distribution] of the same model unless that model is Concurrent.
+type Report = bind.Report
+
+// Covariates is a map that gives columns a value each: a number, or a string for text.
+type Covariates = bind.Covariates
+
+// Quantile returns the report of the value that the model's distribution is at or
+// below with probability p. At gives each of its covariates a value, and is nil if
+// there are none. Censoring is ignored, but truncation is not. A count has no
+// such report.
+func Quantile(name string, p float64, at Covariates) Report {
+	return bind.Ask(name, bind.AskQuantile, p, at)
 }
 
-// A Use is a column that a model reads.
-type Use struct {
-	Name string // if empty, it stands for all the others, as numbers
-	Kind Kind
-	// OtherEnd is set if the column is one end of an interval, and names the other.
-	// Where that has a value, this one may be NaN, which is an open end.
-	OtherEnd string
-}
+// CDF is as [Quantile], for the probability of a value at or below x.
+func CDF(name string, x float64, at Covariates) Report { return bind.Ask(name, bind.AskCDF, x, at) }
 
-// A Kind says how the cells of a column are to be read.
-type Kind uint8
-
-// The kinds of column.
-const (
-	AsNumbers Kind = iota
-	AsText
-	// AsLevels is numbers if every cell is one, and else text. It is text too if
-	// a number is written in two ways, as the labels 3.1 and 3.10 are.
-	AsLevels
-	// AsEither is all numbers or all text. A mixture is an error, since one stray
-	// word would turn a covariate into a factor. So are dates, percentages and sums of money.
-	AsEither
-)
-
-// A Bound is a model joined to its data. Its fields must not be changed.
-type Bound struct {
-	// Names has one entry for each parameter, with blocks spelled out.
-	Names []string
-	// Coding has the levels that the model found in the data, if it has factors or text.
-	Coding Coding
-	// Space is where the parameters may lie.
-	Space *constraint.Space
-	// Start has a hint for each parameter, or NaN where there is none.
-	Start []float64
-	// Starts are points that the model proposes for this data, best first. They
-	// agree with Start, and also have NaN where they propose nothing.
-	Starts [][]float64
-	// Outcomes has the model's distributions: one for each line with ~, or for a
-	// Go function's response. It is empty for a bare log-likelihood.
-	Outcomes []*Outcome
-	// Censored counts the observations of outcomes that were not seen exactly.
-	Censored float64
-	// OpenEnded counts the rows in which a missing end of an interval was taken as open.
-	OpenEnded int
-	// Hashes has a hash of all the observations of each outcome, without their truncation.
-	Hashes []uint64
-	// Penalized says that a penalty is subtracted from the log-likelihood.
-	Penalized bool
-	// Reports are the quantities that the model derives from its parameters. Their
-	// functions are safe for concurrent use, and take Turn themselves. A panic in
-	// one goes on as a *PanicError.
-	Reports []Report
-	// Rows holds the columns that the model reads.
-	Rows *Rows
-	// Form is the log-likelihood in the form that package objective evaluates:
-	// a *Func, a *Sample or a compiled formula.
-	Form any
-	// Penalty is minus the penalty, as such a form with no columns, or is nil.
-	Penalty any
-	// Turn is held during every call into a function that is not safe for
-	// concurrent use. It is nil if all are.
-	Turn sync.Locker
-
-	angles []int // the parameters that matter only up to whole turns
-}
-
-// Tidy changes theta to the usual one among the points that mean the same: it
-// brings the mean of an angle into (-π, π].
-func (b *Bound) Tidy(theta []float64) {
-	for _, i := range b.angles {
-		theta[i] = wrapAngle(theta[i])
-	}
-}
-
-// newBound lays out the parameters and adds the constraints to their space.
-func newBound(params []Param, constraints []constraint.Constraint, rows *Rows, form any) (*Bound, error) {
-	b := &Bound{Rows: rows, Form: form}
-	if err := b.declare(params); err != nil {
-		return nil, err
-	}
-	b.Space = b.Space.With(constraints...)
-	if err := b.Space.Check(); err != nil {
-		return nil, err
-	}
-	return b, nil
-}
-
-// completed returns b with the reports and penalties that are Go functions.
-func (b *Bound) completed(reports []Report, penalties ...penalty) (*Bound, error) {
-	if err := cmp.Or(b.addReports(reports), b.penalize(penalties...)); err != nil {
-		return nil, err
-	}
-	return b, nil
+// Survival is as [Quantile], for the probability of a value above x.
+func Survival(name string, x float64, at Covariates) Report {
+	return bind.Ask(name, bind.AskSurvival, x, at)
 }

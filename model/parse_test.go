@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 )
 
@@ -47,7 +48,7 @@ func TestParseExpressions(t *testing.T) {
 		"`x`*a":                            6,
 	} {
 		b := mustBindFormula(t, mustParse(t, "\ufeffparam a\nloglik = "+source).Opaque(), model.Numbers("x", []float64{3}))
-		if got := b.Form.(*model.Func).LogProb([]float64{2})([]float64{3}); got != want {
+		if got := bind.TermsOf(b).Rows.(*bind.Function).LogProb([]float64{2})([]float64{3}); got != want {
 			t.Errorf("%s is %v, want %v", source, got, want)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 )
@@ -103,7 +104,7 @@ func TestPenaltyOfEveryForm(t *testing.T) {
 			wantNear(t, name+": its curvature", jet.Hess.At(0, 0), 2.5, 1e-5, 0)
 		}
 		if b := mustBindFormula(t, m, data.Columns...); len(b.Outcomes) > 0 {
-			if s, err := b.Simulate(t.Context(), fit.Estimates, rand.New(rand.NewPCG(1, 2)), nil); err != nil || !s.Penalized || s.Penalty == nil {
+			if s, err := b.Simulate(t.Context(), fit.Estimates, rand.New(rand.NewPCG(1, 2)), nil); err != nil || !s.Penalized || bind.TermsOf(s).Penalty == nil {
 				t.Errorf("%s: a simulation lost the penalty: %v", name, err)
 			}
 		}

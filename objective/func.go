@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
@@ -25,7 +26,7 @@ const (
 // A funcKernel sums a Go function over rows.
 type funcKernel struct {
 	env
-	model   *model.Func
+	model   *bind.Function
 	rows    *model.Rows
 	pass    *pass
 	callers []*caller
@@ -36,9 +37,9 @@ type funcKernel struct {
 	termsDst []float64
 }
 
-func newFuncKernel(e env, m *model.Func, rows *model.Rows) *funcKernel {
+func newFuncKernel(e env, m *bind.Function, rows *model.Rows) *funcKernel {
 	threads, n := e.threads, len(e.bound.Names)
-	if !m.Concurrent {
+	if len(e.turns) > 0 {
 		threads = 1
 	}
 	k := &funcKernel{env: e, model: m, rows: rows, sums: make([]float64, 2+n)}
@@ -82,10 +83,8 @@ func (k *funcKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 func (k *funcKernel) terms(dst, theta []float64) error { return k.run(k.sums[:1], theta, dst, false) }
 
 func (k *funcKernel) run(sums, theta, terms []float64, pastNaN bool) error {
-	if turn := k.bound.Turn; turn != nil {
-		turn.Lock()
-		defer turn.Unlock()
-	}
+	k.turns.Lock()
+	defer k.turns.Unlock()
 	k.theta, k.termsDst = theta, terms
 	for _, c := range k.callers {
 		c.staged, c.logProb, c.score = false, nil, nil
@@ -129,10 +128,8 @@ func (k *funcKernel) scores(dst [][]float64, rows *model.Rows, theta []float64, 
 	if k.model.Score == nil {
 		return false, nil
 	}
-	if turn := k.bound.Turn; turn != nil {
-		turn.Lock()
-		defer turn.Unlock()
-	}
+	k.turns.Lock()
+	defer k.turns.Unlock()
 	c := newFuncKernel(k.env, k.model, rows).callers[0]
 	c.theta, c.at = theta, -1
 	defer c.catch(&err)
@@ -175,7 +172,7 @@ func (c *caller) catch(err *error) {
 		if c.at >= 0 {
 			place = c.rows.Where(c.at)
 		}
-		*err = &model.PanicError{Place: place, Point: c.bound.Describe(c.theta), Cause: cause}
+		*err = &model.PanicError{Place: place, Point: bind.Describe(c.bound.Names, c.theta), Cause: cause}
 	}
 }
 

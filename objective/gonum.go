@@ -23,7 +23,8 @@ func Problem(o Objective) optimize.Problem {
 		jet Jet
 	)
 	at := func(x []float64, order Order) {
-		if calculus.Along(s.eval, o.Exact(), &jet, x, nil, order); math.IsInf(jet.F, 1) {
+		calculus.Along(s.eval, o.Exact(), &jet, x, nil, order)
+		if math.IsInf(jet.F, 1) {
 			jet.Reset(len(x), order)
 			jet.F = math.Inf(1)
 		}

@@ -12,11 +12,12 @@ package objective
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
 
-	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/mat"
 )
@@ -34,22 +35,25 @@ func New(ctx context.Context, b *model.Bound, threads int) (Objective, error) {
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	e := env{ctx: ctx, bound: b, threads: threads, tally: new(tally)}
-	switch form := b.Form.(type) {
-	case *model.Sample:
+	terms := bind.TermsOf(b)
+	e := env{ctx: ctx, bound: b, penalty: terms.Penalty, turns: terms.Turns, threads: threads, tally: new(tally)}
+	switch form := terms.Rows.(type) {
+	case *bind.WholeSample:
 		return &likelihood{env: e, kernel: e.penalize(newSampleKernel(e, form, ""), 1)}, nil
-	case *expr.Total:
-		return newRowSum(e, b.Rows, newFormulaKernel(e, form, b.Rows), 1), nil
-	case *model.Func:
+	case bind.Compiled:
+		return newRowSum(e, b.Rows, newFormulaKernel(e, form.Total, b.Rows), 1), nil
+	case *bind.Function:
 		return newRowSum(e, b.Rows, newFuncKernel(e, form, b.Rows), 1), nil
 	}
-	return nil, fmt.Errorf("objective: cannot evaluate a model of form %T", b.Form)
+	return nil, errors.New("objective: the model is not bound to any rows")
 }
 
 // An env is what all the objectives of one fit share.
 type env struct {
 	ctx     context.Context
 	bound   *model.Bound
+	penalty bind.Form
+	turns   bind.Turns
 	threads int
 	*tally
 }

@@ -3,7 +3,7 @@ package objective
 import (
 	"math"
 
-	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -19,16 +19,17 @@ type penalized struct {
 
 // penalize returns k with the model's penalty, if it has one, added so many times.
 func (e env) penalize(k kernel, times float64) kernel {
-	if e.bound.Penalty == nil || times == 0 {
+	if e.penalty == nil || times == 0 {
 		return k
 	}
 	once := *e.bound
 	once.Rows, e.bound = &model.Rows{Len: 1, N: 1}, &once
 	p := &penalized{kernel: k, times: times}
-	if form, ok := once.Penalty.(*expr.Total); ok {
-		p.penalty = newFormulaKernel(e, form, once.Rows)
-	} else {
-		p.penalty = newSampleKernel(e, once.Penalty.(*model.Sample), "the penalty")
+	switch form := e.penalty.(type) {
+	case bind.Compiled:
+		p.penalty = newFormulaKernel(e, form.Total, once.Rows)
+	case *bind.WholeSample:
+		p.penalty = newSampleKernel(e, form, "the penalty")
 	}
 	return p
 }

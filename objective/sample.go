@@ -3,6 +3,7 @@ package objective
 import (
 	"math"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -11,7 +12,7 @@ import (
 // A sampleKernel evaluates one function of the whole sample.
 type sampleKernel struct {
 	env
-	model       *model.Sample
+	model       *bind.WholeSample
 	place       string // of a panic
 	theta, grad []float64
 	// The function gets copies of the columns, renewed for every call, in a
@@ -19,7 +20,7 @@ type sampleKernel struct {
 	copies, columns [][]float64
 }
 
-func newSampleKernel(e env, m *model.Sample, place string) *sampleKernel {
+func newSampleKernel(e env, m *bind.WholeSample, place string) *sampleKernel {
 	n, rows := len(e.bound.Names), e.bound.Rows
 	k := &sampleKernel{env: e, model: m, place: place, theta: make([]float64, n), grad: make([]float64, n)}
 	for range rows.Columns {
@@ -37,16 +38,14 @@ func (k *sampleKernel) exact() Order {
 }
 
 func (k *sampleKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Order, _ bool) (err error) {
-	if turn := k.bound.Turn; turn != nil {
-		turn.Lock()
-		defer turn.Unlock()
-	}
+	k.turns.Lock()
+	defer k.turns.Unlock()
 	if err := k.ctx.Err(); err != nil {
 		return err
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &model.PanicError{Place: k.place, Point: k.bound.Describe(theta), Cause: cause}
+			err = &model.PanicError{Place: k.place, Point: bind.Describe(k.bound.Names, theta), Cause: cause}
 		}
 	}()
 	k.renew(theta)

@@ -56,7 +56,8 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 	if basis == nil {
 		return nil, errors.New("objective: the scores need a basis")
 	}
-	if threads = s.threads; b.Turn != nil {
+	threads = s.threads
+	if len(s.turns) > 0 {
 		threads = 1
 	}
 	p := newPass(ctx, s.rows.Len, chunkStep, chunkStep, threads)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 )
@@ -28,7 +29,7 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 		return nil, fmt.Errorf("only a verified maximum is drawn: %w", err)
 	}
 	settings = cmp.Or(settings, new(Settings))
-	bound, err := bind(fit, data)
+	bound, err := bindFit(fit, data)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 	return f, nil
 }
 
-func bind(fit *mle.Result, data *model.Data) (*model.Bound, error) {
+func bindFit(fit *mle.Result, data *model.Data) (*model.Bound, error) {
 	bound, err := fit.Model().Bind(data)
 	if err == nil && bound.Rows.Len != fit.Rows {
 		return nil, mle.ErrOtherData
@@ -91,11 +92,11 @@ func Ranking(ranking *mle.Ranking, data *model.Data) (*Figure, error) {
 		if e.Err != nil {
 			break
 		}
-		bound, err := bind(e.Fit, data)
+		bound, err := bindFit(e.Fit, data)
 		if err != nil {
 			return nil, err
 		}
-		o, err := model.Only(bound.Outcomes)
+		o, err := bind.Only(bound.Outcomes)
 		if err != nil {
 			return nil, err
 		}

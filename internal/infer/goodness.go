@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
@@ -18,7 +19,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	none := func(reason string) *inference.Goodness {
 		return &inference.Goodness{KS: NoTest(reason), AD: NoTest(reason), Pearson: NoTest(reason)}
 	}
-	if _, err := model.Only(t.problem.Fitted.Outcomes); err != nil {
+	if _, err := bind.Only(t.problem.Fitted.Outcomes); err != nil {
 		return none(err.Error()), nil
 	}
 	responses := t.problem.Responses()

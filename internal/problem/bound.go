@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
@@ -15,7 +17,7 @@ import (
 
 // New joins a model to its data, on up to the given number of threads.
 func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
-	b, err := m.Bind(data.OnThreads(threads))
+	b, err := m.Bind(frame.OnThreads(data, threads))
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +25,7 @@ func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
 		return own.problem(b)
 	}
 	p := fromBound(b)
-	p.Model, p.Fitted = m, b.Fitted(m)
+	p.Model, p.Fitted = m, bind.NewFitted(b, m)
 	p.Hints.Quantiles, p.Data.Fingerprint = quantiles(b.Rows), newFingerprint(b)
 	return p, nil
 }
@@ -33,15 +35,15 @@ func fromBound(b *model.Bound) *Problem {
 	rows := b.Rows
 	p := &Problem{
 		Likelihood: bound{b}, Names: b.Names, Space: b.Space, Hints: Hints{Start: b.Start, Starts: b.Starts},
-		Penalized: b.Penalized, Serial: b.Turn != nil,
+		Penalized: b.Penalized, Serial: len(bind.TermsOf(b).Turns) > 0,
 		Data: Summary{
 			N: rows.N, Censored: b.Censored, Rows: rows.Len, Skipped: rows.Skipped, OpenEnded: b.OpenEnded,
 			Weighted: rows.Weights != nil && !rows.Sampling, Sampling: rows.Sampling,
-			Clusters: rows.ClusterCount, EffectiveClusters: effectiveClusters(rows), Source: rows.Origin(),
+			Clusters: rows.ClusterCount, EffectiveClusters: effectiveClusters(rows), Source: frame.SourceOf(rows),
 		},
 	}
-	switch b.Form.(type) {
-	case *model.Func, *model.Sample:
+	switch bind.TermsOf(b).Rows.(type) {
+	case *bind.Function, *bind.WholeSample:
 		p.UserGradient = true
 	}
 	return p
@@ -53,6 +55,8 @@ type bound struct{ *model.Bound }
 func (b bound) Objective(ctx context.Context, threads int) (objective.Objective, error) {
 	return objective.New(ctx, b.Bound, threads)
 }
+
+func (b bound) Tidy(theta []float64) { bind.Tidy(b.Bound, theta) }
 
 func (b bound) Where(row int) string { return b.Rows.Where(row) }
 

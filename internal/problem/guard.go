@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
@@ -37,7 +38,7 @@ func (g guarded) call(theta []float64, pass func(theta []float64) error) (err er
 	defer g.turn.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &model.PanicError{Point: g.bound.Describe(theta), Cause: cause}
+			err = &model.PanicError{Point: bind.Describe(g.bound.Names, theta), Cause: cause}
 		}
 	}()
 	g.values.Add(1)

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/floats"
@@ -53,13 +54,13 @@ func Declared(m model.Model) model.Model {
 // problem returns the problem of the objective, in the space that b declares.
 func (m *ownModel) problem(b *model.Bound) (*Problem, error) {
 	p, own := fromBound(b), own{m.nll, b}
-	p.Likelihood, p.Model, p.Fitted = own, m, b.Fitted(m.Sample)
+	p.Likelihood, p.Model, p.Fitted = own, m, bind.NewFitted(b, m.Sample)
 	units, ok := m.nll.(objective.ByUnit)
 	if !ok {
 		return p, nil
 	}
-	b.Turn.Lock()
-	defer b.Turn.Unlock()
+	bind.TermsOf(b).Turns.Lock()
+	defer bind.TermsOf(b).Turns.Unlock()
 	weights := make([]float64, max(0, units.Units()))
 	for i := range weights {
 		weights[i] = units.Weight(i)
@@ -82,10 +83,13 @@ type own struct {
 	*model.Bound
 }
 
+// Tidy has nothing to do: only a family knows that a parameter is an angle.
+func (own) Tidy([]float64) {}
+
 func (o own) Where(unit int) string { return fmt.Sprint("unit ", unit) }
 
 func (o own) Objective(ctx context.Context, _ int) (objective.Objective, error) {
-	g := guarded{ctx, o.nll, o.Bound, o.Turn, new(counts)}
+	g := guarded{ctx, o.nll, o.Bound, bind.TermsOf(o.Bound).Turns, new(counts)}
 	if units, ok := o.nll.(objective.ByUnit); ok {
 		return guardedUnits{g, units}, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/mat"
@@ -28,7 +29,7 @@ type Problem struct {
 	Penalized, Serial, UserGradient bool
 	// Model is what the user stated, and Fitted is what predicts from it and saves it.
 	Model  model.Model
-	Fitted *model.Fitted
+	Fitted *bind.Fitted
 }
 
 // Hints tell a search where to look.

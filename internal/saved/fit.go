@@ -3,7 +3,7 @@ package saved
 import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
-	"github.com/mle/mle/model"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/search"
 	"gonum.org/v1/gonum/mat"
 )
@@ -50,7 +50,7 @@ type Fit struct {
 	Distance          *Number          `json:"distance"`
 	Seed              uint64           `json:"seed"`
 	Others            []Maximum        `json:"other_maxima,omitempty"`
-	Model             *model.Saved     `json:"model"`
+	Model             *bind.Saved      `json:"model"`
 }
 
 // The values of a fit's Weights, and those of its CovarianceMethod.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
@@ -16,7 +17,7 @@ import (
 
 // Restored is what a saved fit needs beside its record to be a result again.
 type Restored struct {
-	Model *model.Fitted
+	Model *bind.Fitted
 	// Found is the maximum with the covariance in use. Observed is the same with the
 	// observed information, from which profiles and replicates take their steps.
 	Found, Observed *search.Result
@@ -60,7 +61,7 @@ func (f *Fit) Restore(m model.Model) (r Restored, err error) {
 }
 
 // completeQuantities checks the parameters and reports against the model.
-func (f *Fit) completeQuantities(m *model.Fitted) error {
+func (f *Fit) completeQuantities(m *bind.Fitted) error {
 	var names []string
 	for _, p := range f.Parameters {
 		names = append(names, p.Name)

@@ -1,0 +1,227 @@
+package bind
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/syntax"
+)
+
+// A block is parameters that share a name: a vector, one for each level of a
+// column, or the coefficients of linear.
+type block struct {
+	labels  []string
+	entries []expr.Expr
+	domain  constraint.Domain
+	// column is set if each row has its own entry, which is then own.
+	column string
+	own    expr.Expr
+	// open is set in a draft if the labels depend on levels.
+	open bool
+}
+
+func (k *block) example() string {
+	if k.column != "" {
+		return syntax.Spell(k.column)
+	}
+	return k.labels[0]
+}
+
+// grow adds an entry to a block, and returns it.
+func (b *builder) grow(k *block, label string) expr.Expr {
+	e := b.nextParam(k.domain)
+	k.labels, k.entries = append(k.labels, label), append(k.entries, e)
+	return e
+}
+
+// addBlock declares a block that has all its entries.
+func (b *builder) addBlock(name syntax.Token, k *block, space *constraint.Space, start []float64) {
+	b.checkRoom(name.At, 0)
+	b.declare(name, 0).block, b.blocks = k, append(b.blocks, k)
+	space.Labels = slices.Clip(k.labels)
+	b.addParam(Param{Name: name.Text, Block: space, Start: slices.Repeat(start, len(k.labels))})
+}
+
+// addVector declares name[size] or name[column].
+func (b *builder) addVector(x *syntax.Node, domain constraint.Domain, start []float64, simplex bool) *block {
+	k, size := &block{domain: domain}, x.Parts[0]
+	if b.isColumn(size) {
+		codes, levels := b.levels(size.Text, size.At)
+		k.column, k.open, k.own = size.Text, b.levelsUnknown, b.g.Pick(codes, b.size, len(levels), 0, signOf(domain))
+		for _, level := range levels {
+			b.grow(k, level)
+		}
+	} else {
+		n, ok := b.g.Constant(b.expression(size))
+		if !ok || !(n >= 1) || n != math.Floor(n) {
+			size.Begins().Failf("want the number of entries, a whole number from 1 up, or a column whose levels they are")
+		}
+		b.checkRoom(x.At, int(min(n, maxParams+1)))
+		for i := range int(n) {
+			b.grow(k, strconv.Itoa(i+1))
+		}
+	}
+	space := constraint.Vector(len(k.labels), domain)
+	if simplex {
+		space = constraint.Simplex(len(k.labels))
+	}
+	b.addBlock(x.Token, k, space, start)
+	return k
+}
+
+// entry returns the expression for name[label].
+func (b *builder) entry(x *syntax.Node) expr.Expr {
+	d, label := b.declared[x.Text], x.Parts[0]
+	switch {
+	case d == nil:
+		x.At.Failf("%s is not declared above as a vector%s", syntax.Spell(x.Text), syntax.Suggest(x.Text, b.paramNames))
+	case d.block == nil:
+		x.At.Failf("%s is a single value, and has no entries", syntax.Spell(x.Text))
+	}
+	k := d.block
+	if label.IsName() && label.Text == k.column {
+		b.mentions[k.own]++
+		return k.own
+	}
+	i := k.find(label)
+	switch {
+	case i < 0 && k.open:
+		i = len(k.entries)
+		b.grow(k, label.Text)
+	case i < 0 && label.IsName() && k.column == "" && k.labels[0] == "1":
+		label.At.Failf(`want a number from 1 to %d; for each row's own entry, declare "param %s[%s]"`, len(k.labels), syntax.Spell(x.Text), syntax.Spell(label.Text))
+	case i < 0:
+		label.At.Failf("%s has no entry %s%s", syntax.Spell(x.Text), label.Label, b.whyNoEntry(k, label.Text))
+	}
+	b.mentions[k.entries[i]]++
+	return k.entries[i]
+}
+
+// bare drops the quotes and spaces that a label may be written with.
+var bare = strings.NewReplacer(" ", "", `"`, "", "`", "").Replace
+
+// find returns the place of the one entry that a label names, or -1.
+func (k *block) find(label *syntax.Node) int {
+	text := label.Text
+	if v, err := strconv.ParseFloat(text, 64); err == nil && !slices.Contains(k.labels, text) {
+		text = frame.LevelName(v)
+	}
+	if i := slices.Index(k.labels, text); i >= 0 {
+		return i
+	}
+	text = bare(text)
+	alike := func(l string) bool { return bare(l) == text }
+	if i := slices.IndexFunc(k.labels, alike); i >= 0 && !slices.ContainsFunc(k.labels[i+1:], alike) {
+		return i
+	}
+	return -1
+}
+
+func (b *builder) whyNoEntry(k *block, label string) string {
+	for _, f := range b.coding {
+		if k.column == "" && bare(label) == bare(f.Column+"="+f.Levels[0]) {
+			return ": the first level is the reference, whose coefficient is 0"
+		}
+	}
+	if k.column != "" {
+		if hint := syntax.Suggest(label, []string{k.column}); hint != "" {
+			return hint
+		}
+	}
+	return frame.Offer(label, k.labels)
+}
+
+// withBlockEntries returns es with a row's own entry, if it has one use, replaced by all
+// of its block. That use is then counted for each.
+func (b *builder) withBlockEntries(es []expr.Expr) []expr.Expr {
+	for _, k := range b.blocks {
+		if k.column == "" {
+			continue
+		}
+		for _, e := range k.entries {
+			b.mentions[e] += b.mentions[k.own]
+		}
+		if slices.Contains(es, k.own) {
+			es = slices.Concat(es, k.entries)
+		}
+	}
+	return es
+}
+
+// linear declares the coefficients of linear(name, terms…), and returns the predictor.
+func (b *builder) linear(x *syntax.Node) expr.Expr {
+	switch {
+	case b.reporting != nil:
+		x.At.Failf("linear declares parameters, which a report cannot; make it a named value")
+	case len(x.Parts) == 0 || x.Parts[0].Form != syntax.Leaf || !x.Parts[0].IsName():
+		x.At.Failf("linear begins with a name for its coefficients, as in linear(b, age, sex)")
+	}
+	name, terms := x.Parts[0].Token, x.Parts[1:]
+	if b.declared[name.Text] != nil {
+		name.At.Failf("%s is already declared on line %d, and linear declares its own coefficients", syntax.Spell(name.Text), b.declared[name.Text].At.Line())
+	}
+	b.checkParamName(name)
+	b.checkRoom(x.At, len(terms))
+	k, seen := new(block), map[string]bool{"intercept": true}
+	sum := b.grow(k, "intercept")
+	for _, t := range terms {
+		label, term := b.term(k, t)
+		if seen[label] {
+			t.Begins().Failf("%s already has the term %s", syntax.Spell(name.Text), label)
+		}
+		b.checkRoom(t.Begins(), 0)
+		seen[label], sum = true, b.plus(sum, term)
+	}
+	for _, e := range k.entries {
+		b.mentions[e]++
+	}
+	b.addBlock(name, k, constraint.Vector(len(k.labels), constraint.Real), nil)
+	return sum
+}
+
+// term adds the coefficients for one term of linear, and returns its part of the sum.
+func (b *builder) term(k *block, t *syntax.Node) (label string, part expr.Expr) {
+	var value expr.Expr
+	switch label = t.Label; {
+	case t.Form == syntax.Call && t.Is("factor"):
+		if len(t.Parts) != 1 || !b.isColumn(t.Parts[0]) {
+			t.At.Failf("factor takes the name of one column")
+		}
+		return t.Parts[0].Text + "=", b.contrasts(k, t.Parts[0].Token)
+	case b.isColumn(t):
+		b.read(t.Text, t.At, func(r *usage) { r.term = true })
+		if factor := frame.FactorOf(b.coding, t.Text); factor != nil && !factor.Numeric {
+			return t.Text + "=", b.contrasts(k, t.Token)
+		}
+		label, value = t.Text, b.place(t.Text, t.At, false)
+		k.open = k.open || b.levelsUnknown && !b.usages[t.Text].numbers
+	default:
+		if value = b.dataExpression(t, "a term of linear"); !b.g.UsesRows(value) {
+			t.Begins().Failf("the term is the same in every row, and linear has an intercept already")
+		}
+		if t.Form == syntax.Leaf {
+			label = t.Text
+		}
+	}
+	return label, b.g.Apply(expr.Mul, b.grow(k, label), value)
+}
+
+// contrasts adds a coefficient for each level of a column but the first, and
+// returns the row's own.
+func (b *builder) contrasts(k *block, column syntax.Token) expr.Expr {
+	codes, levels := b.levels(column.Text, column.At)
+	if len(levels) == 1 {
+		column.At.Failf("%s is %q in every row, so it has no effect to estimate; leave the term out", syntax.Spell(column.Text), levels[0])
+	}
+	own := b.g.Pick(codes, b.size, len(levels), 1, 0)
+	for _, level := range levels[1:] {
+		b.grow(k, column.Text+"="+level)
+	}
+	k.open = b.levelsUnknown
+	return own
+}

@@ -1,0 +1,382 @@
+package bind
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/syntax"
+)
+
+// Limits on a formula. They keep the time and memory of compiling it modest.
+const (
+	maxParams      = 2000
+	maxConstraints = 2000
+	maxReports     = 2000
+	maxOperations  = 50_000 // distinct ones
+)
+
+// A builder gives statements their meaning, one after another.
+type builder struct {
+	*program
+	start    syntax.Pos // of the text, for an error about all of it
+	g        *expr.Graph
+	declared map[string]*declaration
+	columnOf map[string]int
+	codesOf  map[string]int // the columns that hold levels
+	blocks   []*block
+	// With levelsUnknown, needsLevels is set once the model is seen to depend on them.
+	levelsUnknown, needsLevels bool
+	calls                      map[string]*goCall
+	values                     []*declaration // the named values, in order
+
+	constraints      []relation
+	penaltyTerms     []expr.Expr
+	reportStatements []*syntax.Statement
+	reporting        *reporter // set while a report's expression is read
+
+	size     int                 // the number of parameters, with blocks spelled out
+	domains  []constraint.Domain // of each
+	mentions map[expr.Expr]int   // how often each declared name is used
+	angles   []expr.Expr         // the means of circular families
+	terms    []expr.Term
+	scope    *scope // set while a family's formulas are read
+	// precise is set while those formulas' precise forms are wanted.
+	precise bool
+
+	// Once the program is compiled, mu guards all this.
+	mu         sync.Mutex
+	simulation *program // for simulated values
+}
+
+// A declaration is a parameter or a named value.
+type declaration struct {
+	syntax.Token
+	e     expr.Expr
+	used  bool
+	block *block // in place of e
+}
+
+// A relation is a constraint in the form e = 0 or e ≤ 0.
+type relation struct {
+	text     string
+	e        expr.Expr
+	equality bool
+}
+
+// build gives a spec its meaning, and compiles it unless it needs levels that are unknown.
+func build(spec *Spec, c frame.Coding, levelsUnknown bool) (_ *builder, err error) {
+	defer syntax.Catch(&err)
+	b := newBuilder(spec, c, levelsUnknown)
+	if spec.Direct != nil { // its row is the first columns
+		for _, name := range spec.Direct.Columns {
+			b.column(name, b.start)
+		}
+	}
+	for _, s := range spec.Statements {
+		b.add(s)
+	}
+	b.checkWhole()
+	if !b.needsLevels {
+		b.finish()
+	}
+	return b, nil
+}
+
+func newBuilder(spec *Spec, c frame.Coding, levelsUnknown bool) *builder {
+	b := &builder{
+		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}}},
+		g:       expr.NewGraph(), levelsUnknown: levelsUnknown, calls: map[string]*goCall{},
+		declared: map[string]*declaration{}, columnOf: map[string]int{}, codesOf: map[string]int{}, mentions: map[expr.Expr]int{},
+	}
+	b.hasText = spec.Text != "" || spec.Statements == nil
+	if b.hasText {
+		b.start = syntax.Start(spec.Text)
+	}
+	return b
+}
+
+// lookUp returns what a name is declared as, or nil.
+func (b *builder) lookUp(name syntax.Token) *declaration {
+	if name.Kind == syntax.ColumnToken {
+		return nil
+	}
+	return b.declared[name.Text]
+}
+
+func (b *builder) addParam(p Param) {
+	b.paramNames = append(b.paramNames, p.Name)
+	p.Name = cmp.Or(b.spec.Aliases[p.Name], p.Name)
+	b.params = append(b.params, p)
+}
+
+// add gives one statement its meaning.
+func (b *builder) add(s *syntax.Statement) {
+	switch s.Kind {
+	case syntax.ParamStatement:
+		b.addParams(s)
+	case syntax.ValueStatement:
+		b.values = append(b.values, b.declare(s.Names[0].Token, b.expression(s.Value)))
+	case syntax.ConstraintStatement:
+		b.addConstraint(s)
+	case syntax.WeightStatement:
+		b.addDesign(s, &b.design.Weight, "weight")
+	case syntax.SamplingStatement:
+		b.addDesign(s, &b.design.SamplingWeight, "sampling weight")
+	case syntax.ClusterStatement:
+		b.addDesign(s, &b.design.Cluster, "cluster")
+	case syntax.PenaltyStatement:
+		b.penaltyTerms = append(b.penaltyTerms, b.ofParams(s.Value, "penalty", func() expr.Expr { return b.expression(s.Value) }))
+	case syntax.ReportStatement:
+		if len(b.reportStatements) == maxReports {
+			s.At.Failf("the model has more than the limit of %d reports", maxReports)
+		}
+		b.reportStatements = append(b.reportStatements, s)
+	case syntax.DistributionStatement:
+		b.addDistribution(s)
+	case syntax.FunctionStatement:
+		b.addFunction(s.Names[0].Text)
+	}
+}
+
+func (b *builder) declare(name syntax.Token, e expr.Expr) *declaration {
+	if d := b.declared[name.Text]; d != nil {
+		name.At.Failf("%s is already declared on line %d", syntax.Spell(name.Text), d.At.Line())
+	}
+	d := &declaration{Token: name, e: e}
+	b.declared[name.Text] = d
+	return d
+}
+
+func (b *builder) addParams(s *syntax.Statement) {
+	domain, start := b.domain(s.Clauses), []float64(nil)
+	for _, c := range s.Clauses {
+		if !c.Word.Is("start") {
+			continue
+		}
+		if start != nil {
+			c.Word.At.Failf("the line has two starts")
+		}
+		start = []float64{b.constant(c.Value)}
+		if !domain.Contains(start[0]) {
+			c.Value.Begins().Failf("the start %v is outside %v", start[0], domain)
+		}
+	}
+	simplex := slices.ContainsFunc(s.Clauses, func(c syntax.Clause) bool { return c.Value == nil })
+	for _, name := range s.Names {
+		b.checkParamName(name.Token)
+		switch {
+		case name.Form == syntax.Index:
+			b.addVector(name, domain, start, simplex)
+		case simplex:
+			name.At.Failf("a simplex needs a vector, as in param %s[3] in simplex", syntax.Spell(name.Text))
+		default:
+			b.checkRoom(name.At, 1)
+			b.declare(name.Token, b.nextParam(domain))
+			b.addParam(Param{Name: name.Text, Domain: domain, Start: start})
+		}
+	}
+}
+
+func (b *builder) checkParamName(name syntax.Token) {
+	if name.Text == "loglik" {
+		name.At.Failf("loglik cannot be a parameter")
+	}
+	if column := slices.Index(b.columns, name.Text); column >= 0 {
+		b.columnAt[column].Failf("%s is used before its declaration on line %d", syntax.Spell(name.Text), name.At.Line())
+	}
+}
+
+func (b *builder) checkRoom(at syntax.Pos, params int) {
+	if b.size+params > maxParams {
+		at.Failf("the model has more than the limit of %d parameters", maxParams)
+	}
+}
+
+func (b *builder) nextParam(d constraint.Domain) expr.Expr {
+	b.size, b.domains = b.size+1, append(b.domains, d)
+	return b.g.Param(b.size-1, signOf(d))
+}
+
+func signOf(d constraint.Domain) expr.Sign {
+	lo, closed := d.Lower()
+	if !closed {
+		lo = math.Nextafter(lo, math.Inf(1))
+	}
+	hi, _ := d.Upper()
+	return expr.SignOf(lo, hi)
+}
+
+// domain returns the interval that a declaration's clauses state.
+func (b *builder) domain(clauses []syntax.Clause) constraint.Domain {
+	const below, above = 0, 1
+	var closed, given [2]bool
+	ends := [2]float64{math.Inf(-1), math.Inf(1)}
+	var domain constraint.Domain
+	for _, c := range clauses {
+		set := func(side int, x *syntax.Node, isClosed bool) {
+			if given[side] {
+				c.Word.At.Failf("the line has two %s bounds", [2]string{"lower", "upper"}[side])
+			}
+			ends[side], closed[side], given[side] = b.constant(x), isClosed, true
+		}
+		switch word := c.Word.Text; {
+		case c.Value == nil:
+			if given != [2]bool{} {
+				c.Word.At.Failf("a simplex takes no other bound")
+			}
+			ends, closed, given = [2]float64{0, 1}, [2]bool{true, true}, [2]bool{true, true}
+		case word == "in":
+			set(below, c.Value.Parts[0], c.Value.Is("["))
+			set(above, c.Value.Parts[1], c.Value.ClosedAbove)
+		case word[0] == '>':
+			set(below, c.Value, word == ">=")
+		case word[0] == '<':
+			set(above, c.Value, word == "<=")
+		}
+		domain = constraint.Interval(ends[below], ends[above], closed[below], closed[above])
+		if err := domain.Check(); err != nil {
+			c.Word.At.Failf("%v", err)
+		}
+	}
+	return domain
+}
+
+// constant returns the value of a bound or a start.
+func (b *builder) constant(x *syntax.Node) float64 {
+	e := b.expression(x)
+	v, ok := b.g.Constant(e)
+	switch {
+	case b.g.UsesParams(e):
+		x.Begins().Failf("want a constant; a constraint line relates parameters")
+	case !ok:
+		x.Begins().Failf("want a constant; a limit that the data sets goes in loglik, as if(x <= top, …, -inf)")
+	case math.IsNaN(v):
+		x.Begins().Failf("this is not a number")
+	}
+	return v
+}
+
+func (b *builder) addConstraint(s *syntax.Statement) {
+	x := s.Value
+	if x.Form != syntax.Operator || !x.Is("==") && !x.Is("<=") && !x.Is(">=") {
+		x.At.Failf("a constraint is ==, <= or >= between two expressions")
+	}
+	if len(b.constraints) == maxConstraints {
+		s.At.Failf("the model has more than the limit of %d constraints", maxConstraints)
+	}
+	e := b.ofParams(x, "constraint", func() expr.Expr {
+		low, high := b.expression(x.Parts[0]), b.expression(x.Parts[1])
+		if x.Is(">=") {
+			low, high = high, low
+		}
+		return b.minus(low, high)
+	})
+	b.constraints = append(b.constraints, relation{s.Text, e, x.Is("==")})
+}
+
+// ofParams returns the expression for x, which must depend on parameters alone.
+func (b *builder) ofParams(x *syntax.Node, what string, meaning func() expr.Expr) expr.Expr {
+	known := len(b.columns)
+	e := meaning()
+	switch {
+	case len(b.columns) > known:
+		name := b.columns[known]
+		b.columnAt[known].Failf("a %s is on parameters alone, and %s is not one%s", what, syntax.Spell(name), syntax.Suggest(name, b.paramNames))
+	case b.g.UsesRows(e):
+		x.Begins().Failf("a %s is on parameters alone, and this one uses a column", what)
+	case !b.g.UsesParams(e):
+		x.Begins().Failf("the %s has no parameter", what)
+	}
+	return e
+}
+
+// checkWhole checks the model as a whole.
+func (b *builder) checkWhole() {
+	loglik := b.declared["loglik"]
+	at := b.start
+	switch {
+	case loglik != nil && len(b.lines) > 0:
+		loglik.At.Failf("the model has both loglik and a line with ~; state the whole likelihood in one of the two ways")
+	case loglik != nil:
+		at, b.terms = loglik.At, []expr.Term{{Where: b.g.Const(1), Value: loglik.e}}
+	case len(b.lines) > 0:
+		at = b.lines[0].at
+	default:
+		for _, d := range slices.Backward(b.values) {
+			if hint := syntax.Suggest(d.Text, []string{"loglik"}); hint != "" {
+				d.At.Failf("the model has no loglik%s", hint)
+			}
+		}
+		b.start.Failf(`the model has no line "loglik = …" to give the log-density of a row, and none with ~`)
+	}
+	if len(b.params) == 0 {
+		at.Failf(`the model has no parameters; declare them above, as in "param mu"`)
+	}
+	b.addReports()
+	for _, d := range b.values {
+		b.valueNames = append(b.valueNames, d.Text)
+		if !d.used && d != loglik {
+			b.unused(d)
+		}
+	}
+	b.findOpenEnds()
+}
+
+// finish compiles the likelihood, the penalty and the constraints.
+func (b *builder) finish() {
+	n := b.size
+	b.reports = append(b.reports, b.spec.Reports...)
+	if b.spec.Penalty != nil {
+		b.penalties = append(b.penalties, penalty{value: b.spec.Penalty, size: n})
+		b.angles = nil // a whole turn may change the penalty
+	}
+	if b.penaltyTerms != nil {
+		penalty := b.g.Const(0)
+		for _, e := range b.penaltyTerms {
+			penalty = b.plus(penalty, e)
+		}
+		b.penalty = expr.NewTotal(b.g, n, expr.Term{Where: b.g.Const(1), Value: b.g.Apply(expr.Neg, penalty)})
+		b.penaltyValue = expr.NewScalar(b.g, n, penalty)
+	}
+	for _, r := range b.constraints {
+		value, grad := expr.NewScalar(b.g, n, r.e), expr.NewGradient(b.g, n, r.e)
+		b.program.constraints = append(b.program.constraints, constraint.Constraint{
+			Name: r.text, Equality: r.equality, Func: value.Value, Grad: grad.Eval,
+		})
+	}
+	for _, mean := range b.withBlockEntries(b.angles) {
+		// A bounded mean stays where it is, and so does one with a second use.
+		if i, ok := b.g.ParamIndex(mean); ok && b.mentions[mean] == 1 && b.domains[i] == constraint.Real {
+			b.program.angles = append(b.program.angles, i)
+		}
+	}
+	b.compile(b.program, b.terms)
+}
+
+// compile gives f the sum of terms as its log-likelihood.
+func (b *builder) compile(f *program, terms []expr.Term) {
+	f.likelihood = expr.NewTotal(b.g, b.size, terms...)
+	f.graph, f.builder = b.g.Snapshot(), b
+}
+
+// unused fails on a named value that nothing uses, with the likeliest reason.
+func (b *builder) unused(d *declaration) {
+	name := syntax.Spell(d.Text)
+	if column, ok := b.columnOf[d.Text]; ok && b.columnAt[column].Line() < d.At.Line() {
+		b.columnAt[column].Failf("%s is used before it is defined on line %d", name, d.At.Line())
+	}
+	if d.Text == "weight" || d.Text == "weights" {
+		d.At.Failf(`nothing uses %s; write "weight by …" if it counts repeats of a row, or "sampling weight by …" for a survey's weights`, name)
+	}
+	for i, column := range b.columns {
+		if hint := syntax.Suggest(column, []string{d.Text}); hint != "" && b.columnAt[i].Line() > d.At.Line() {
+			b.columnAt[i].Failf("nothing uses %s, and %s is not declared%s", name, syntax.Spell(column), hint)
+		}
+	}
+	d.At.Failf("nothing uses %s", name)
+}

@@ -1,0 +1,65 @@
+package bind
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/syntax"
+)
+
+// A Condition chooses rows.
+type Condition struct {
+	inputs inputs // as they are without the data's levels
+	tree   *syntax.Node
+}
+
+// ParseCondition compiles an expression of columns.
+func ParseCondition(text string) (_ *Condition, err error) {
+	defer syntax.Catch(&err)
+	tree := syntax.ParseExpression(text)
+	if tree == nil {
+		return nil, syntax.Start(text).Errorf("the condition is empty")
+	}
+	b := newBuilder(&Spec{Text: text}, nil, true)
+	b.dataExpression(tree, "a condition")
+	return &Condition{b.inputs, tree}, nil
+}
+
+// Uses lists the columns that the condition reads.
+func (c *Condition) Uses() []frame.Use { return c.inputs.rowUses(c.inputs.kindByUsage) }
+
+// Sought returns the numbers that the condition compares a column with by == or !=.
+func (c *Condition) Sought(column string) []float64 {
+	return slices.Clone(c.inputs.usages[column].sought)
+}
+
+// Rows returns the rows, counted from 0, in which the condition is not 0.
+func (c *Condition) Rows(data *frame.Data) (chosen []int, err error) {
+	defer syntax.Catch(&err)
+	coding, err := c.inputs.codingOf(data)
+	if err != nil {
+		return nil, err
+	}
+	b := newBuilder(&Spec{}, coding, false)
+	reader := expr.NewReader(b.g, b.expression(c.tree))
+	rows, err := b.plainRows(data, nil)
+	if err != nil {
+		return nil, err
+	}
+	reader.Read(rows.Columns, rows.Len, func(first int, values [][]float64) {
+		for i, v := range values[0] {
+			if math.IsNaN(v) && err == nil {
+				err = fmt.Errorf("%s: the condition is NaN", rows.Where(first+i))
+			} else if v != 0 {
+				chosen = append(chosen, first+i)
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return chosen, nil
+}

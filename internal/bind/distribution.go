@@ -1,0 +1,415 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/special"
+)
+
+// A Distribution is a model's distribution at given parameters and covariates.
+// It fits the interfaces of gonum's distuv. Calls from several goroutines take
+// turns. A result that does not exist, or cannot be found, is NaN. A panic in a
+// Go function goes on as a *[PanicError].
+type Distribution struct {
+	// Src is the source of Rand, or nil for the global one.
+	Src rand.Source
+
+	outcome *Outcome
+	lock    sync.Locker
+	theta   []float64
+	// row holds the model's columns, then the two arguments of the programs.
+	row []float64
+	// moves counts the changes of row.
+	moves int
+	top   *instance
+}
+
+// The functions of a law that a distribution runs.
+const (
+	densityProgram = iota
+	cdfProgram
+	survivalProgram
+	quantileProgram
+	argsProgram  // the law's args
+	rangeProgram // low, high, then each requirement's truth and value
+	programCount
+)
+
+// The programs of a law are compiled when they are first needed.
+type programs struct {
+	once       sync.Once
+	covariates []int
+	scalars    [programCount]func() *expr.Scalar
+	// quantiles is the quantile program for whole columns.
+	quantiles func() *expr.Total
+}
+
+func (prog *program) programsOf(l *law) *programs {
+	b, p := prog.builder, &l.programs
+	p.once.Do(func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		p.covariates = b.covariates(l)
+		for i := range p.scalars {
+			p.scalars[i] = sync.OnceValue(func() *expr.Scalar {
+				b.mu.Lock()
+				defer b.mu.Unlock()
+				return expr.NewScalar(b.g, b.size, b.outputs(l, i)...)
+			})
+		}
+		p.quantiles = sync.OnceValue(func() *expr.Total {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			return expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: b.outputs(l, quantileProgram)[0]})
+		})
+	})
+	return p
+}
+
+func (b *builder) outputs(l *law, program int) []expr.Expr {
+	b.precise = true
+	defer func() { b.precise = false }()
+	x, y := b.g.Column(len(b.columns)), b.g.Column(len(b.columns)+1)
+	switch program {
+	case densityProgram:
+		return []expr.Expr{b.logProbAnywhere(l, x)}
+	case cdfProgram:
+		return []expr.Expr{b.logMass(l, b.minusInf(), x, false)}
+	case survivalProgram:
+		return []expr.Expr{b.logMass(l, x, b.plusInf(), false)}
+	case quantileProgram:
+		return []expr.Expr{l.quantile(x, y)}
+	case argsProgram:
+		return l.args
+	}
+	outputs := []expr.Expr{l.low, l.high}
+	for _, n := range l.requirements {
+		outputs = append(outputs, n.holds, n.value)
+	}
+	return outputs
+}
+
+// An instance runs the programs of the distribution's law, or of a part of it.
+type instance struct {
+	d      *Distribution
+	law    *law
+	frames [programCount]*expr.Frame
+	parts  []*instance // its components, or its base
+	// args are the law's, as they were after loadedAt moves.
+	args     []float64
+	loadedAt int
+	// draws are those of guess, as they were after guessedAt moves.
+	draws     []float64
+	guessedAt int
+	// standard serves a law whose rows differ only in location and scale, once a quantile is asked for.
+	standard *standardQuantiles
+}
+
+// checkPoint returns an error unless theta has a value in each parameter's domain.
+func checkPoint(names []string, space *constraint.Space, theta []float64) error {
+	if len(theta) != len(names) {
+		return fmt.Errorf("there are %d parameter values, want %d", len(theta), len(names))
+	}
+	for i, d := range space.Domains {
+		if !d.Contains(theta[i]) {
+			return fmt.Errorf("%s is %v, which is outside %v", names[i], theta[i], d)
+		}
+	}
+	return nil
+}
+
+func (o *Outcome) newDistribution(theta []float64) (*Distribution, error) {
+	if err := checkPoint(o.names, o.space, theta); err != nil {
+		return nil, err
+	}
+	d := &Distribution{outcome: o, lock: o.program.turns, theta: slices.Clone(theta)}
+	if len(o.program.turns) == 0 {
+		d.lock = new(sync.Mutex)
+	}
+	d.row, d.top = make([]float64, len(o.program.builder.columns)+2), d.instance(o.line.law)
+	return d, nil
+}
+
+func (d *Distribution) instance(l *law) *instance {
+	n := &instance{d: d, law: l}
+	if l.base != nil {
+		n.parts = append(n.parts, d.instance(l.base))
+	}
+	for _, c := range l.components {
+		n.parts = append(n.parts, d.instance(c))
+	}
+	return n
+}
+
+// MoveTo makes d the distribution of another row, and keeps the work that
+// depends on the parameters alone.
+func (d *Distribution) MoveTo(rows *frame.Rows, row int) error {
+	d.lock.Lock()
+	frame.Load(rows, d.row[:len(d.row)-2], row)
+	d.moves++
+	d.lock.Unlock()
+	if err := d.check(); err != nil {
+		return fmt.Errorf("%s: %w", rows.Where(row), err)
+	}
+	return nil
+}
+
+// check returns an error if the arguments describe no distribution.
+func (d *Distribution) check() error {
+	if len(d.top.law.requirements) == 0 {
+		return nil
+	}
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	f := d.top.run(rangeProgram, 0, 0)
+	for i, n := range d.top.law.requirements {
+		if f.Output(2+2*i) == 0 {
+			return fmt.Errorf("%s is %v, want %s", n.what, f.Output(3+2*i), n.want)
+		}
+	}
+	return nil
+}
+
+// Discrete reports whether the values are whole numbers.
+func (d *Distribution) Discrete() bool { return d.top.law.discrete }
+
+// LogProb returns the log of the density at x, or of the probability of a count.
+func (d *Distribution) LogProb(x float64) float64 {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.top.value(densityProgram, x)
+}
+
+// Prob returns the density at x, or the probability of a count.
+func (d *Distribution) Prob(x float64) float64 { return math.Exp(d.LogProb(x)) }
+
+// LogCDF returns the log of the probability of a value at or below x.
+func (d *Distribution) LogCDF(x float64) float64 { return d.logTail(x, cdfProgram, survivalProgram) }
+
+// LogSurvival returns the log of the probability of a value above x.
+func (d *Distribution) LogSurvival(x float64) float64 {
+	return d.logTail(x, survivalProgram, cdfProgram)
+}
+
+// logTail takes a probability near 1 from the other tail, which has all its digits.
+func (d *Distribution) logTail(x float64, own, other int) float64 {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	near := -0.01
+	if d.Discrete() {
+		near = -math.Ln2 // where quantile changes tails, so that it meets each step exactly
+	}
+	if l := d.top.value(own, x); !(l > near) {
+		return l
+	}
+	return special.Log1mExp(d.top.value(other, x))
+}
+
+// CDF returns the probability of a value at or below x.
+func (d *Distribution) CDF(x float64) float64 { return math.Exp(d.LogCDF(x)) }
+
+// Survival returns the probability of a value above x.
+func (d *Distribution) Survival(x float64) float64 { return math.Exp(d.LogSurvival(x)) }
+
+// Quantile returns the least x at which CDF reaches p.
+func (d *Distribution) Quantile(p float64) float64 {
+	if d.Discrete() && 0.5 < p && p < 1 {
+		p = math.Nextafter(p, 0) // a step's height may have been rounded up to p
+	}
+	return d.quantile(math.Log(p), math.Log1p(-p))
+}
+
+// InverseSurvival returns Quantile(1 - p), with all its digits for a small p.
+func (d *Distribution) InverseSurvival(p float64) float64 {
+	if 0.5 < p && p <= 1 && d.Discrete() {
+		return d.Quantile(max(0, 1-math.Nextafter(p, 1)))
+	}
+	return d.quantile(math.Log1p(-p), math.Log(p))
+}
+
+func (d *Distribution) quantile(lp, lq float64) float64 {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.top.quantile(lp, lq)
+}
+
+// Rand returns a random value.
+func (d *Distribution) Rand() float64 {
+	return d.draw(rand.New(cmp.Or[rand.Source](d.Src, globalSource{})))
+}
+
+func (d *Distribution) draw(rng *rand.Rand) float64 {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	return d.top.draw(rng)
+}
+
+type globalSource struct{}
+
+func (globalSource) Uint64() uint64 { return rand.Uint64() }
+
+func (n *instance) run(program int, x, y float64) *expr.Frame {
+	d, f := n.d, n.frames[program]
+	if d.outcome.program.callsGo {
+		defer explainPanic("the distribution", d.outcome.names, d.theta)
+	}
+	if f == nil {
+		f = d.outcome.program.programsOf(n.law).scalars[program]().Frame(d.outcome.hints)
+		f.Set(d.theta)
+		n.frames[program] = f
+	}
+	d.row[len(d.row)-2], d.row[len(d.row)-1] = x, y
+	f.At(d.row)
+	return f
+}
+
+func (n *instance) value(program int, x float64) float64 {
+	if math.IsNaN(x) {
+		return x
+	}
+	return n.run(program, x, 0).Output(0)
+}
+
+// quantile takes the logs of p and of 1 - p.
+func (n *instance) quantile(lp, lq float64) float64 {
+	switch {
+	case math.IsNaN(lp) || math.IsNaN(lq):
+		return math.NaN()
+	case n.law.quantile != nil:
+		return n.run(quantileProgram, lp, lq).Output(0)
+	case n.law.locationScale != nil:
+		if x, ok := n.rescaledQuantile(lp, lq); ok {
+			return x
+		}
+	}
+	ends := n.run(rangeProgram, 0, 0)
+	lo, hi := ends.Output(0), ends.Output(1)
+	if n.law.circular {
+		lo, hi = -math.Pi, math.Pi
+	} else if n.law.discrete {
+		lo++
+	}
+	switch {
+	case math.IsInf(lp, -1):
+		return lo
+	case math.IsInf(lq, -1):
+		return hi
+	}
+	excess := func(x float64) float64 { return n.value(cdfProgram, x) - lp }
+	if lq < lp {
+		excess = func(x float64) float64 { return lq - n.value(survivalProgram, x) }
+	}
+	start, step := n.guess(math.Exp(lp))
+	start = min(max(start, lo), hi)
+	if n.law.discrete {
+		return firstWhole(excess, 1e-13*max(lp, lq)+1e-14*min(lp, lq), math.Floor(start), lo, hi)
+	}
+	x, err := numeric.RootFrom(excess, start, cmp.Or(math.Abs(step), 1), lo, hi, 0)
+	switch {
+	case err == nil:
+		return x
+	case excess(min(hi, math.MaxFloat64)) < 0: // beyond the last float64
+		return hi
+	case excess(max(lo, -math.MaxFloat64)) > 0:
+		return lo
+	}
+	return math.NaN()
+}
+
+// guess returns where the search for the quantile at p starts, and its first step.
+func (n *instance) guess(p float64) (start, step float64) {
+	for len(n.parts) > 0 {
+		n = n.parts[0]
+	}
+	hints, samples := n.d.outcome.hints, n.law.draw != nil || n.law.quantile != nil
+	switch {
+	case len(hints) > 1 && (!samples || n.d.top.law.hasIntegral()):
+		return hints[int(p*float64(len(hints)-1)+0.5)], (hints[len(hints)-1] - hints[0]) / float64(len(hints))
+	case !samples:
+		return 0, 1
+	}
+	// A few draws from a fixed seed place the mass, and a saved fit needs no hints for that.
+	if n.guessedAt != n.d.moves || n.draws == nil {
+		rng := rand.New(rand.NewPCG(1, 1))
+		n.draws, n.guessedAt = []float64{n.draw(rng), n.draw(rng), n.draw(rng)}, n.d.moves
+		slices.Sort(n.draws)
+	}
+	start, step = n.draws[int(2*p+0.5)], n.draws[2]-n.draws[0]
+	if math.IsNaN(step) || math.IsInf(step, 0) {
+		return 0, 1
+	}
+	return start, step
+}
+
+// firstWhole returns the least whole number from lo to hi at which the rising
+// function excess reaches goal.
+func firstWhole(excess func(float64) float64, goal, start, lo, hi float64) float64 {
+	below, above := lo-1, hi // it does not at the first, and does at the second
+	for x, step := start, 1.0; below < x && x < above || x == hi && step == 1; step *= 2 {
+		switch e := excess(x); {
+		case math.IsNaN(e):
+			return e
+		case e >= goal:
+			above, x = x, x-max(step, 0x1p-52*x)
+		default:
+			below, x = x, x+max(step, 0x1p-52*x)
+		}
+		if x <= below || x >= above {
+			x = math.Floor(below/2 + above/2)
+		}
+	}
+	return above
+}
+
+// leastAccepted is the share of draws that makes rejection quicker than a root.
+const leastAccepted = 0.02
+
+// loadArgs computes the law's args, unless it has done so for this row.
+func (n *instance) loadArgs() {
+	if len(n.law.args) == 0 || len(n.args) > 0 && n.loadedAt == n.d.moves {
+		return
+	}
+	f := n.run(argsProgram, 0, 0)
+	n.args, n.loadedAt = n.args[:0], n.d.moves
+	for i := range n.law.args {
+		n.args = append(n.args, f.Output(i))
+	}
+}
+
+func (n *instance) draw(rng *rand.Rand) float64 {
+	l := n.law
+	n.loadArgs()
+	switch {
+	case l.draw != nil:
+		if n.d.outcome.program.callsGo {
+			defer explainPanic("a random draw", n.d.outcome.names, n.d.theta)
+		}
+		return l.draw(rng, n.args)
+	case l.components != nil:
+		best, least := 0, math.Inf(1)
+		for i, w := range n.args { // a race of exponential clocks
+			if t := rng.ExpFloat64() / w; t < least {
+				best, least = i, t
+			}
+		}
+		return n.parts[best].draw(rng)
+	case l.base != nil && !l.base.circular && n.args[0] > math.Log(leastAccepted):
+		ends := n.run(rangeProgram, 0, 0)
+		for range 2000 {
+			if x := n.parts[0].draw(rng); ends.Output(0) < x && x <= ends.Output(1) {
+				return x
+			}
+		}
+	}
+	lq := -rng.ExpFloat64()
+	return n.quantile(special.Log1mExp(lq), lq)
+}

@@ -1,0 +1,19 @@
+// Package bind joins the tree of a model to a table. It gives the tree's names their
+// meaning, and returns the parameters, their space, the starts, and the log-likelihood
+// as an expression graph or a Go function.
+//
+// Package model gives several of these types their public names, and documents them.
+// What users are not to call is therefore a function here, and not a method.
+package bind
+
+// The files, in the order in which a model passes through them:
+//
+//	formula, condition    what is compiled, and the draft that awaits the data's levels
+//	builder               one method for each statement; with it block, expression, levels,
+//	                      function, law_statement and report_statement
+//	law, line             a distribution as expressions, and how its values were seen
+//	program, inputs       the compiled model, and the columns that it reads
+//	bound, form, guard    the model on its rows, as package objective evaluates it
+//	starts, report        what else a Bound holds
+//	outcome, distribution a bound model's distributions; simulate draws replicates
+//	fitted                a model after its fit: saved, and applied to new rows

@@ -1,0 +1,168 @@
+package bind
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/syntax"
+)
+
+// expression returns the expression that a node stands for.
+func (b *builder) expression(x *syntax.Node) expr.Expr {
+	var e expr.Expr
+	switch x.Form {
+	case syntax.Leaf:
+		e = b.leaf(x.Token)
+	case syntax.Operator:
+		e = b.operator(x)
+	case syntax.Call:
+		e = b.call(x)
+	case syntax.Index:
+		e = b.entry(x)
+	case syntax.GoFunction:
+		c := b.calls[x.Text]
+		e = b.g.Call(c.routine(c.Staged()), c.args...)
+	default:
+		x.At.Failf("a range belongs only in a distribution, after ~")
+	}
+	if b.scope == nil && b.g.Len() > maxOperations {
+		x.At.Failf("the model has more than the limit of %d operations", maxOperations)
+	}
+	return e
+}
+
+func (b *builder) expressions(xs []*syntax.Node) []expr.Expr {
+	es := make([]expr.Expr, len(xs))
+	for i, x := range xs {
+		es[i] = b.expression(x)
+	}
+	return es
+}
+
+func (b *builder) leaf(t syntax.Token) expr.Expr {
+	d := b.lookUp(t)
+	if b.scope != nil {
+		if e, ok := b.inScope(t.Text); ok {
+			return e
+		}
+		d = nil
+	}
+	switch {
+	case t.Kind == syntax.TextToken:
+		t.At.Failf("text can only be compared with a column, by == or !=; a column's name goes in backticks")
+	case t.Kind == syntax.NumberToken:
+		v, err := strconv.ParseFloat(t.Text, 64)
+		if err != nil {
+			t.At.Failf("the number is too large; infinity is written inf")
+		}
+		return b.g.Const(v)
+	case d != nil && d.block != nil:
+		t.At.Failf("%s has several entries; choose one, as in %[1]s[%s]", syntax.Spell(t.Text), d.block.example())
+	case d != nil:
+		d.used = true
+		b.mentions[d.e]++
+		return d.e
+	case t.Is("pi"):
+		return b.g.Const(math.Pi)
+	case t.Is("inf"):
+		return b.g.Const(math.Inf(1))
+	}
+	return b.column(t.Text, t.At)
+}
+
+// column returns the column of a name, which is written at a place.
+func (b *builder) column(name string, at syntax.Pos) expr.Expr {
+	b.read(name, at, func(r *usage) { r.numbers = true })
+	return b.place(name, at, false)
+}
+
+// place returns the column that holds a name's numbers, or the codes of its levels.
+func (b *builder) place(name string, at syntax.Pos, coded bool) expr.Expr {
+	places := b.columnOf
+	if coded {
+		places = b.codesOf
+	}
+	column, ok := places[name]
+	if !ok {
+		column, places[name] = len(b.columns), len(b.columns)
+		b.columns, b.columnAt, b.coded = append(b.columns, name), append(b.columnAt, at), append(b.coded, coded)
+	}
+	return b.g.Column(column)
+}
+
+func (b *builder) operator(x *syntax.Node) expr.Expr {
+	if e, ok := b.compareText(x); ok {
+		return e
+	}
+	left := b.expression(x.Parts[0])
+	if len(x.Parts) == 1 {
+		return b.g.Apply(expr.Neg, left)
+	}
+	right := b.expression(x.Parts[1])
+	var op expr.Op
+	switch x.Text {
+	case "or":
+		return b.g.Or(left, right)
+	case "and":
+		return b.g.And(left, right)
+	case "+":
+		op = expr.Add
+	case "-":
+		op = expr.Sub
+	case "*":
+		op = expr.Mul
+	case "/":
+		op = expr.Div
+	case "^", "**":
+		op = expr.Pow
+	case "==":
+		op = expr.Equal
+	case "!=":
+		op = expr.NotEqual
+	case "<", ">":
+		op = expr.Less
+	case "<=", ">=":
+		op = expr.LessEq
+	}
+	if x.Text[0] == '>' {
+		left, right = right, left
+	}
+	return b.g.Apply(op, left, right)
+}
+
+func (b *builder) call(x *syntax.Node) expr.Expr {
+	op, arity, variadic, ok := expr.Function(x.Text)
+	switch n := len(x.Parts); {
+	case !ok && b.scope != nil:
+		return b.g.Builtin(x.Text, b.expressions(x.Parts)...)
+	case !ok && x.Text == "linear":
+		return b.linear(x)
+	case !ok && Question(x.Text).known() && b.reporting != nil:
+		return b.reporting.ask(x)
+	case !ok && Question(x.Text).known() && b.declared[x.Text] == nil:
+		x.At.Failf(`%s belongs only in a report, as in "report name = %[1]s(…)"`, x.Text)
+	case !ok && b.declared[x.Text] != nil:
+		x.At.Failf("%s is not a function; multiply with *", x.Text)
+	case !ok && x.Text == "factor":
+		x.At.Failf("factor belongs only among the terms of linear, as in linear(b, factor(ward))")
+	case !ok && x.Text == "ln":
+		x.At.Failf("there is no function ln; log is the natural logarithm")
+	case !ok && b.reporting != nil:
+		x.At.Failf("there is no function %s%s", x.Text, syntax.Suggest(x.Text, append(expr.Functions(), "quantile", "cdf", "survival")))
+	case !ok:
+		x.At.Failf("there is no function %s%s", x.Text, syntax.Suggest(x.Text, append(expr.Functions(), "linear")))
+	case variadic && n < arity:
+		x.At.Failf("%s takes %d or more arguments, not %d", x.Text, arity, n)
+	case arity == 1 && n != 1:
+		x.At.Failf("%s takes 1 argument, not %d", x.Text, n)
+	case !variadic && n != arity:
+		x.At.Failf("%s takes %d arguments, not %d", x.Text, arity, n)
+	}
+	args := b.expressions(x.Parts)
+	e := b.g.Apply(op, args[:arity]...)
+	for _, more := range args[arity:] {
+		e = b.g.Apply(op, e, more)
+	}
+	return e
+}

@@ -1,0 +1,196 @@
+package bind
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/family"
+	"github.com/mle/mle/internal/frame"
+)
+
+// Saved is a model and what it took from its data, as a saved fit holds them.
+type Saved struct {
+	// Source is the model in the formula language, or empty if it has Go functions.
+	Source string `json:"source,omitempty"`
+	// Aliases gives the true name of a parameter that Source must call by another.
+	Aliases map[string]string `json:"aliases,omitempty"`
+	// Columns names the entries of a row, for a Go function that does not.
+	Columns []string     `json:"columns,omitempty"`
+	Coding  frame.Coding `json:"coding,omitempty"`
+	// Landmarks has a list for each outcome, of the places where its integrals look
+	// for the mass. They are rounded, and there are none if it has no integral.
+	Landmarks [][]float64 `json:"landmarks,omitempty"`
+}
+
+// Parse compiles the source.
+func (s Saved) Parse() (*Formula, error) {
+	if s.Source == "" {
+		return nil, errors.New("the model is Go code, which a file cannot hold; a Go program must supply it")
+	}
+	return Parse(s.Source, s.Aliases)
+}
+
+// Restore is the reverse of [Fitted.Save]. The model is the one that was fitted, or
+// what [Saved.Parse] returns.
+func (s Saved) Restore(m Model) (*Fitted, error) {
+	b, err := m.Bind(frame.Saved(s.Columns, s.Coding))
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Landmarks) != len(b.Outcomes) {
+		return nil, fmt.Errorf("the fit has %d distributions, and the model %d", len(s.Landmarks), len(b.Outcomes))
+	}
+	for i, o := range b.Outcomes {
+		o.landmarks = slices.Sorted(slices.Values(s.Landmarks[i]))
+		o.hints = o.landmarks
+	}
+	return NewFitted(b, m), nil
+}
+
+// A Fitted is a model with the levels of its fit, and none of the rows.
+type Fitted struct {
+	// Bound has only its Names, Coding, Space, Outcomes and Reports.
+	*Bound
+	Model   Model
+	columns []string // as in Saved
+	rows    int      // how many were fitted, or 0 for a fit that was restored
+}
+
+// NewFitted returns what outlives the rows of b, which m was bound to.
+func NewFitted(b *Bound, m Model) *Fitted {
+	f := &Fitted{Model: m, Bound: &Bound{
+		Names: b.Names, Coding: b.Coding, Space: b.Space, Outcomes: b.Outcomes, Reports: b.Reports, program: b.program, compile: b.compile,
+	}}
+	if b.Rows != nil {
+		f.rows = b.Rows.Len
+	}
+	if g, ok := b.terms.Rows.(*Function); ok && b.compile != nil && g.Columns == nil {
+		f.columns = b.Rows.Names
+	}
+	return f
+}
+
+// compiled returns the model's program, with the fit's levels.
+func (f *Fitted) compiled() (*program, error) {
+	switch {
+	case f.program != nil:
+		return f.program, nil
+	case f.compile == nil:
+		return nil, fmt.Errorf("a model of type %T has no formula for a row", f.Model)
+	}
+	formula, err := f.compile()
+	if err != nil {
+		return nil, err
+	}
+	return formula.stage.withCoding(nil)
+}
+
+// Save returns the form that is written as JSON.
+func (f *Fitted) Save() Saved {
+	s := Saved{Columns: slices.Clone(f.columns), Coding: frame.CloneCoding(f.Coding)}
+	if f.program != nil {
+		s.Source, s.Aliases = f.program.spec.source()
+		if f.rows > 0 {
+			s.Coding = f.program.savedCoding(f.rows)
+		}
+	}
+	for _, o := range f.Outcomes {
+		s.Landmarks = append(s.Landmarks, append([]float64{}, o.landmarks...))
+	}
+	return s
+}
+
+// Uses lists the columns that [Fitted.Apply] reads if they are there.
+func (f *Fitted) Uses() []frame.Use {
+	prog, err := f.compiled()
+	if err != nil {
+		return []frame.Use{} // Apply reports it
+	}
+	return prog.rowUses(prog.kindByCoding)
+}
+
+// Apply is [Formula.Apply] with the fit's levels and landmarks, so that a row's
+// results do not depend on the rows beside it.
+func (f *Fitted) Apply(data *frame.Data, theta []float64) (*Applied, error) {
+	prog, err := f.compiled()
+	if err != nil {
+		return nil, err
+	}
+	a, err := prog.apply(data, theta)
+	if err != nil {
+		return nil, err
+	}
+	a.Outcomes, a.hints = f.Outcomes, nil
+	for _, o := range f.Outcomes {
+		a.hints = append(a.hints, o.hints...)
+	}
+	return a, nil
+}
+
+// A saved fit is passed around more freely than its data. The rest of this file makes
+// the two things that it takes from the rows too coarse to give their values away.
+
+const (
+	// A landmark is rounded to a cell as wide as blurValues different values span.
+	blurValues = 5
+	// A column with more than mostListed values is more likely names than categories.
+	mostListed = 12
+	// Up to fewLevels values are categories, however few the rows.
+	fewLevels = 3
+)
+
+// hasIntegral reports whether the law, or a part of it, is found by integrating or summing.
+func (l *law) hasIntegral() bool {
+	return l.integrates || l.base != nil && l.base.hasIntegral() || slices.ContainsFunc(l.components, (*law).hasIntegral)
+}
+
+// landmarksOf returns rounded quantiles, one for every few values. The rounding follows
+// the spacing of the values, so that a narrow peak keeps a landmark near it.
+func landmarksOf(s *family.Sample) []float64 {
+	values := slices.Compact(slices.Clone(s.Values))
+	if len(values) == 0 {
+		return nil
+	}
+	var marks []float64
+	steps := min(max(len(values)/blurValues, 1), hintSteps)
+	for i := range steps + 1 {
+		at, _ := slices.BinarySearch(values, s.Quantile(float64(i)/float64(steps)))
+		cell := math.Exp2(math.Ceil(math.Log2(spanAround(values, at))))
+		if middle := (math.Floor(values[at]/cell) + 0.5) * cell; !math.IsNaN(middle) && !math.IsInf(middle, 0) {
+			marks = append(marks, middle)
+		}
+	}
+	slices.Sort(marks)
+	return slices.Compact(marks)
+}
+
+// spanAround returns the width of the narrowest run of blurValues sorted values that
+// includes values[at]. Where there are too few, it is at least their size.
+func spanAround(values []float64, at int) float64 {
+	if len(values) < blurValues {
+		return max(values[len(values)-1]-values[0], math.Abs(values[at]))
+	}
+	span := math.Inf(1)
+	for first := max(0, at-blurValues+1); first <= min(at, len(values)-blurValues); first++ {
+		span = min(span, values[first+blurValues-1]-values[first])
+	}
+	return span
+}
+
+// savedCoding returns the coding of a fit to so many rows. A column that is only
+// compared with text lists its other values just to catch a misspelling in new data,
+// so they are left out if they may identify rows.
+func (in *inputs) savedCoding(rows int) frame.Coding {
+	most := min(max(rows/2, fewLevels), mostListed)
+	coding := frame.CloneCoding(in.coding)
+	for i, factor := range coding {
+		r := in.usages[factor.Column]
+		if r.compared() && !r.factor && !r.term && len(factor.Levels) > most {
+			coding[i].Levels = slices.DeleteFunc(factor.Levels, func(level string) bool { return r.place(level) == frame.AbsentCode })
+			coding[i].Open = true
+		}
+	}
+	return coding
+}

@@ -1,0 +1,130 @@
+package bind
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/panics"
+)
+
+// Applied is documented in package model.
+type Applied struct {
+	Names    []string
+	Rows     *frame.Rows
+	Outcomes []*Outcome
+	Missing  []string
+
+	program *program
+	theta   []float64
+	hints   []float64
+}
+
+// apply joins the model at theta to new rows, which need only the covariates of
+// its distributions.
+func (prog *program) apply(data *frame.Data, theta []float64) (*Applied, error) {
+	b, err := prog.newBound(false)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPoint(b.Names, b.Space, theta); err != nil {
+		return nil, err
+	}
+	if _, err := frame.Len(data); err != nil {
+		return nil, err
+	}
+	a, names := &Applied{Names: b.Names, Outcomes: b.Outcomes, program: prog, theta: slices.Clone(theta)}, data.Names()
+	for _, use := range prog.rowUses(prog.kindByCoding) {
+		if !slices.Contains(names, use.Name) {
+			a.Missing = append(a.Missing, use.Name)
+		}
+	}
+	if a.Rows, err = prog.newRows(data, a.Missing); err != nil {
+		return nil, err
+	}
+	for _, o := range a.Outcomes {
+		for _, name := range o.Covariates() {
+			if slices.Contains(a.Missing, name) {
+				return nil, frame.Errorf(data, "there is no column %s, which the distribution depends on; the columns are %s", name, strings.Join(names, ", "))
+			}
+		}
+		if a.has(prog.graph.Columns(o.line.ends[:]...)) {
+			o.hints = hintsOf(o.line.sample(someRows(a.Rows), a.Rows))
+		}
+		a.hints = append(a.hints, o.hints...)
+	}
+	return a, nil
+}
+
+// has reports whether the data has all the given columns.
+func (a *Applied) has(columns []int) bool {
+	return !slices.ContainsFunc(columns, func(c int) bool { return slices.Contains(a.Missing, a.program.columns[c]) })
+}
+
+func (a *Applied) byRow(ctx context.Context, total *expr.Total) (_ []float64, err error) {
+	defer panics.Catch[*PanicError](&err)
+	a.program.turns.Lock()
+	defer a.program.turns.Unlock()
+	if a.program.callsGo {
+		defer explainPanic("", a.Names, a.theta)
+	}
+	// A row may cost an integral, so ctx is heard between blocks.
+	const block = 4096
+	all := make([]float64, a.Rows.Len)
+	total = total.WithHints(a.hints)
+	for lo := 0; lo < len(all); lo += block {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		d := expr.Data{Rows: min(block, len(all)-lo), Range: a.Rows.Range}
+		for _, column := range a.Rows.Columns {
+			d.Columns = append(d.Columns, column[lo:lo+d.Rows])
+		}
+		values, err := total.Values(d, a.theta)
+		if err != nil {
+			return nil, err
+		}
+		copy(all[lo:], values)
+	}
+	return all, nil
+}
+
+// Values returns a column for each named value that needs no missing column,
+// apart from loglik.
+func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
+	var columns []frame.Column
+	b := a.program.builder
+	for _, d := range b.values {
+		if d.Text == "loglik" || !a.has(a.program.graph.Columns(d.e)) {
+			continue
+		}
+		b.mu.Lock()
+		total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: d.e})
+		b.mu.Unlock()
+		values, err := a.byRow(ctx, total)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, frame.Column{Name: d.Text, Numbers: values})
+	}
+	return columns, nil
+}
+
+// LogDensity returns each row's unweighted log-likelihood, or nil if a column that
+// it needs is missing. A value outside its family's support is an error.
+func (a *Applied) LogDensity(ctx context.Context) ([]float64, error) {
+	f := a.program
+	for _, term := range f.builder.terms {
+		if !a.has(f.graph.Columns(term.Where, term.Value)) {
+			return nil, nil
+		}
+	}
+	for _, n := range f.lines {
+		if _, _, err := n.check(f.graph, a.Rows); err != nil {
+			return nil, err
+		}
+	}
+	return a.byRow(ctx, f.likelihood)
+}

@@ -1,0 +1,251 @@
+package bind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/panics"
+	"github.com/mle/mle/internal/vec"
+)
+
+// drawnColumns returns the columns that record a line's value and its censoring.
+func (prog *program) drawnColumns(n *line) []int {
+	covariates := prog.programsOf(n.law).covariates
+	return slices.DeleteFunc(prog.graph.Columns(n.ends[0], n.ends[1]), func(c int) bool { return slices.Contains(covariates, c) })
+}
+
+// covariatesToDraw names the columns that the distributions need and none of them gives.
+func (prog *program) covariatesToDraw() (names []string) {
+	var drawn []int
+	for _, n := range prog.lines {
+		drawn = append(drawn, prog.drawnColumns(n)...)
+	}
+	for _, n := range prog.lines {
+		for _, c := range prog.programsOf(n.law).covariates {
+			if !slices.Contains(drawn, c) && !slices.Contains(names, prog.columns[c]) {
+				names = append(names, prog.columns[c])
+			}
+		}
+	}
+	return names
+}
+
+// DrawUses lists the columns that [Fitted.Draw] reads.
+func (f *Fitted) DrawUses() []frame.Use {
+	if len(f.Outcomes) == 0 {
+		return []frame.Use{}
+	}
+	prog := f.Outcomes[0].program
+	needed := append(prog.covariatesToDraw(), prog.design.SamplingWeight, prog.design.Cluster)
+	return slices.DeleteFunc(prog.uses(), func(u frame.Use) bool { return !slices.Contains(needed, u.Name) })
+}
+
+// Draw returns a table that the model can be fitted to, with n rows drawn at theta
+// for each of the data's. Data is nil for a model with no covariates.
+//
+// A row keeps its covariates, truncation, cluster and sampling weight. Its value is
+// exact, and its frequency is 1. A value that the model's own columns cannot record
+// goes in a new one, called value.
+func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n int, rng *rand.Rand) (_ *frame.Data, err error) {
+	defer panics.Catch[*PanicError](&err)
+	if len(f.Outcomes) == 0 {
+		return nil, ErrNoDistribution
+	}
+	prog := f.Outcomes[0].program
+	table, err := f.repeated(data, n)
+	if err != nil {
+		return nil, err
+	}
+	given := prog.covariatesToDraw()
+	absent := slices.DeleteFunc(slices.Clone(prog.columns), func(name string) bool { return slices.Contains(given, name) })
+	rows, err := prog.newRows(table, absent)
+	if err != nil {
+		return nil, err
+	}
+	// A line waits for those that give its covariates.
+	known := func(c int) bool { return slices.Contains(given, prog.columns[c]) }
+	for waiting := slices.Clone(f.Outcomes); len(waiting) > 0; {
+		i := slices.IndexFunc(waiting, func(o *Outcome) bool {
+			return !slices.ContainsFunc(prog.programsOf(o.line.law).covariates, func(c int) bool { return !known(c) })
+		})
+		if i < 0 {
+			return nil, errors.New("no line with ~ can be drawn before the others, on whose values it depends")
+		}
+		o := waiting[i]
+		waiting = slices.Delete(waiting, i, i+1)
+		values, err := o.draw(ctx, theta, rows, rng)
+		if err != nil {
+			return nil, err
+		}
+		columns := slices.DeleteFunc(prog.drawnColumns(o.line), known)
+		if !o.record(values, rows, columns) {
+			table.Columns = append(table.Columns, frame.Column{Name: frame.FreeName(table, "value"), Numbers: values})
+			continue
+		}
+		for _, c := range columns {
+			given, table.Columns = append(given, prog.columns[c]), append(table.Columns, prog.decoded(c, rows.Columns[c]))
+		}
+	}
+	prog.fillDesign(table, rows.Len)
+	for i, c := range table.Columns {
+		table.Columns[i] = frame.AsWritten(c, frame.Padded(table, c.Name))
+	}
+	return &frame.Data{Columns: table.Columns}, nil
+}
+
+// maxRepeated bounds the copies of covariates that a simulation makes.
+const maxRepeated = 50_000_000
+
+// repeated returns the columns of DrawUses, with each row n times.
+func (f *Fitted) repeated(data *frame.Data, n int) (*frame.Data, error) {
+	if data == nil {
+		if needed := f.Outcomes[0].program.covariatesToDraw(); len(needed) > 0 {
+			return nil, fmt.Errorf("the distribution depends on %s, so a simulation needs data with that column", needed[0])
+		}
+		data = &frame.Data{Source: &frame.Source{File: "the simulation", Rows: 1}}
+	}
+	size, err := frame.Len(data)
+	if err != nil {
+		return nil, err
+	}
+	if n < 1 || n > frame.MaxSimulated/size {
+		return nil, fmt.Errorf("the number of draws is %d for each of %d rows, want 1 or more, and at most %d in all", n, size, frame.MaxSimulated)
+	}
+	uses, kept := f.DrawUses(), *data
+	kept.Columns = slices.DeleteFunc(slices.Clone(data.Columns), func(c frame.Column) bool {
+		return !slices.ContainsFunc(uses, func(u frame.Use) bool { return u.Name == c.Name })
+	})
+	if n > 1 && float64(size*n)*float64(len(kept.Columns)) > maxRepeated {
+		return nil, fmt.Errorf("the draws would repeat %d columns over %d rows, past the limit of %d values; make fewer at a time, each batch with a seed of its own", len(kept.Columns), size*n, maxRepeated)
+	}
+	if kept.Source == nil && len(kept.Columns) == 0 {
+		kept.Source = &frame.Source{File: "the data", Header: data.Names()}
+	}
+	places := make([]int, size*n)
+	for i := range places {
+		places[i] = i / n
+	}
+	return kept.Select(places), nil
+}
+
+func (o *Outcome) draw(ctx context.Context, theta []float64, rows *frame.Rows, rng *rand.Rand) ([]float64, error) {
+	d, err := o.AtRow(theta, rows, 0)
+	if err != nil {
+		return nil, err
+	}
+	l, varies := o.line.law, len(o.Covariates()) > 0
+	// A quantile formula runs on all rows at once.
+	inverts := l.quantile != nil && l.draw == nil && l.base == nil && !o.program.callsGo
+	values := make([]float64, rows.Len)
+	for row := range values {
+		err = ctx.Err()
+		if err == nil && varies {
+			err = d.MoveTo(rows, row)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if inverts {
+			values[row] = -rng.ExpFloat64()
+		} else {
+			values[row] = d.draw(rng)
+		}
+	}
+	if inverts {
+		if values, err = d.invert(rows, values); err != nil {
+			return nil, err
+		}
+	}
+	if row := slices.IndexFunc(values, math.IsNaN); row >= 0 {
+		return nil, fmt.Errorf("%s: no value of %s could be drawn", rows.Where(row), o.Name())
+	}
+	return values, nil
+}
+
+// invert returns the value at which each row's log survival is lq.
+func (d *Distribution) invert(rows *frame.Rows, lq []float64) ([]float64, error) {
+	f, lp := d.outcome.program, make([]float64, len(lq))
+	vec.Log1mExp(lp, lq)
+	columns := slices.Concat(rows.Columns[:len(f.builder.columns)], [][]float64{lp, lq})
+	extremes := func(column int) (least, greatest float64) {
+		least, greatest, _ = vec.Range(columns[column])
+		return least, greatest
+	}
+	return f.programsOf(d.top.law).quantiles().Values(expr.Data{Rows: rows.Len, Columns: columns, Range: extremes}, d.theta)
+}
+
+// record fills the given columns so that the line reads each value as exact, and
+// reports whether it could. It tries a flag or a level, the value itself, and the
+// inverses of the usual transformations.
+func (o *Outcome) record(values []float64, rows *frame.Rows, columns []int) bool {
+	const mostColumns, mostLevels, probeRows = 4, 8, 32
+	constant := func(c float64) func(float64) float64 { return func(float64) float64 { return c } }
+	reads := func(chosen []func(float64) float64, n int) bool {
+		for i, c := range columns {
+			for row, x := range values[:n] {
+				rows.Columns[c][row] = chosen[i](x)
+			}
+		}
+		right := true
+		o.line.reader.Read(rows.Columns, n, func(first int, v [][]float64) {
+			for i, low := range v[0] {
+				x := values[first+i]
+				right = right && low == v[1][i] && (low == x || math.Abs(low-x) <= 1e-12*math.Abs(x)+1e-15)
+			}
+		})
+		return right
+	}
+	var try func(chosen []func(float64) float64) bool
+	try = func(chosen []func(float64) float64) bool {
+		if len(chosen) == len(columns) {
+			return reads(chosen, min(probeRows, len(values))) && reads(chosen, len(values))
+		}
+		options := []func(float64) float64{constant(0), constant(1), constant(2), func(x float64) float64 { return x },
+			math.Exp, math.Expm1, func(x float64) float64 { return x * x }}
+		if c := columns[len(chosen)]; o.program.coded[c] {
+			options = nil
+			for code := range min(mostLevels, len(frame.FactorOf(o.program.coding, o.program.columns[c]).Levels)) {
+				options = append(options, constant(float64(code)))
+			}
+		}
+		return slices.ContainsFunc(options, func(option func(float64) float64) bool { return try(append(chosen, option)) })
+	}
+	return len(columns) <= mostColumns && try(nil)
+}
+
+// decoded returns a column of the formula's rows as data holds it.
+func (in *inputs) decoded(column int, values []float64) frame.Column {
+	name := in.columns[column]
+	if !in.coded[column] {
+		return frame.Column{Name: name, Numbers: values}
+	}
+	levels, text := frame.Labels(frame.FactorOf(in.coding, name)), make([]string, len(values))
+	for i, code := range values {
+		text[i] = levels[int(code)]
+	}
+	return frame.Column{Name: name, Text: text}
+}
+
+// fillDesign adds the weights and clusters that a table of draws lacks: each row
+// weighs 1, and is a cluster of its own.
+func (prog *program) fillDesign(table *frame.Data, rows int) {
+	for _, name := range []string{prog.design.Weight, prog.design.SamplingWeight, prog.design.Cluster} {
+		if frame.FreeName(table, name) != name || !slices.ContainsFunc(prog.uses(), func(u frame.Use) bool { return u.Name == name }) {
+			continue
+		}
+		values := make([]float64, rows)
+		for i := range values {
+			values[i] = 1
+			if name == prog.design.Cluster {
+				values[i] += float64(i)
+			}
+		}
+		table.Columns = append(table.Columns, frame.Column{Name: name, Numbers: values})
+	}
+}

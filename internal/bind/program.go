@@ -1,0 +1,148 @@
+package bind
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/family"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
+)
+
+// A program is a model that is compiled for known levels, if it has any.
+type program struct {
+	inputs
+	spec  *Spec
+	draft *draft // which it was made from, or nil
+
+	params      []Param
+	constraints []constraint.Constraint
+	likelihood  *expr.Total
+	angles      []int
+
+	// The penalty and the reports of a text, and those that are Go functions.
+	penalty      *expr.Total // negated
+	penaltyValue *expr.Scalar
+	reportLines  []*reportLine
+	penalties    []penalty
+	reports      []Report
+
+	lines []*line
+	graph *expr.Graph // which holds their expressions
+	// builder compiles their distributions when those are asked for.
+	builder *builder
+	// callsGo is set if the graph calls Go functions, some of which may take turns.
+	callsGo bool
+	turns   Turns
+}
+
+func (prog *program) uses() []frame.Use { return prog.withDesignUses(prog.rowUses(prog.kindByCoding)) }
+
+func (prog *program) join(data *frame.Data) (*program, *frame.Rows, error) {
+	if err := prog.checkColumns(data); err != nil {
+		return nil, nil, err
+	}
+	rows, err := prog.rows(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	return prog, rows, frame.CheckLevels(rows, prog.factors())
+}
+
+func (prog *program) withCoding(c frame.Coding) (*program, error) {
+	switch {
+	case prog.draft != nil:
+		return prog.draft.withCoding(c)
+	case len(c) > 0:
+		return nil, errors.New("there are levels for a model that has no factor or text")
+	}
+	return prog, nil
+}
+
+// newBound returns the parts of a Bound that need no rows. With opaque, the
+// constraints and the reports of a text lose their gradients.
+func (prog *program) newBound(opaque bool) (*Bound, error) {
+	constraints := slices.Clone(prog.constraints)
+	for i := range constraints {
+		if opaque && !prog.callsGo {
+			constraints[i].Grad = nil
+		}
+	}
+	b, err := Declare(prog.params, constraints)
+	if err != nil {
+		return nil, err
+	}
+	b.Coding, b.angles, b.program = frame.CloneCoding(prog.coding), prog.angles, prog
+	for _, n := range prog.lines {
+		b.Outcomes = append(b.Outcomes, &Outcome{program: prog, line: n, names: b.Names, space: b.Space})
+	}
+	if opaque {
+		b.guard(prog.turns)
+	}
+	for _, r := range prog.reportLines {
+		b.Reports = append(b.Reports, r.on(b.Outcomes, opaque))
+	}
+	return b, b.addReports(prog.reports)
+}
+
+// bindRows checks the rows against the lines. With opaque, the log-likelihood,
+// the constraints, the penalty and the reports become Go functions.
+func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
+	b, err := prog.newBound(opaque)
+	if err != nil {
+		return nil, err
+	}
+	b.Rows = rows
+	hints, err := prog.observe(b, opaque == prog.callsGo)
+	if err != nil {
+		return nil, err
+	}
+	total := prog.likelihood.WithHints(hints)
+	b.terms.Rows = Compiled{total}
+	if opaque {
+		b.terms.Rows = &Function{LogProb: total.Stage}
+	}
+	switch {
+	case prog.penalty == nil:
+		return b.penalized(prog.penalties...)
+	case opaque:
+		return b.penalized(penalty{value: prog.penaltyValue.Value, size: len(b.Names)})
+	}
+	b.terms.Penalty, b.Penalized = Compiled{prog.penalty}, true
+	return b, nil
+}
+
+// observe checks each outcome's values, and gives b what follows from them, the starts
+// too if it is to propose them. It returns the hints of all outcomes.
+func (prog *program) observe(b *Bound, propose bool) (hints []float64, err error) {
+	if len(b.Outcomes) == 0 {
+		return nil, nil
+	}
+	some := someRows(b.Rows)
+	var samples []*family.Sample
+	for _, o := range b.Outcomes {
+		censored, hash, err := o.line.check(prog.graph, b.Rows)
+		if err != nil {
+			return nil, err
+		}
+		b.Censored += censored
+		b.Hashes = append(b.Hashes, hash)
+		s := o.line.sample(some, b.Rows)
+		o.hints = hintsOf(s)
+		if o.line.hasIntegral() {
+			o.landmarks = landmarksOf(s)
+		}
+		samples, hints = append(samples, s), append(hints, o.hints...)
+	}
+	if propose {
+		b.Starts = prog.propose(b, some, samples)
+	}
+	return hints, nil
+}
+
+// someRows returns the rows that stand for all where starts and hints are found.
+func someRows(all *frame.Rows) *frame.Rows {
+	return all.Select(numeric.Spread(all.Len, family.SampleRows), nil)
+}

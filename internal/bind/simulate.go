@@ -1,0 +1,138 @@
+package bind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/panics"
+)
+
+// Censoring is documented in package model.
+type Censoring func(outcome, row int, x float64) (low, high float64)
+
+// Simulate returns the same model, bound to values drawn from it at theta. Each
+// row keeps its covariates and truncation, and one with a frequency weight
+// becomes that many rows, unless the data is a table of many like counts, which
+// becomes another such table. The new values are the outcomes' Observations. If any
+// row is censored or binned, it needs the rule that did that. The penalty, the
+// reports, sampling weights and clusters stay, but all draws are independent.
+func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, rule Censoring) (_ *Bound, err error) {
+	defer panics.Catch[*PanicError](&err)
+	if len(b.Outcomes) == 0 {
+		return nil, ErrNoDistribution
+	}
+	if b.Censored > 0 && rule == nil {
+		return nil, errors.New("some rows are censored or binned, so a simulation needs the rule that censors them")
+	}
+	var rows *frame.Rows
+	var origin func(int) int
+	var tallied []float64
+	if rule == nil {
+		rows, tallied = b.tally(theta, rng)
+	}
+	if rows == nil {
+		if rows, origin, err = frame.Expand(b.Rows); err != nil {
+			return nil, err
+		}
+	}
+	f := b.Outcomes[0].program.simulated()
+	own := len(f.columns) - 2*len(f.lines)
+	frame.KeepColumns(rows, own)
+	rows.Names = f.columns
+	for i, o := range b.Outcomes {
+		low := tallied
+		if low == nil {
+			if low, err = o.draw(ctx, theta, rows, rng); err != nil {
+				return nil, err
+			}
+		}
+		high := low
+		if rule != nil {
+			high = make([]float64, rows.Len)
+			for row, x := range low {
+				low[row], high[row] = rule(i, origin(row), x)
+			}
+		}
+		rows.Columns = append(rows.Columns, low, high)
+	}
+	_, opaque := b.terms.Rows.(*Function)
+	return f.bindRows(rows, opaque)
+}
+
+// simulated returns the formula that reads each line's ends from two further columns.
+func (prog *program) simulated() *program {
+	b := prog.builder
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.simulation == nil {
+		twin := *b.program
+		twin.columns, twin.lines = slices.Clip(twin.columns), nil
+		terms := b.terms[:0:0]
+		for i, n := range b.lines {
+			at := len(twin.columns)
+			twin.coded = append(slices.Clip(twin.coded), false, false)
+			twin.columns = append(twin.columns, fmt.Sprintf("(low %d)", i+1), fmt.Sprintf("(high %d)", i+1))
+			seen := measurement{n.response, b.g.Column(at), b.g.Column(at + 1), b.g.Const(0), b.g.Const(0)}
+			twin.lines = append(twin.lines, b.newLine(n.law, seen, n.at))
+			terms = append(terms, twin.lines[i].terms...)
+		}
+		b.compile(&twin, terms)
+		b.simulation = &twin
+	}
+	return b.simulation
+}
+
+const (
+	// Finding how often one value comes up takes as long as tallyCost single draws.
+	tallyCost = 100
+	// mostTallied bounds the width of the bulk of a table.
+	mostTallied = 10_000
+)
+
+// tally draws a table of counts with frequency weights, at a cost that goes by its
+// distinct values. It returns a weighted row for each, or nil if the data is no
+// such table or single draws are quicker.
+func (b *Bound) tally(theta []float64, rng *rand.Rand) (*frame.Rows, []float64) {
+	o, r := b.Outcomes[0], b.Rows
+	if len(b.Outcomes) > 1 || !o.Discrete() || r.Weights == nil || r.Sampling || r.Clusters != nil || r.N < tallyCost ||
+		len(o.Covariates()) > 0 || slices.ContainsFunc(r.Weights, func(w float64) bool { return w != math.Floor(w) }) {
+		return nil, nil
+	}
+	d, err := o.AtRow(theta, r, 0)
+	if err != nil || !(d.InverseSurvival(1/r.N)-d.Quantile(1/r.N)+1 < min(r.N/tallyCost, mostTallied)) {
+		return nil, nil
+	}
+	var values, weights []float64
+	// share divides n draws, whose CDFs lie between two probabilities, among the
+	// value in the middle and those on either side.
+	var share func(n, from, to float64) bool
+	share = func(n, from, to float64) bool {
+		if n == 0 {
+			return true
+		}
+		middle := (from + to) / 2
+		x := d.Quantile(middle)
+		below, through := max(from, min(d.CDF(x-1), middle)), min(to, max(d.CDF(x), middle))
+		if !(from < middle && middle < to) || math.IsNaN(below+through) || math.IsInf(x, 0) {
+			return false
+		}
+		left := numeric.Binomial(n, (below-from)/(to-from), rng)
+		own := numeric.Binomial(n-left, (through-below)/(to-below), rng)
+		if own > 0 {
+			values, weights = append(values, x), append(weights, own)
+		}
+		return share(left, from, below) && share(n-left-own, through, to)
+	}
+	if !share(r.N, 0, 1) {
+		return nil, nil
+	}
+	rows := r.Select(make([]int, len(values)), nil)
+	rows.Weights, rows.N = weights, r.N
+	return rows, values
+}

@@ -1,0 +1,162 @@
+package bind
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/family"
+	"github.com/mle/mle/internal/frame"
+	"gonum.org/v1/gonum/floats"
+)
+
+// typical returns a value for a row that lies between two ends, or one that is
+// not finite.
+func typical(low, high float64) float64 {
+	switch {
+	case math.IsInf(low, -1):
+		return high
+	case math.IsInf(high, 1) || low == high:
+		return low
+	}
+	return low/2 + high/2
+}
+
+// sample summarises the line's values, given some of the rows and all of them.
+func (n *line) sample(some, all *frame.Rows) *family.Sample {
+	points := make([][2]float64, 0, some.Len)
+	n.reader.Read(some.Columns, some.Len, func(first int, ends [][]float64) {
+		for i, low := range ends[0] {
+			if x := typical(low, ends[1][i]); !math.IsInf(x, 0) {
+				points = append(points, [2]float64{x, some.Weight(first + i)})
+			}
+		}
+	})
+	slices.SortFunc(points, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })
+	s := &family.Sample{Values: make([]float64, len(points)), Weights: make([]float64, len(points))}
+	for i, p := range points {
+		s.Values[i], s.Weights[i] = p[0], p[1]
+	}
+	s.Extremes = sync.OnceValues(func() (least, greatest float64) {
+		if n.column >= 0 {
+			return all.Range(n.column)
+		}
+		least, greatest = math.Inf(1), math.Inf(-1)
+		below, above := math.Inf(1), math.Inf(-1) // the furthest that rows are known to lie beyond
+		n.reader.Read(all.Columns, all.Len, func(_ int, ends [][]float64) {
+			for i, low := range ends[0] {
+				if x := typical(low, ends[1][i]); !math.IsInf(x, 0) {
+					least, greatest = min(least, x), max(greatest, x)
+				}
+				if high := ends[1][i]; low < high {
+					below, above = min(below, high), max(above, low)
+				}
+			}
+		})
+		// A support that ended on such a limit would make its row impossible.
+		margin := (greatest - least) / 20
+		if below <= least {
+			least -= margin
+			if least <= 0 && below > 0 {
+				least = below * 0.9
+			}
+		}
+		if above >= greatest {
+			greatest += margin
+		}
+		return least, greatest
+	})
+	return s
+}
+
+// hintSteps is the number of steps from the least hint to the greatest.
+const hintSteps = 16
+
+// hintsOf returns quantiles, which show an integral where the mass is.
+func hintsOf(s *family.Sample) []float64 {
+	var hints []float64
+	for i := 0; i <= hintSteps && len(s.Values) > 0; i++ {
+		hints = append(hints, s.Quantile(float64(i)/hintSteps))
+	}
+	return slices.Compact(hints)
+}
+
+// A proposal is a start in the making.
+type proposal struct {
+	g     *expr.Graph
+	rows  *frame.Rows
+	theta []float64
+	// A mixture gives its components rising parts of the sample, or falling ones,
+	// or the whole. It sets mixed.
+	variant int
+	mixed   bool
+}
+
+const (
+	rising = iota
+	falling
+	whole
+	divisions
+)
+
+func (p *proposal) aim(e expr.Expr, target float64) { p.g.Aim(e, target, p.theta) }
+
+// mean returns the mean of an expression of the data.
+func (p *proposal) mean(e expr.Expr) (mean float64) {
+	value, row := expr.NewScalar(p.g, 0, e).Stage(nil), make([]float64, len(p.rows.Columns))
+	total := 0.0
+	for i := range p.rows.Len {
+		total += p.rows.Weight(i)
+	}
+	for i := range p.rows.Len {
+		mean += value(frame.Load(p.rows, row, i)) * p.rows.Weight(i) / total
+	}
+	return mean
+}
+
+// divide shares a sample out among a mixture's components.
+func (p *proposal) divide(l *law, s *family.Sample) {
+	p.mixed = true
+	k := len(l.components)
+	for i, c := range l.components {
+		p.aim(l.args[i], 1/float64(k))
+		place, part := float64(i), s
+		if p.variant == falling {
+			place = float64(k - 1 - i)
+		}
+		if p.variant != whole {
+			part = s.Part(s.Rank(place/float64(k)), s.Rank((place+1)/float64(k))+1)
+		} else if i < k-1 { // ever wider parts about the middle
+			half := (place + 1) / float64(2*k)
+			part = s.Part(s.Rank(0.5-half), s.Rank(0.5+half)+1)
+		}
+		c.propose(p, part)
+	}
+}
+
+// propose returns the starts that the lines suggest. The user's hints come first.
+func (prog *program) propose(b *Bound, some *frame.Rows, samples []*family.Sample) (starts [][]float64) {
+	for variant := range divisions {
+		p := &proposal{g: prog.graph, rows: some, theta: slices.Clone(b.Start), variant: variant}
+		for i, n := range prog.lines {
+			if len(samples[i].Values) > 0 {
+				n.propose(p, samples[i])
+			}
+		}
+		for i, d := range b.Space.Domains {
+			if !d.Contains(p.theta[i]) {
+				p.theta[i] = math.NaN()
+			}
+		}
+		same := func(start []float64) bool { return floats.Same(start, p.theta) }
+		if !same(b.Start) && !slices.ContainsFunc(starts, same) {
+			starts = append(starts, p.theta)
+		}
+		if !p.mixed {
+			break
+		}
+	}
+	return starts
+}
