@@ -110,11 +110,21 @@ func (a axis) isPole(side float64) bool {
 }
 
 // isFlat reports whether the function is level for most of the way to where it
-// changes, as it is between two kinks or jumps.
+// changes, as it is between two kinks or jumps. A level stretch that only the growing
+// rounding errors end has no end, and is left to a probe.
 func (a axis) isFlat(up, down float64) bool {
 	const most, level = 0.8, 1e-6 // of the reach, and of the target
 	wide := math.Copysign(max(up, down), up-down)
-	return !math.IsInf(wide, 0) && math.Abs(a.rise(most*wide)) <= noiseFactor*a.Noise()+level*a.target
+	if math.IsInf(wide, 0) {
+		return false
+	}
+	inside := a.Clone()
+	inside.MoveTo(a.Shifted(a.du, most*wide))
+	if !inside.Possible() || math.Abs(inside.F-a.F) > noiseFactor*a.Noise()+level*a.target {
+		return false
+	}
+	inside.MeasureNoise()
+	return noiseFactor*inside.Noise() < a.target
 }
 
 // isKink reports whether the second difference shrinks as the step does, and not
