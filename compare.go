@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/problem"
-	"github.com/mle/mle/internal/render"
-	"github.com/mle/mle/model"
 )
 
 // A Comparison holds the information criteria of several fits to the same rows.
@@ -76,6 +74,14 @@ func Compare(fits ...*Result) (*Comparison, error) {
 	return c, nil
 }
 
+// mismatch says why two fits cannot be compared, or is empty.
+func mismatch(a, b *Result) string {
+	if (a.loaded || b.loaded) && a.Rows > 0 && b.Rows > 0 {
+		return "one was loaded, so its rows cannot be checked; fit it again, with Settings.From"
+	}
+	return problem.Mismatch(a.problem, b.problem)
+}
+
 func compared(name string, fit *Result) Compared {
 	none := Criterion{math.NaN(), math.NaN(), math.NaN()}
 	m := Compared{Name: name, Fit: fit, AIC: none, AICc: none, BIC: none, Reason: fit.NoCriteria}
@@ -108,77 +114,4 @@ func (c *Comparison) weigh(of func(*Compared) *Criterion) {
 	for _, x := range all {
 		x.Weight = math.Exp(-x.Delta/2) / sum
 	}
-}
-
-func (r *Result) fingerprint() *problem.Fingerprint { return r.problem.Data.Fingerprint }
-
-// mismatch says why two fits' likelihoods are not of the same thing, or is empty.
-func mismatch(a, b *Result) string {
-	p, q := a.fingerprint(), b.fingerprint()
-	switch {
-	case a.Rows == 0 || b.Rows == 0: // a function that holds its own data
-		return ""
-	case a.loaded || b.loaded:
-		return "one was loaded, so its rows cannot be checked; fit it again, with Settings.From"
-	case p == nil || q == nil: // an objective, whose units need not be rows
-		return ""
-	case a.Rows != b.Rows:
-		return fmt.Sprintf("one has %s and the other %d", render.Count(a.Rows, "row"), b.Rows)
-	case a.N != b.N || p.Weights != q.Weights:
-		return "their rows have different weights"
-	}
-	for _, name := range p.Names {
-		if p.DiffersIn(name, q) {
-			return "the column " + name + " has other values, or another order"
-		}
-	}
-	if len(a.outcomes) > 0 && len(b.outcomes) > 0 {
-		return responseMismatch(a, b)
-	}
-	return columnMismatch(a, b)
-}
-
-// columnMismatch is [mismatch] where a model is a bare log-likelihood, of which only
-// the columns are known.
-func columnMismatch(a, b *Result) string {
-	for _, pair := range [][2]*Result{{a, b}, {b, a}} {
-		for _, o := range pair[0].outcomes {
-			if column, plain := pair[0].fingerprint().Column(o); plain && !slices.Contains(pair[1].fingerprint().Columns, column) {
-				return "one is of " + o.Name() + ", which the other does not read"
-			}
-		}
-	}
-	p, q := a.fingerprint().Columns, b.fingerprint().Columns
-	if len(p) > 0 && len(q) > 0 && !slices.ContainsFunc(p, func(c uint64) bool { return slices.Contains(q, c) }) {
-		return "they have no column in common"
-	}
-	return ""
-}
-
-// responseMismatch is [mismatch] for two models that state their distributions.
-func responseMismatch(a, b *Result) string {
-	if a.Censored != b.Censored {
-		return fmt.Sprintf("one has %s and the other %.12g", render.Count(a.Censored, "censored or binned observation"), b.Censored)
-	}
-	// An expression is not its column, even where it changes no row, as min(x, 100) may not.
-	same := func(x, y *model.Outcome) bool {
-		p, plainX := a.fingerprint().Column(x)
-		q, plainY := b.fingerprint().Column(y)
-		return plainX == plainY && p == q
-	}
-	const other = "they are of different responses, or one transforms it (in place of log(x) ~ normal, write x ~ lognormal)"
-	if !slices.Equal(a.fingerprint().Responses, b.fingerprint().Responses) {
-		return other
-	}
-	for _, x := range a.outcomes {
-		if !slices.ContainsFunc(b.outcomes, func(y *model.Outcome) bool { return same(x, y) }) {
-			return other
-		}
-		// A bin has a probability under either kind of law.
-		binned := a.Censored == a.N*float64(len(a.outcomes))
-		if !binned && !slices.ContainsFunc(b.outcomes, func(y *model.Outcome) bool { return same(x, y) && x.Discrete() == y.Discrete() }) {
-			return "one gives probabilities of counts and the other a density"
-		}
-	}
-	return ""
 }

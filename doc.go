@@ -21,13 +21,17 @@
 // constraint, solver and search are the parts of a fit, and each works alone.
 package mle
 
-// The files, by the first word of their names:
+// The files hold the public types, check settings and call the packages below:
 //
-//	fit         Fit: its settings, hints for the search, and faults in a model
-//	result      Result: its estimates, and joining it to its data again
-//	intervals   intervals and profiles
-//	hypothesis  tests of a null and of the fit
-//	predict     the fitted distribution, and new rows
-//	simulate    draws from a fit
-//	rank, compare, groups  several fits
-//	text, table, json      all of these for a person, as a table, and saved
+//	fit.go         Fit and its settings; internal/problem poses the likelihood, and search maximises it
+//	result.go      Result, and joining it to its data again
+//	estimates.go   its reports, the ends of its intervals, and its covariance
+//	intervals.go   intervals and profiles, from internal/infer
+//	hypothesis.go  tests of a null and of the fit, from internal/infer
+//	predict.go     the fitted distribution, and new rows
+//	simulate.go    draws from a fit
+//	rank.go        Rank, of the laws that internal/candidates chooses
+//	compare.go     Compare
+//	groups.go      FitBy, of the rows that internal/groups splits
+//	output.go      each type's record in internal/saved, which is its JSON; internal/render makes text and tables of it
+//	load.go        a saved record, back into a Result

@@ -1,24 +1,22 @@
 package mle
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/infer"
-	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+	"github.com/mle/mle/solver"
 )
 
 // Fit returns the maximum-likelihood fit of a model to data. Nil settings are
@@ -74,14 +72,14 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 	}
 	found, err := search.Minimize(ctx, nll, p.Space, plan)
 	if errors.Is(err, search.ErrImpossible) {
-		return nil, explainImpossible(err, nll, p, plainPoint(p, plan))
+		return nil, p.ExplainImpossible(err, nll, plan)
 	}
 	if err != nil {
 		return nil, err
 	}
 	// A wrong score is the cause of a failed status, so it is reported first.
 	if !cutShort(found, plan) {
-		if err := checkScore(nll, p, found); err != nil {
+		if err := p.CheckDerivatives(nll, found); err != nil {
 			return nil, err
 		}
 	}
@@ -99,101 +97,142 @@ func cutShort(found *search.Result, plan *search.Settings) bool {
 	return found.Status == NotConverged && plan.MaxEvaluations > 0 && found.Evaluations.Total() >= plan.MaxEvaluations
 }
 
-// scoreRows rows are enough to check a score that has led to a maximum, and
-// cost little beside a large fit.
-const scoreRows = 4096
-
-// checkScore checks derivatives that the user supplied.
-func checkScore(nll objective.Objective, p *problem.Problem, found *search.Result) error {
-	if !p.UserGradient || nll.Exact() < objective.Gradient {
-		return nil
-	}
-	if units, ok := nll.(objective.ByUnit); ok && units.Units() > scoreRows && found.Status == Converged {
-		nll = units.Select(numeric.Spread(units.Units(), scoreRows), nil, 1)
-	}
-	if err := objective.CheckScore(nll, p.Names, found.X); err != nil || found.Root == nil || nll.Exact() < objective.Hessian {
-		return err
-	}
-	return checkHessian(nll, found.X, found.Root)
+// Settings control a fit. Nil, or the zero value, is right for most.
+type Settings struct {
+	// Start gives, by name, values to try first. It need not name them all.
+	Start map[string]float64
+	// From is an earlier fit, perhaps of another model, whose estimates are tried first
+	// for the parameters of the same name that Start leaves out.
+	From *Result
+	// Fixed holds parameters, by name, at the given values.
+	Fixed map[string]float64
+	// Covariance says where standard errors come from. If it is empty, that is the
+	// sandwich with clusters or sampling weights, and the observed information without.
+	Covariance Covariance
+	// Solver is solver.Auto if nil. Any other runs every start and produces
+	// the reported point, which is verified in the same way.
+	Solver solver.Solver
+	// Effort says how widely to search for the maximum.
+	Effort search.Effort
+	// Threads limits the goroutines that sum rows; 0 stands for one on each
+	// processor. It does not change the result by one bit.
+	Threads int
+	// Seed sets every random choice.
+	Seed uint64
+	// MaxEvaluations, if above 0, ends the fit as NotConverged once its search has
+	// asked for that many evaluations of the likelihood.
+	MaxEvaluations int
+	// Trace, if set, is called after each iteration of the solver. Its F is
+	// the negative log-likelihood, on a subsample early in a large fit.
+	Trace func(solver.Step)
 }
 
-// hessianTolerance is the share of the curvature by which a supplied Hessian may be
-// off. That is half as much of a standard error.
-const hessianTolerance = 0.01
+// Covariance is a way to estimate the covariance of the estimates.
+type Covariance string
 
-// checkHessian compares the Hessian with differences of the gradient, along the
-// columns of the covariance's root. It is called wrong only where two steps agree
-// with each other far better than with it, so noise and kinks raise no alarm.
-func checkHessian(nll objective.Objective, x []float64, root *mat.Dense) error {
-	var at, above, below objective.Jet
-	err := nll.Eval(&at, x, root, objective.Hessian)
-	for j := 0; err == nil && j < len(at.Grad); j++ {
-		difference := func(step float64) []float64 {
-			along := func(by float64) []float64 {
-				return floats.AddScaledTo(make([]float64, len(x)), x, by, mat.Col(nil, j, root))
-			}
-			err = cmp.Or(err, nll.Eval(&above, along(step), root, objective.Gradient), nll.Eval(&below, along(-step), root, objective.Gradient))
-			change := floats.SubTo(make([]float64, len(at.Grad)), above.Grad, below.Grad)
-			if !finite(above.F + below.F) {
-				step = math.NaN()
-			}
-			return floats.ScaleTo(change, 1/(2*step), change)
-		}
-		wide, narrow, given := difference(0.02), difference(0.002), mat.Col(nil, j, at.Hess)
-		gap := floats.Distance(narrow, given, 2)
-		if err == nil && gap > hessianTolerance*floats.Norm(given, 2) && floats.Distance(narrow, wide, 2) < gap/20 {
-			return fmt.Errorf("%w, or else the Hessian is: they disagree at the estimates", objective.ErrWrongScore)
-		}
-	}
-	return err
-}
+const (
+	// Observed is the inverse of the observed information H.
+	Observed Covariance = "observed"
+	// Sandwich is H⁻¹(Σ ssᵀ)H⁻¹, from the score s of each row or cluster. It holds
+	// in large samples even if the distribution is wrong.
+	Sandwich Covariance = "sandwich"
+)
 
-// plainPoint returns a point inside the domains, as close to what the user gave
-// as they allow.
-func plainPoint(p *problem.Problem, plan *search.Settings) []float64 {
-	theta := make([]float64, len(p.Names))
-	for i, d := range p.Space.Domains {
-		fixed, isFixed := plan.Fixed[i]
-		switch {
-		case isFixed:
-			theta[i] = fixed
-		case len(plan.Starts) > 0 && d.Contains(plan.Starts[0][i]):
-			theta[i] = plan.Starts[0][i]
-		case d.Contains(1) && !d.OnBound(1):
-			theta[i] = 1
-		default:
-			theta[i] = interior(d).FromFree(0)
-		}
-	}
-	return theta
-}
-
-// interior returns the domain without its ends.
-func interior(d constraint.Domain) constraint.Domain {
-	lo, _ := d.Lower()
-	hi, _ := d.Upper()
-	return constraint.Open(lo, hi)
-}
-
-// explainImpossible adds to the error the rows that make theta impossible,
-// since the usual cause is a value outside the model's support.
-func explainImpossible(err error, nll objective.Objective, p *problem.Problem, theta []float64) error {
-	units, ok := nll.(objective.ByUnit)
-	if !ok || !p.Space.Contains(theta) {
-		return err
-	}
-	terms := make([]float64, units.Units())
-	if units.Terms(terms, theta) != nil {
-		return err
-	}
-	first := slices.Index(terms, math.Inf(1))
-	impossible := len(terms) - len(slices.DeleteFunc(terms, func(v float64) bool { return !finite(v) }))
+func (c Covariance) isSandwich(data problem.Summary) (bool, error) {
+	design := design(data.Clusters > 0, data.Sampling)
 	switch {
-	case impossible == 0:
-		return err
-	case impossible == len(terms):
-		return fmt.Errorf("%w: at %s, the log-density of every row is NaN or infinite", err, bind.Describe(p.Fitted.Names, theta))
+	case c == Observed && design != "":
+		return false, fmt.Errorf("%w: with %s, the observed information does not give the covariance; use the sandwich", ErrSettings, design)
+	case c != "" && c != Observed && c != Sandwich:
+		return false, fmt.Errorf("%w: the covariance is %q, want observed or sandwich", ErrSettings, c)
 	}
-	return fmt.Errorf("%s: %w: at %s, the log-density is NaN or infinite in %d of %d rows, of which this is the first",
-		p.Where(first), err, bind.Describe(p.Fitted.Names, theta), impossible, len(terms))
+	return c == Sandwich || design != "", nil
+}
+
+// ErrSettings is wrapped by the error for settings that do not suit the model.
+var ErrSettings = problem.ErrSettings
+
+// forSearch translates the settings, and adds the hints of the model and data.
+func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
+	if err := checkThreads(s.Threads); err != nil {
+		return nil, err
+	}
+	if s.MaxEvaluations < 0 {
+		return nil, fmt.Errorf("%w: the limit of evaluations is %d, want 0 or more", ErrSettings, s.MaxEvaluations)
+	}
+	fixed, err := byIndex(p, s.Fixed, "fix")
+	if err != nil {
+		return nil, err
+	}
+	given, err := byIndex(p, s.Start, "start")
+	if err != nil {
+		return nil, err
+	}
+	if s.From != nil {
+		if given, err = s.From.asStart(p, given); err != nil {
+			return nil, err
+		}
+	}
+	starts := slices.Clone(p.Hints.Starts)
+	if len(starts) == 0 && slices.ContainsFunc(p.Hints.Start, func(v float64) bool { return !math.IsNaN(v) }) {
+		starts = append(starts, slices.Clone(p.Hints.Start))
+	}
+	if len(given) > 0 {
+		start := slices.Clone(p.Hints.Start)
+		if len(starts) > 0 {
+			copy(start, starts[0])
+		}
+		for i, v := range given {
+			start[i] = v
+		}
+		starts = slices.Insert(starts, 0, start)
+	}
+	return &search.Settings{
+		Names: p.Names, Starts: starts, Fixed: fixed, Samples: p.Hints.Quantiles,
+		Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
+	}, nil
+}
+
+// asStart returns, by index, the estimates that suit a model, and over them the given values.
+func (r *Result) asStart(p *problem.Problem, given map[int]float64) (map[int]float64, error) {
+	start, shared := map[int]float64{}, false
+	for j, name := range r.Names {
+		i := slices.Index(p.Names, name)
+		shared = shared || i >= 0
+		if i >= 0 && p.Space.Domains[i].Contains(r.Estimates[j]) {
+			start[i] = r.Estimates[j]
+		}
+	}
+	if !shared {
+		return nil, fmt.Errorf("%w: cannot start from a fit of %s: the parameters are %s", ErrSettings, strings.Join(r.Names, ", "), strings.Join(p.Names, ", "))
+	}
+	maps.Copy(start, given)
+	return start, nil
+}
+
+func checkThreads(n int) error {
+	if n < 0 {
+		return fmt.Errorf("%w: the number of threads is %d, want 0 or more", ErrSettings, n)
+	}
+	return nil
+}
+
+// byIndex checks values that are given by a parameter's name, and returns them
+// by its index. Verb says in an error what they were for.
+func byIndex(p *problem.Problem, values map[string]float64, verb string) (map[int]float64, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	indexed := make(map[int]float64, len(values))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		i, v := slices.Index(p.Names, name), values[name]
+		if i < 0 {
+			return nil, fmt.Errorf("%w: cannot %s %s: the parameters are %s", ErrSettings, verb, name, strings.Join(p.Names, ", "))
+		}
+		if d := p.Space.Domains[i]; !d.Contains(v) {
+			return nil, fmt.Errorf("%w: cannot %s %s at %v, which is outside %v", ErrSettings, verb, name, v, d)
+		}
+		indexed[i] = v
+	}
+	return indexed, nil
 }

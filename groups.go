@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/mle/mle/internal/groups"
 	"github.com/mle/mle/internal/infer"
-	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/model"
 )
@@ -33,25 +31,7 @@ type GroupSettings struct {
 }
 
 // Uses lists the columns that the model and the grouping read, for a reader of files.
-func (s *GroupSettings) Uses(m model.Model) []model.Use { return withKeys(m.Uses(), s.By) }
-
-// withKeys adds columns as text, which keeps 007 from 7 and long identifiers apart.
-func withKeys(uses []model.Use, by []string) []model.Use {
-	uses = slices.Clone(uses)
-	if uses == nil {
-		uses = []model.Use{{}}
-	}
-	for _, name := range by {
-		if !isUsed(uses, name) {
-			uses = append(uses, model.Use{Name: name, Kind: model.AsText})
-		}
-	}
-	return uses
-}
-
-func isUsed(uses []model.Use, name string) bool {
-	return slices.ContainsFunc(uses, func(u model.Use) bool { return u.Name == name })
-}
+func (s *GroupSettings) Uses(m model.Model) []model.Use { return groups.WithKeys(m.Uses(), s.By) }
 
 // Groups holds one model's fit to each group of rows.
 type Groups struct {
@@ -87,24 +67,24 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 	if err := cmp.Or(checkThreads(s.Fit.Threads), cmp.Or(s.Intervals, new(IntervalSettings)).Check()); err != nil {
 		return nil, err
 	}
-	parts, err := split(data, s.By)
+	parts, err := groups.Split(data, s.By)
 	if err != nil {
 		return nil, err
 	}
 	if m, err = compiled(m); err != nil {
 		return nil, err
 	}
-	all, rest := &Groups{By: slices.Clone(s.By), Omitted: omitted(data.Source)}, withoutKeys(data, s.By, m.Uses())
+	all, rest := &Groups{By: slices.Clone(s.By), Omitted: omitted(data.Source)}, groups.WithoutKeys(data, s.By, m.Uses())
 	s.Intervals = s.Intervals.shared()
 	few := len(parts) < cmp.Or(s.Fit.Threads, runtime.GOMAXPROCS(0))
 	tick := infer.Ticker(s.Progress, len(parts))
 	all.Groups, err = parallel.Map(ctx, len(parts), s.Fit.Threads, func(i int) (Group, error) {
 		threads := 1
-		if s.Fit.Threads == 0 && (few || len(parts[i].rows) >= largeGroup) {
+		if s.Fit.Threads == 0 && (few || len(parts[i].Rows) >= largeGroup) {
 			threads = 0
 		}
-		g := Group{Key: parts[i].key}
-		g.Fit, g.Err = s.fit(ctx, m, rest.Select(parts[i].rows), threads)
+		g := Group{Key: parts[i].Key}
+		g.Fit, g.Err = s.fit(ctx, m, rest.Select(parts[i].Rows), threads)
 		tick()
 		return g, nil
 	})
@@ -112,7 +92,7 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 		return nil, err
 	}
 	if !slices.ContainsFunc(all.Groups, func(g Group) bool { return g.Fit != nil }) {
-		return nil, fmt.Errorf("no group could be fitted; in %s: %w", all.describe(all.Groups[0].Key), all.Groups[0].Err)
+		return nil, fmt.Errorf("no group could be fitted; in %s: %w", groups.Describe(all.By, all.Groups[0].Key), all.Groups[0].Err)
 	}
 	return all, nil
 }
@@ -147,114 +127,85 @@ func (s *GroupSettings) fit(ctx context.Context, m model.Model, data *model.Data
 func (gs *Groups) Err() error {
 	for _, g := range gs.Groups {
 		if g.Err != nil {
-			return fmt.Errorf("%s: %w", gs.describe(g.Key), g.Err)
+			return fmt.Errorf("%s: %w", groups.Describe(gs.By, g.Key), g.Err)
 		}
 	}
 	return nil
 }
 
-func (gs *Groups) describe(key []string) string {
-	parts := make([]string, len(key))
-	for i := range key {
-		parts[i] = fmt.Sprintf("%s = %q", gs.By[i], key[i])
+// PredictUses lists the columns that [Groups.Predict] reads, for a reader of files.
+func (gs *Groups) PredictUses() []model.Use { return gs.uses((*Result).PredictUses) }
+
+func (gs *Groups) uses(of func(*Result) []model.Use) []model.Use {
+	i := slices.IndexFunc(gs.Groups, func(g Group) bool { return g.Fit != nil })
+	if i < 0 {
+		return groups.WithKeys([]model.Use{}, gs.By)
 	}
-	return "the group " + strings.Join(parts, ", ")
+	// A key must be read as it was for the fit: as a number, if the model took it so.
+	uses := of(gs.Groups[i].Fit)
+	for _, u := range gs.Groups[i].Fit.Model().Uses() {
+		if slices.Contains(gs.By, u.Name) && !groups.IsUsed(uses, u.Name) {
+			uses = append(uses, u)
+		}
+	}
+	return groups.WithKeys(uses, gs.By)
 }
 
-// withoutKeys returns the data without the columns that only make groups, and without
-// the counts of omitted rows, which belong to no group.
-func withoutKeys(data *model.Data, by []string, uses []model.Use) *model.Data {
-	rest := *data
-	rest.Columns = slices.DeleteFunc(slices.Clone(data.Columns), func(c model.Column) bool {
-		return slices.Contains(by, c.Name) && !isUsed(uses, c.Name)
+// Predict is [Result.Predict] with each row's own group's fit. The table begins with
+// the columns of By. A row of a group that has no verified maximum is an error.
+func (gs *Groups) Predict(ctx context.Context, data *model.Data, probabilities ...float64) (*model.Data, error) {
+	return gs.each(ctx, data, 1, func(i int, rows *model.Data) (*model.Data, error) {
+		return gs.Groups[i].Fit.Predict(ctx, rows, probabilities...)
 	})
-	if len(rest.Columns) == 0 && data.Source == nil {
-		return data // nothing else counts the rows
-	}
-	if data.Source != nil {
-		rest.Source = new(*data.Source)
-		rest.Source.Dropped, rest.Source.Excluded = 0, 0
-	}
-	return &rest
 }
 
-// A part is the rows of one group.
-type part struct {
-	key  []string
-	rows []int
+// keys returns a table with the columns of By, and a row for each group.
+func (gs *Groups) keys() *model.Data {
+	columns := make([]model.Column, len(gs.By))
+	for j, name := range gs.By {
+		columns[j].Name = name
+		for _, g := range gs.Groups {
+			columns[j].Text = append(columns[j].Text, g.Key[j])
+		}
+	}
+	return model.Table(columns...)
 }
 
-// split returns the groups in order.
-func split(data *model.Data, by []string) ([]part, error) {
-	switch {
-	case len(by) == 0:
-		return nil, fmt.Errorf("%w: there is no column to group by", ErrSettings)
-	case len(slices.Compact(slices.Sorted(slices.Values(by)))) < len(by):
-		return nil, fmt.Errorf("%w: a column to group by is named twice", ErrSettings)
-	case data == nil:
-		return nil, errors.New("there is no data")
+// each joins, in the data's order, the tables that work makes for each group, which
+// have n rows for each of the data's.
+func (gs *Groups) each(ctx context.Context, data *model.Data, n int, work func(group int, rows *model.Data) (*model.Data, error)) (*model.Data, error) {
+	parts, err := groups.Split(data, gs.By)
+	if err != nil {
+		return nil, err
 	}
-	var parts []part
-	for _, name := range by {
-		i := slices.IndexFunc(data.Columns, func(c model.Column) bool { return c.Name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("there is no column %s to group by; the columns are %s", name, strings.Join(data.Names(), ", "))
-		}
-		c := data.Columns[i]
-		if c.Len() == 0 || slices.ContainsFunc(data.Columns, func(other model.Column) bool { return other.Len() != c.Len() }) {
-			return nil, errors.New("the data has no rows, or its columns differ in length")
-		}
-		if parts == nil {
-			parts = []part{{rows: numeric.Spread(c.Len(), c.Len())}}
-		}
-		missing := max(slices.Index(c.Text, ""), slices.IndexFunc(c.Numbers, math.IsNaN))
-		if missing >= 0 {
-			return nil, fmt.Errorf("%s: %s is missing, so the row has no group", data.Where(missing), name)
-		}
-		if len(c.Text) > 0 {
-			parts = divide(parts, c.Text, func(text string) string { return text })
-		} else {
-			parts = divide(parts, c.Numbers, func(x float64) string { return strconv.FormatFloat(x+0, 'f', -1, 64) })
-		}
-		if parts == nil {
-			return nil, fmt.Errorf("column %s makes more than the limit of %d groups; does it identify rows, or hold a measurement?", name, maxGroups)
-		}
+	places := make(map[string]int, len(gs.Groups))
+	for i, g := range gs.Groups {
+		places[groups.Describe(gs.By, g.Key)] = i
 	}
-	return parts, nil
-}
-
-// maxGroups bounds the fits that are held at once.
-const maxGroups = 100_000
-
-// divide splits each part by one more column. It returns nil past maxGroups.
-func divide[T comparable](parts []part, column []T, spell func(T) string) (finer []part) {
-	type child struct {
-		part
-		text   string
-		number float64 // +Inf for a word
-	}
-	for _, p := range parts {
-		var children []child
-		places := map[T]int{}
-		for _, row := range p.rows {
-			i, seen := places[column[row]]
-			if !seen {
-				if len(finer)+len(children) == maxGroups {
-					return nil
-				}
-				c := child{text: spell(column[row]), number: math.Inf(1)}
-				if x, err := strconv.ParseFloat(c.text, 64); err == nil && finite(x) {
-					c.number = x
-				}
-				c.key = append(slices.Clone(p.key), c.text)
-				i, places[column[row]], children = len(children), len(children), append(children, c)
-			}
-			children[i].rows = append(children[i].rows, row)
+	tables, err := parallel.Map(ctx, len(parts), 0, func(j int) (*model.Data, error) {
+		name, rows := groups.Describe(gs.By, parts[j].Key), parts[j].Rows
+		i, known := places[name]
+		switch {
+		case !known:
+			return nil, fmt.Errorf("%s: %s was not in the fitted data", data.Where(rows[0]), name)
+		case gs.Groups[i].Err != nil:
+			return nil, fmt.Errorf("%s has no verified maximum: %w", name, gs.Groups[i].Err)
 		}
-		slices.SortFunc(children, func(a, b child) int { return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.text, b.text)) })
-		for _, c := range children {
-			finer = append(finer, c.part)
+		table, err := work(i, data.Select(rows))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		var keys []model.Column
+		for k, by := range gs.By {
+			keys = append(keys, model.Text(by, slices.Repeat(parts[j].Key[k:k+1], n*len(rows))))
+		}
+		isKey := func(c model.Column) bool {
+			return slices.Contains(gs.By, c.Name) && groups.IsUsed(gs.Groups[i].Fit.SimulateUses(), c.Name)
+		}
+		return model.Table(append(keys, slices.DeleteFunc(table.Columns, isKey)...)...), nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return finer
+	return groups.Join(gs.By, parts, tables, data.Columns[0].Len(), n)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mle/mle/internal/groups"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/problem"
@@ -55,7 +56,7 @@ func LoadGroups(r io.Reader, m model.Model) (*Groups, error) {
 		}
 		fit, err := restore(g.Fit, models[text])
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", gs.describe(g.Key), err)
+			return nil, fmt.Errorf("%s: %w", groups.Describe(gs.By, g.Key), err)
 		}
 		models[text] = fit.Model()
 		gs.Groups = append(gs.Groups, Group{g.Key, fit, fit.Err()})

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/candidates"
+	"github.com/mle/mle/internal/distance"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/model"
 )
@@ -28,6 +30,17 @@ type RankSettings struct {
 	Seed    uint64
 }
 
+// Uses lists the columns that a ranking reads, as a model's method does.
+func (s *RankSettings) Uses() []model.Use { return s.request().Uses() }
+
+func (s *RankSettings) request() *candidates.Request {
+	q := &candidates.Request{Observed: s.Observed, Kind: s.Kind, Threads: s.Threads}
+	for _, c := range s.Candidates {
+		q.Candidates = append(q.Candidates, candidates.Candidate{Name: c.Name, Law: c.Law})
+	}
+	return q
+}
+
 // A Candidate is a law to be ranked. A family of the catalogue needs no Name.
 type Candidate struct {
 	Name string
@@ -36,26 +49,15 @@ type Candidate struct {
 
 // Kind says whether values are counts or measurements. A probability cannot be
 // compared with a density, so one ranking never holds both.
-type Kind int
+type Kind = candidates.Kind
 
 const (
 	// AnyKind follows the candidates, if they are given. Otherwise the values are
 	// Counts if they have trials, or are all whole, not negative and not all binned.
-	AnyKind Kind = iota
-	Counts
-	Continuous
+	AnyKind    = candidates.AnyKind
+	Counts     = candidates.Counts
+	Continuous = candidates.Continuous
 )
-
-// String returns "any", "counts" or "continuous".
-func (k Kind) String() string {
-	switch k {
-	case Counts:
-		return "counts"
-	case Continuous:
-		return "continuous"
-	}
-	return "any"
-}
 
 // A Ranking is the fits of several distributions to the same values.
 type Ranking struct {
@@ -100,17 +102,23 @@ func Rank(ctx context.Context, data *model.Data, settings *RankSettings) (*Ranki
 	if settings == nil {
 		settings = new(RankSettings)
 	}
-	ranking, chosen, err := settings.choose(ctx, data)
+	if err := checkThreads(settings.Threads); err != nil {
+		return nil, err
+	}
+	choice, err := settings.request().Choose(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	first := chosen[0].problem.Data
-	ranking.N, ranking.Censored, ranking.OpenEnded = first.N, first.Censored, first.OpenEnded
-	sorted := sync.OnceValue(chosen[0].response().Empirical)
+	chosen, first := choice.Chosen, choice.Chosen[0].Problem.Data
+	ranking := &Ranking{Kind: choice.Kind, Omitted: omitted(data.Source), N: first.N, Censored: first.Censored, OpenEnded: first.OpenEnded}
+	for _, l := range choice.LeftOut {
+		ranking.LeftOut = append(ranking.LeftOut, LeftOut(l))
+	}
+	sorted := sync.OnceValue(chosen[0].Response().Empirical)
 	// Without a limit, the last slow fit may have every core.
 	each := &Settings{Threads: min(settings.Threads, 1), Seed: settings.Seed}
 	ranking.Entries, err = parallel.Map(ctx, len(chosen), settings.Threads, func(i int) (Entry, error) {
-		return chosen[i].enter(ctx, each, sorted)
+		return enter(ctx, chosen[i], each, sorted)
 	})
 	if err != nil {
 		return nil, err
@@ -138,20 +146,22 @@ func (e Entry) aic() float64 {
 }
 
 // enter fits a candidate and measures it. A failed fit is an entry, not an error.
-func (c *boundCandidate) enter(ctx context.Context, settings *Settings, sorted func() *inference.Empirical) (e Entry, err error) {
-	e = Entry{Name: c.Name, DeltaAIC: math.NaN(), Distances: inference.NoDistances()}
-	e.Fit, e.Err = fitProblem(ctx, c.problem, settings)
-	switch response := c.response(); {
+func enter(ctx context.Context, c *candidates.Candidate, settings *Settings, sorted func() *distance.Empirical) (e Entry, err error) {
+	e = Entry{Name: c.Name, DeltaAIC: math.NaN()}
+	far := distance.None()
+	e.Fit, e.Err = fitProblem(ctx, c.Problem, settings)
+	switch response := c.Response(); {
 	case e.Fit != nil && e.Fit.NoCriteria != "":
 		err = errors.New("there is no AIC to rank by: " + e.Fit.NoCriteria)
-	case e.Err != nil, c.problem.Data.Censored > 0, c.family != nil && c.family.Circular():
+	case e.Err != nil, c.Problem.Data.Censored > 0, c.Circular():
 	case len(response.Covariates()) == 0:
-		e.Distances, err = sorted().Measure(ctx, response.Outcome, e.Fit.Estimates)
+		far, err = sorted().Measure(ctx, response.Outcome, e.Fit.Estimates)
 	default:
-		e.Distances, err = response.Distances(ctx, e.Fit.Estimates)
+		far, err = response.Distances(ctx, e.Fit.Estimates)
 	}
 	if err != nil {
 		return e, fmt.Errorf("%s: %w", c.Name, err)
 	}
+	e.Distances = inference.Distances(far)
 	return e, nil
 }

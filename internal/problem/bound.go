@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/distance"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
@@ -26,7 +26,7 @@ func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
 	}
 	p := fromBound(b)
 	p.Model, p.Fitted = m, bind.NewFitted(b, m)
-	p.Hints.Quantiles, p.Data.Fingerprint = quantiles(b.Rows), newFingerprint(b)
+	p.Hints.Quantiles, p.Data.fingerprint = quantiles(b.Rows), newFingerprint(b)
 	return p, nil
 }
 
@@ -98,11 +98,11 @@ func (r Response) Seen() []model.Observation { return r.Observations(r.rows) }
 func (r Response) Weight(i int) float64      { return r.rows.Weight(i) }
 
 // Empirical returns the distribution of the observations.
-func (r Response) Empirical() *inference.Empirical { return inference.NewEmpirical(r.Outcome, r.rows) }
+func (r Response) Empirical() *distance.Empirical { return distance.NewEmpirical(r.Outcome, r.rows) }
 
 // Distances returns how far the observations are from their distributions at theta.
-func (r Response) Distances(ctx context.Context, theta []float64) (inference.Distances, error) {
-	return inference.Measure(ctx, r.Outcome, theta, r.rows)
+func (r Response) Distances(ctx context.Context, theta []float64) (distance.Distances, error) {
+	return distance.Measure(ctx, r.Outcome, theta, r.rows)
 }
 
 // effectiveClusters is Kish's (Σ size)²/Σ size², or 0 without clusters.

@@ -1,52 +1,54 @@
 package problem
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
 )
 
-// A Fingerprint tells the rows of one fit from those of another. It has a hash of
+// A fingerprint tells the rows of one fit from those of another. It has a hash of
 // each column, of the weights and of each outcome's observations, all on every row.
-type Fingerprint struct {
-	Names     []string
-	Columns   []uint64
+type fingerprint struct {
+	names     []string
+	columns   []uint64
 	coding    model.Coding
-	Weights   uint64
-	Responses []uint64
+	weights   uint64
+	responses []uint64
 }
 
-func newFingerprint(b *model.Bound) *Fingerprint {
+func newFingerprint(b *model.Bound) *fingerprint {
 	rows := b.Rows
-	f := &Fingerprint{Names: slices.Clone(rows.Names), coding: b.Coding, Weights: rows.WeightsHash()}
+	f := &fingerprint{names: slices.Clone(rows.Names), coding: b.Coding, weights: rows.WeightsHash()}
 	for i := range rows.Columns {
-		f.Columns = append(f.Columns, rows.Hash(i))
+		f.columns = append(f.columns, rows.Hash(i))
 	}
-	f.Responses = slices.Sorted(slices.Values(b.Hashes))
+	f.responses = slices.Sorted(slices.Values(b.Hashes))
 	return f
 }
 
-// Column returns the hash of the column that an outcome is, if it is one.
-func (f *Fingerprint) Column(o *model.Outcome) (uint64, bool) {
-	i := slices.IndexFunc(f.Names, func(name string) bool { return name == o.Name() || "`"+name+"`" == o.Name() })
+// column returns the hash of the column that an outcome is, if it is one.
+func (f *fingerprint) column(o *model.Outcome) (uint64, bool) {
+	i := slices.IndexFunc(f.names, func(name string) bool { return name == o.Name() || "`"+name+"`" == o.Name() })
 	if i < 0 {
 		return 0, false
 	}
-	return f.Columns[i], true
+	return f.columns[i], true
 }
 
-// DiffersIn reports whether two fits are known to have read other values in a column.
+// differsIn reports whether two fits are known to have read other values in a column.
 // A factor's codes say nothing of its numbers, nor of other codes if its levels are open.
-func (f *Fingerprint) DiffersIn(name string, g *Fingerprint) bool {
+func (f *fingerprint) differsIn(name string, g *fingerprint) bool {
 	is := func(c model.Factor) bool { return c.Column == name }
 	i, j := slices.IndexFunc(f.coding, is), slices.IndexFunc(g.coding, is)
 	if (i < 0) != (j < 0) || i >= 0 && (f.coding[i].Open || g.coding[j].Open) {
 		return false
 	}
 	differs := false
-	for i, column := range f.Columns {
-		for j, other := range g.Columns {
-			if f.Names[i] == name && g.Names[j] == name {
+	for i, column := range f.columns {
+		for j, other := range g.columns {
+			if f.names[i] == name && g.names[j] == name {
 				if column == other {
 					return false
 				}
@@ -55,4 +57,71 @@ func (f *Fingerprint) DiffersIn(name string, g *Fingerprint) bool {
 		}
 	}
 	return differs
+}
+
+// Mismatch says why two problems' likelihoods are not of the same thing, or is empty.
+func Mismatch(a, b *Problem) string {
+	p, q := a.Data.fingerprint, b.Data.fingerprint
+	switch {
+	case a.Data.Rows == 0 || b.Data.Rows == 0 || p == nil || q == nil: // a function or an objective that holds its own data
+		return ""
+	case a.Data.Rows != b.Data.Rows:
+		return fmt.Sprintf("one has %s and the other %d", terminal.Count(a.Data.Rows, "row"), b.Data.Rows)
+	case a.Data.N != b.Data.N || p.weights != q.weights:
+		return "their rows have different weights"
+	}
+	for _, name := range p.names {
+		if p.differsIn(name, q) {
+			return "the column " + name + " has other values, or another order"
+		}
+	}
+	if len(a.Fitted.Outcomes) > 0 && len(b.Fitted.Outcomes) > 0 {
+		return responseMismatch(a, b)
+	}
+	return columnMismatch(a, b)
+}
+
+// responseMismatch is [Mismatch] for two models that state their distributions.
+func responseMismatch(a, b *Problem) string {
+	if a.Data.Censored != b.Data.Censored {
+		return fmt.Sprintf("one has %s and the other %.12g", terminal.Count(a.Data.Censored, "censored or binned observation"), b.Data.Censored)
+	}
+	// An expression is not its column, even where it changes no row, as min(x, 100) may not.
+	same := func(x, y *model.Outcome) bool {
+		p, plainX := a.Data.fingerprint.column(x)
+		q, plainY := b.Data.fingerprint.column(y)
+		return plainX == plainY && p == q
+	}
+	const other = "they are of different responses, or one transforms it (in place of log(x) ~ normal, write x ~ lognormal)"
+	if !slices.Equal(a.Data.fingerprint.responses, b.Data.fingerprint.responses) {
+		return other
+	}
+	for _, x := range a.Fitted.Outcomes {
+		if !slices.ContainsFunc(b.Fitted.Outcomes, func(y *model.Outcome) bool { return same(x, y) }) {
+			return other
+		}
+		// A bin has a probability under either kind of law.
+		binned := a.Data.Censored == a.Data.N*float64(len(a.Fitted.Outcomes))
+		if !binned && !slices.ContainsFunc(b.Fitted.Outcomes, func(y *model.Outcome) bool { return same(x, y) && x.Discrete() == y.Discrete() }) {
+			return "one gives probabilities of counts and the other a density"
+		}
+	}
+	return ""
+}
+
+// columnMismatch is [Mismatch] where a model is a bare log-likelihood, of which only
+// the columns are known.
+func columnMismatch(a, b *Problem) string {
+	for _, pair := range [][2]*Problem{{a, b}, {b, a}} {
+		for _, o := range pair[0].Fitted.Outcomes {
+			if column, plain := pair[0].Data.fingerprint.column(o); plain && !slices.Contains(pair[1].Data.fingerprint.columns, column) {
+				return "one is of " + o.Name() + ", which the other does not read"
+			}
+		}
+	}
+	p, q := a.Data.fingerprint.columns, b.Data.fingerprint.columns
+	if len(p) > 0 && len(q) > 0 && !slices.ContainsFunc(p, func(c uint64) bool { return slices.Contains(q, c) }) {
+		return "they have no column in common"
+	}
+	return ""
 }

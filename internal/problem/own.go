@@ -73,7 +73,7 @@ func (m *ownModel) problem(b *model.Bound) (*Problem, error) {
 		return nil, fmt.Errorf("the objective has %d units: %w", units.Units(), err)
 	}
 	p.Likelihood, p.Data = ownUnits{own, weights, rows.Likelihood.(bound)}, rows.Data
-	p.Data.Fingerprint = nil // the table says nothing of the units' values
+	p.Data.fingerprint = nil // the table says nothing of the units' values
 	return p, nil
 }
 

@@ -55,9 +55,9 @@ type Summary struct {
 	// EffectiveClusters of equal size would, which is at least 2.
 	Clusters          int
 	EffectiveClusters float64
-	// Source is the file, and Fingerprint identifies the rows. Either may be nil.
+	// Source is the file, and fingerprint identifies the rows. Either may be nil.
 	Source      *model.Source
-	Fingerprint *Fingerprint
+	fingerprint *fingerprint
 }
 
 // A Likelihood holds the data, and makes objectives of them. A search takes
@@ -92,6 +92,9 @@ type Simulator interface {
 type Observer interface {
 	Responses() []Response
 }
+
+// ErrSettings is wrapped by the error for settings that do not suit a problem.
+var ErrSettings = errors.New("bad settings")
 
 var errNoUnits = errors.New("a likelihood of the whole sample has no rows to resample")
 

@@ -29,9 +29,9 @@ func Fit(f *saved.Fit) string {
 
 func writeTotals(w io.Writer, f *saved.Fit) {
 	if !math.IsNaN(f.N.Float()) {
-		fmt.Fprint(w, Count(f.N.Float(), "observation"))
+		fmt.Fprint(w, terminal.Count(f.N.Float(), "observation"))
 		if f.Weights == saved.Frequency {
-			fmt.Fprintf(w, " in %s", Count(f.Rows, "weighted row"))
+			fmt.Fprintf(w, " in %s", terminal.Count(f.Rows, "weighted row"))
 		}
 		if f.Weights == saved.Sampling {
 			fmt.Fprint(w, " with sampling weights")
@@ -43,7 +43,7 @@ func writeTotals(w io.Writer, f *saved.Fit) {
 			fmt.Fprintf(w, ", %.12g censored", f.Censored)
 		}
 		if f.Clusters > 0 {
-			fmt.Fprintf(w, ", in %s", Count(f.Clusters, "cluster"))
+			fmt.Fprintf(w, ", in %s", terminal.Count(f.Clusters, "cluster"))
 		}
 		fmt.Fprint(w, "\t")
 	}
@@ -67,7 +67,7 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 	if f.CovarianceMethod == saved.Sandwich && f.Converged() {
 		fmt.Fprint(w, "std. errors\tsandwich")
 		if f.Clusters > 1 && f.Interval != inference.None {
-			fmt.Fprintf(w, ", by cluster; intervals use Student's t with %s of freedom", Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
+			fmt.Fprintf(w, ", by cluster; intervals use Student's t with %s of freedom", terminal.Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
 		}
 		fmt.Fprintln(w)
 	}
@@ -91,11 +91,11 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 		fmt.Fprintf(w, "constraint\t%s is active, with multiplier %.6g\n", terminal.Printable(c.Name), c.Multiplier.Float())
 	}
 	if f.Converged() {
-		fmt.Fprintf(w, "search\t%d of %s ended here\n", f.Agreed, Count(f.Starts, "start"))
+		fmt.Fprintf(w, "search\t%d of %s ended here\n", f.Agreed, terminal.Count(f.Starts, "start"))
 	}
 	for _, other := range f.Others {
 		fmt.Fprintf(w, "other maximum\tlog-likelihood %s\n", total(other.LogLik, 3))
 	}
 	fmt.Fprintf(w, "solver\t%s, %s; %s in all\n", f.Solver,
-		Count(f.Iterations, "iteration"), Count(f.Evaluations, "evaluation"))
+		terminal.Count(f.Iterations, "iteration"), terminal.Count(f.Evaluations, "evaluation"))
 }

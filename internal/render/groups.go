@@ -40,7 +40,7 @@ func Groups(gs *saved.Groups) string {
 	}
 	w.Flush()
 	reasons.Flush()
-	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, Count(len(gs.Groups), "group"), dataLines(gs.Omitted, gs.OpenEnded, fits...))
+	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, terminal.Count(len(gs.Groups), "group"), dataLines(gs.Omitted, gs.OpenEnded, fits...))
 	if converged > 0 {
 		fmt.Fprint(&b, "\n", table.String())
 	}

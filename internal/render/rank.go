@@ -15,7 +15,7 @@ import (
 // Ranking returns a table for a person, then the failures and those left out.
 func Ranking(r *saved.Ranking) string {
 	var b strings.Builder
-	fmt.Fprint(&b, Count(r.N, "observation"))
+	fmt.Fprint(&b, terminal.Count(r.N, "observation"))
 	if r.Censored > 0 {
 		fmt.Fprintf(&b, ", %.12g censored", r.Censored)
 	}
@@ -80,7 +80,7 @@ func writeLeftOut(w io.Writer, leftOut []saved.LeftOut) {
 func Comparison(c *saved.Comparison) string {
 	var b strings.Builder
 	if !math.IsNaN(c.N.Float()) {
-		fmt.Fprintln(&b, Count(c.N.Float(), "observation"))
+		fmt.Fprintln(&b, terminal.Count(c.N.Float(), "observation"))
 	}
 	first := c.Models[0].Fit
 	fmt.Fprint(&b, dataLines(first.Omitted, first.OpenEnded, first))

@@ -10,6 +10,7 @@ import (
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/saved"
+	"github.com/mle/mle/internal/terminal"
 )
 
 type namedTest struct {
@@ -41,7 +42,7 @@ func (t namedTest) verdict() string {
 	case t.Reference == inference.Impossible:
 		source = "the null could not have given these data"
 	case t.Reference == inference.Simulated:
-		source = fmt.Sprintf("%s, %s", t.Reference, Count(t.Replicates, "replicate"))
+		source = fmt.Sprintf("%s, %s", t.Reference, terminal.Count(t.Replicates, "replicate"))
 		if value == 1/float64(1+t.Replicates) {
 			source += ", none as extreme"
 		}

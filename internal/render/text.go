@@ -3,7 +3,6 @@
 package render
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -21,16 +20,16 @@ import (
 func dataLines(o saved.Omitted, openEnded int, fits ...*saved.Fit) (lines string) {
 	var omitted, durations []string
 	if o.Dropped > 0 {
-		omitted = append(omitted, Count(o.Dropped, "row")+" dropped for a missing value")
+		omitted = append(omitted, terminal.Count(o.Dropped, "row")+" dropped for a missing value")
 	}
 	if o.Excluded > 0 {
-		omitted = append(omitted, Count(o.Excluded, "row")+" excluded by the condition")
+		omitted = append(omitted, terminal.Count(o.Excluded, "row")+" excluded by the condition")
 	}
 	if omitted != nil {
 		lines += strings.Join(omitted, ", ") + "\n"
 	}
 	if openEnded > 0 {
-		lines += Count(openEnded, "row") + " with a missing end, taken as open\n"
+		lines += terminal.Count(openEnded, "row") + " with a missing end, taken as open\n"
 	}
 	for _, f := range fits {
 		if f != nil {
@@ -53,14 +52,6 @@ func trimLines(text string) string {
 		lines[i] = strings.TrimRight(line, " ")
 	}
 	return strings.Join(lines, "\n")
-}
-
-// Count writes n and the noun, in the plural unless n is 1.
-func Count[T int | float64](n T, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%.12g %s", float64(n), noun)
 }
 
 // total writes a log-likelihood, of which only differences matter.

@@ -1,7 +1,8 @@
-// Package terminal makes text from a file safe to show.
+// Package terminal prepares text for a person to read.
 package terminal
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,4 +20,12 @@ func Printable(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// Count writes n and the noun, in the plural unless n is 1.
+func Count[T int | float64](n T, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%.12g %s", float64(n), noun)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
 	"gonum.org/v1/gonum/mat"
@@ -55,14 +56,14 @@ func (r *Result) setEstimates(reports []model.Report) (qs []infer.Quantity, plac
 		x := q.At(r.found.X)
 		if i >= p {
 			report := Report{Name: reports[i-p].Name, Estimate: x, StdErr: nan}
-			if r.Status == Converged && finite(x) {
+			if r.Status == Converged && numeric.Finite(x) {
 				report.StdErr = r.spread.StdErr(q)
 			}
 			r.Reports = append(r.Reports, report)
 		}
 		lost := search.End{Value: nan, Kind: search.Lost}
 		r.setInterval(i, q, infer.Interval{Ends: [2]search.End{lost, lost}, Method: inference.None})
-		if r.Status == Converged && finite(x) && (i >= p || !r.Fixed[i]) {
+		if r.Status == Converged && numeric.Finite(x) && (i >= p || !r.Fixed[i]) {
 			qs, places = append(qs, q), append(places, i)
 		}
 	}

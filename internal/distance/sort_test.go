@@ -1,4 +1,4 @@
-package inference
+package distance
 
 import (
 	"math"

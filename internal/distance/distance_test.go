@@ -1,4 +1,4 @@
-package inference
+package distance
 
 import (
 	"context"
@@ -53,7 +53,7 @@ func TestMeasure(t *testing.T) {
 		{"x ~ poisson(a*c)", 2.5, counts, floats{1, 1, 1, 1, 1, 1, 1}, poisson},
 		{"x ~ poisson(a*c)", 0.8, counts, floats{1, 2, 3, 4, 5, 1, 2}, Distances{0.284302975568399, 3.1485276621431724}},
 		{"x ~ uniform(0, a)", 4, floats{1, 4}, nil, Distances{0.5, math.Inf(1)}},
-		{"x ~ exponential(a) censored right if c == 1", 1, floats{1, 2}, floats{0, 1}, NoDistances()},
+		{"x ~ exponential(a) censored right if c == 1", 1, floats{1, 2}, floats{0, 1}, None()},
 	} {
 		b := bind(t, "param a > 0\n"+tc.line, tc.x, tc.c)
 		got, err := Measure(t.Context(), b.Outcomes[0], floats{tc.a}, b.Rows)

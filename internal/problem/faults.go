@@ -1,0 +1,111 @@
+package problem
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/objective"
+	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// scoreRows rows are enough to check a score that has led to a maximum, and
+// cost little beside a large fit.
+const scoreRows = 4096
+
+// CheckDerivatives returns an error if derivatives that the user supplied are wrong.
+func (p *Problem) CheckDerivatives(nll objective.Objective, found *search.Result) error {
+	if !p.UserGradient || nll.Exact() < objective.Gradient {
+		return nil
+	}
+	if units, ok := nll.(objective.ByUnit); ok && units.Units() > scoreRows && found.Status == search.Converged {
+		nll = units.Select(numeric.Spread(units.Units(), scoreRows), nil, 1)
+	}
+	if err := objective.CheckScore(nll, p.Names, found.X); err != nil || found.Root == nil || nll.Exact() < objective.Hessian {
+		return err
+	}
+	return checkHessian(nll, found.X, found.Root)
+}
+
+// hessianTolerance is the share of the curvature by which a supplied Hessian may be
+// off. That is half as much of a standard error.
+const hessianTolerance = 0.01
+
+// checkHessian compares the Hessian with differences of the gradient, along the
+// columns of the covariance's root. It is called wrong only where two steps agree
+// with each other far better than with it, so noise and kinks raise no alarm.
+func checkHessian(nll objective.Objective, x []float64, root *mat.Dense) error {
+	var at, above, below objective.Jet
+	err := nll.Eval(&at, x, root, objective.Hessian)
+	for j := 0; err == nil && j < len(at.Grad); j++ {
+		difference := func(step float64) []float64 {
+			along := func(by float64) []float64 {
+				return floats.AddScaledTo(make([]float64, len(x)), x, by, mat.Col(nil, j, root))
+			}
+			err = cmp.Or(err, nll.Eval(&above, along(step), root, objective.Gradient), nll.Eval(&below, along(-step), root, objective.Gradient))
+			change := floats.SubTo(make([]float64, len(at.Grad)), above.Grad, below.Grad)
+			if !numeric.Finite(above.F + below.F) {
+				step = math.NaN()
+			}
+			return floats.ScaleTo(change, 1/(2*step), change)
+		}
+		wide, narrow, given := difference(0.02), difference(0.002), mat.Col(nil, j, at.Hess)
+		gap := floats.Distance(narrow, given, 2)
+		if err == nil && gap > hessianTolerance*floats.Norm(given, 2) && floats.Distance(narrow, wide, 2) < gap/20 {
+			return fmt.Errorf("%w, or else the Hessian is: they disagree at the estimates", objective.ErrWrongScore)
+		}
+	}
+	return err
+}
+
+// plainPoint returns a point inside the domains, as close to what the user gave
+// as they allow.
+func (p *Problem) plainPoint(plan *search.Settings) []float64 {
+	theta := make([]float64, len(p.Names))
+	for i, d := range p.Space.Domains {
+		fixed, isFixed := plan.Fixed[i]
+		switch {
+		case isFixed:
+			theta[i] = fixed
+		case len(plan.Starts) > 0 && d.Contains(plan.Starts[0][i]):
+			theta[i] = plan.Starts[0][i]
+		case d.Contains(1) && !d.OnBound(1):
+			theta[i] = 1
+		default:
+			lo, _ := d.Lower()
+			hi, _ := d.Upper()
+			theta[i] = constraint.Open(lo, hi).FromFree(0)
+		}
+	}
+	return theta
+}
+
+// ExplainImpossible adds to a search's error the rows that make a plain point impossible,
+// since the usual cause is a value outside the model's support.
+func (p *Problem) ExplainImpossible(err error, nll objective.Objective, plan *search.Settings) error {
+	theta := p.plainPoint(plan)
+	units, ok := nll.(objective.ByUnit)
+	if !ok || !p.Space.Contains(theta) {
+		return err
+	}
+	terms := make([]float64, units.Units())
+	if units.Terms(terms, theta) != nil {
+		return err
+	}
+	first := slices.Index(terms, math.Inf(1))
+	impossible := len(terms) - len(slices.DeleteFunc(terms, func(v float64) bool { return !numeric.Finite(v) }))
+	switch {
+	case impossible == 0:
+		return err
+	case impossible == len(terms):
+		return fmt.Errorf("%w: at %s, the log-density of every row is NaN or infinite", err, bind.Describe(p.Fitted.Names, theta))
+	}
+	return fmt.Errorf("%s: %w: at %s, the log-density is NaN or infinite in %d of %d rows, of which this is the first",
+		p.Where(first), err, bind.Describe(p.Fitted.Names, theta), impossible, len(terms))
+}
