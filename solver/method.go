@@ -24,6 +24,13 @@ type method struct {
 func (m *method) String() string       { return m.name }
 func (m *method) Method() local.Method { return m.run }
 
+const (
+	// A method polishes far past the decrement at which its result counts as converged.
+	polishedDecrement, convergedDecrement = 1e-13, 1e-8
+	maxIterations                         = 5000   // only a method that is lost takes as many
+	leastChange                           = 1e-290 // is the smallest whose reciprocal leaves room to work in
+)
+
 var errLimit = errors.New("evaluation limit")
 
 func (m *method) Minimize(ctx context.Context, p Problem, start []float64) (*Result, error) {
@@ -59,12 +66,14 @@ func (m *method) Minimize(ctx context.Context, p Problem, start []float64) (*Res
 	gain := 1.0
 	if !p.Unscaled {
 		gain = amplification(point)
-		problem.Eval = amplified(eval, gain)
+		problem.Eval = func(dst *calculus.Jet, x []float64, basis *mat.Dense, order calculus.Order) {
+			eval(dst, x, basis, order)
+			dst.Scale(gain, order)
+		}
 		point.F *= gain
 	}
 
-	// Polishing asks for far more than the verdict needs.
-	goal := local.Goal{Decrement: 1e-13, Polish: true, Iterations: 5000, Unscaled: p.Unscaled}
+	goal := local.Goal{Decrement: polishedDecrement, Polish: true, Iterations: maxIterations, Unscaled: p.Unscaled}
 	if p.Trace != nil {
 		goal.Watch = func(x []float64, f float64) bool {
 			p.Trace(Step{X: slices.Clone(x), F: f / gain, Evaluations: result.Evaluations})
@@ -80,7 +89,7 @@ func (m *method) Minimize(ctx context.Context, p Problem, start []float64) (*Res
 	}
 	result.X, result.F, result.Iterations = point.X, point.F/gain, point.Iterations
 	point.State = local.Unmeasured
-	point.Measure(local.Goal{Decrement: 1e-8})
+	point.Measure(local.Goal{Decrement: convergedDecrement})
 	result.Converged = point.State == local.Stationary && !point.Saddle() && running.Err() == nil
 	_, result.Multipliers = point.Multipliers()
 	for i := range result.Multipliers {
@@ -119,7 +128,8 @@ func amplification(p *local.Point) float64 {
 	change := 0.0
 	for _, j := range p.Free() {
 		du := make([]float64, len(p.X))
-		if du[j] = 0.1; !p.Space.Domains[j].Transformed() {
+		du[j] = calculus.FirstLength
+		if !p.Space.Domains[j].Transformed() {
 			du[j] *= 1 + math.Abs(p.X[j])
 		}
 		for _, t := range []float64{1, -1} {
@@ -131,15 +141,8 @@ func amplification(p *local.Point) float64 {
 			return 1
 		}
 	}
-	if change < 1e-290 {
+	if change < leastChange {
 		return 1
 	}
 	return math.Exp2(math.Ceil(-math.Log2(change)))
-}
-
-func amplified(f calculus.Func, gain float64) calculus.Func {
-	return func(dst *calculus.Jet, x []float64, basis *mat.Dense, order calculus.Order) {
-		f(dst, x, basis, order)
-		dst.Scale(gain, order)
-	}
 }

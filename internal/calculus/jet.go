@@ -4,7 +4,6 @@ package calculus
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -38,8 +37,7 @@ type Jet struct {
 func (j *Jet) Reset(k int, order Order) {
 	j.F, j.Noise = 0, 0
 	if order >= Gradient {
-		j.Grad = slices.Grow(j.Grad[:0], k)[:k]
-		clear(j.Grad)
+		j.Grad = Zeros(j.Grad, k)
 	}
 	if order >= Hessian && k > 0 {
 		if j.Hess == nil || j.Hess.SymmetricDim() != k {
@@ -51,7 +49,8 @@ func (j *Jet) Reset(k int, order Order) {
 
 // Scale multiplies the jet, up to order, by a positive factor.
 func (j *Jet) Scale(factor float64, order Order) {
-	if j.F, j.Noise = j.F*factor, j.Noise*factor; math.IsInf(j.F, 0) {
+	j.F, j.Noise = j.F*factor, j.Noise*factor
+	if math.IsInf(j.F, 0) {
 		j.F = math.Inf(1)
 		return
 	}
@@ -66,10 +65,11 @@ func (j *Jet) Scale(factor float64, order Order) {
 // Stretch makes the jet, up to order, that along directions each multiplied by
 // its factor.
 func (j *Jet) Stretch(factors []float64, order Order) {
-	for a, factor := range factors {
-		j.Grad[a] *= factor
-		for b := 0; b <= a && order == Hessian; b++ {
-			j.Hess.SetSym(a, b, j.Hess.At(a, b)*factor*factors[b])
+	floats.Mul(j.Grad, factors)
+	for a := 0; a < len(factors) && order == Hessian; a++ {
+		h := j.Hess.RawSymmetric()
+		for b := a; b < h.N; b++ {
+			h.Data[a*h.Stride+b] = h.Data[a*h.Stride+b] * factors[b] * factors[a]
 		}
 	}
 }

@@ -23,7 +23,7 @@ func TestProductsAgreeWithGonum(t *testing.T) {
 		}
 		var h mat.SymDense
 		h.SymOuterK(1, b)
-		if want.Mul(&product, product.T()); !mat.EqualApprox(Congruent(a, &h), &want, 1e-10) {
+		if want.Mul(&product, product.T()); !mat.EqualApprox(Congruent(&h, a, &h), &want, 1e-10) {
 			t.Errorf("the congruent matrix of size %v differs", size)
 		}
 	}

@@ -7,8 +7,23 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Epsilon is the spacing of float64 values at 1.
-const Epsilon = 0x1p-52
+// The lengths of differences, and where the search for a scale starts and ends.
+const (
+	Epsilon     = 0x1p-52 // the spacing of float64 values at 1
+	LeastStep   = 1e-3    // in scaled coordinates; truncation there is already 1e-6
+	StepUlps    = 2e4     // a step spans as many values of a parameter, to keep four digits
+	FirstShare  = 0.01    // of a parameter's size is the first guess at its scale
+	FirstLength = 0.1     // is the guess for one that has no size
+	Furthest    = 1e30    // times the guess is as far as a scale is sought
+
+	hugeStep      = 300  // roots of a huge value's ulp keep five digits of a second difference
+	leastTarget   = 1e-6 // of the value is a change well above its rounding
+	moderateSlope = 1e3  // counts as much as a curvature of 1
+	// Unit scales from a change between these multiples of its target.
+	leastChange, mostChange = 1e-4, 30
+	// It takes up to maxProbes, each within maxLeap of the last and bracketMargin inside the bracket.
+	maxProbes, maxLeap, bracketMargin = 40, 1e4, 1.3
+)
 
 // Ulp returns the spacing of float64 values at x.
 func Ulp(x float64) float64 {
@@ -20,7 +35,7 @@ func Ulp(x float64) float64 {
 // truncation against the noise of a function whose value is f. The second term
 // serves far from the minimum, where f is huge and all lengths grow with it.
 func StepFor(f, noise float64) float64 {
-	return max(1e-3, min(1, 2*math.Sqrt(math.Sqrt(noise))), 300*math.Sqrt(Epsilon*math.Abs(f)))
+	return max(LeastStep, min(1, 2*math.Sqrt(math.Sqrt(noise))), hugeStep*math.Sqrt(Epsilon*math.Abs(f)))
 }
 
 // Unit returns the length along a line, through a point where the value is f,
@@ -28,18 +43,18 @@ func StepFor(f, noise float64) float64 {
 // which the slope is moderate. The search starts at guess and goes no further
 // than limit; if the line is level that far, Unit returns guess.
 func Unit(line func(t float64) float64, f, guess, limit float64) float64 {
-	target := max(1, 1e-6*math.Abs(f)) // well above the rounding of f
+	target := max(1, leastTarget*math.Abs(f))
 	short, long, t := 0.0, math.Inf(1), guess
-	for range 40 {
+	for range maxProbes {
 		up, down := line(t)-f, line(-t)-f
-		change := max(math.Abs(up+down), math.Abs(up-down)/1e3)
+		change := max(math.Abs(up+down), math.Abs(up-down)/moderateSlope)
 		if math.IsInf(up, 1) || math.IsInf(down, 1) {
 			change = math.Abs(min(up, down))
 		}
 		switch {
-		case change > 30*target:
+		case change > mostChange*target:
 			long = t
-		case change >= 1e-4*target:
+		case change >= leastChange*target:
 			return t / math.Sqrt(change)
 		case t >= limit:
 			return guess
@@ -49,8 +64,8 @@ func Unit(line func(t float64) float64, f, guess, limit float64) float64 {
 		if long < 2*short {
 			return short
 		}
-		t = min(limit, t*max(1e-4, min(1e4, math.Sqrt(target/change))))
-		if t <= 1.3*short || t >= long/1.3 {
+		t = min(limit, t*max(1/maxLeap, min(maxLeap, math.Sqrt(target/change))))
+		if t <= bracketMargin*short || t >= long/bracketMargin {
 			t = min(limit, math.Sqrt(short)*math.Sqrt(long))
 		}
 	}
@@ -72,7 +87,8 @@ func Along(f Func, exact Order, dst *Jet, x []float64, basis *mat.Dense, order O
 	if basis == nil {
 		basis = Identity(len(x))
 	}
-	if f(dst, x, nil, Value); math.IsInf(dst.F, 1) {
+	f(dst, x, nil, Value)
+	if math.IsInf(dst.F, 1) {
 		return
 	}
 	_, k := basis.Dims()
@@ -83,24 +99,24 @@ func Along(f Func, exact Order, dst *Jet, x []float64, basis *mat.Dense, order O
 		guess, z := math.Inf(1), make([]float64, k)
 		for j, v := range x {
 			if b := math.Abs(basis.At(j, i)); b > 0 && v != 0 {
-				guess = min(guess, 0.01*math.Abs(v)/b)
+				guess = min(guess, FirstShare*math.Abs(v)/b)
 			}
 		}
 		if math.IsInf(guess, 1) {
-			guess = 0.1
+			guess = FirstLength
 		}
 		units[i] = Unit(func(t float64) float64 {
 			z[i] = t
 			stencil.At(&trial, z, Value)
 			return trial.F
-		}, dst.F, guess, 1e30*guess)
+		}, dst.F, guess, Furthest*guess)
 	}
 	scaled.Apply(func(_, i int, v float64) float64 { return v * units[i] }, scaled)
 	f(dst, x, scaled, exact)
 	stencil.Step = StepFor(dst.F, dst.Noise)
-	for j, v := range x { // a step must span many representable values
+	for j, v := range x {
 		if reach := mat.Norm(scaled.RowView(j), math.Inf(1)); reach > 0 {
-			stencil.Step = max(stencil.Step, min(0.1, 2e4*Ulp(v)/reach))
+			stencil.Step = max(stencil.Step, min(FirstLength, StepUlps*Ulp(v)/reach))
 		}
 	}
 	stencil.Derive(dst, k, order)
@@ -114,24 +130,10 @@ func Along(f Func, exact Order, dst *Jet, x []float64, basis *mat.Dense, order O
 func Straight(f Func, exact Order, x []float64, basis *mat.Dense) *Stencil {
 	y := make([]float64, len(x))
 	return &Stencil{Exact: exact, At: func(dst *Jet, z []float64, order Order) {
-		for j := range y {
-			step := 0.0
-			for i, b := range basis.RawRowView(j) {
-				step += b * z[i]
-			}
-			y[j] = x[j] + step
-		}
+		DotRows(y, basis, z)
+		floats.Add(y, x)
 		f(dst, y, basis, order)
 	}}
-}
-
-// Identity returns the n×n identity matrix.
-func Identity(n int) *mat.Dense {
-	m := mat.NewDense(n, n, nil)
-	for i := range n {
-		m.Set(i, i, 1)
-	}
-	return m
 }
 
 // FromAxes returns the Func made of a value and, where they are not nil, a
@@ -146,6 +148,7 @@ func FromAxes(value func(x []float64) float64, grad func(dst, x []float64), hess
 		}
 	}
 	var axes Jet
+	var directions mat.Dense
 	return func(dst *Jet, x []float64, basis *mat.Dense, order Order) {
 		f := value(x)
 		if f-f != 0 {
@@ -164,7 +167,7 @@ func FromAxes(value func(x []float64) float64, grad func(dst, x []float64), hess
 			dst.Set(&axes, order)
 			return
 		}
-		dst.Project(&axes, Transposed(basis), order)
+		dst.Project(&axes, Transpose(&directions, basis), order)
 	}, exact
 }
 
@@ -180,20 +183,17 @@ func (j *Jet) Set(src *Jet, order Order) {
 	}
 }
 
-// Project stores in j the derivatives of src, up to order, along the rows of
-// directions. j may be src.
+// Project stores in j the derivatives of another jet, up to order, along the rows
+// of directions.
 func (j *Jet) Project(src *Jet, directions *mat.Dense, order Order) {
 	k, _ := directions.Dims()
+	j.Reset(k, order)
 	j.F, j.Noise = src.F, src.Noise
 	if order >= Gradient {
-		grad := make([]float64, k)
-		for i := range grad {
-			grad[i] = floats.Dot(directions.RawRowView(i), src.Grad)
-		}
-		j.Grad = grad
+		DotRows(j.Grad, directions, src.Grad)
 	}
 	if order == Hessian {
-		j.Hess = Congruent(directions, src.Hess)
+		Congruent(j.Hess, directions, src.Hess)
 	}
 }
 

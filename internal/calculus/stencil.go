@@ -3,8 +3,6 @@ package calculus
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/diff/fd"
 )
 
 // A Stencil takes derivatives at z = 0 of a function of scaled coordinates z,
@@ -20,7 +18,7 @@ type Stencil struct {
 	// proportional to the step rather than to its square.
 	Coarse bool
 
-	z          []float64
+	z, grad    []float64
 	arms       []arm
 	near, away Jet
 }
@@ -36,8 +34,8 @@ const (
 	// A second difference this many times the expected one means that the step
 	// has left the region where the function is quadratic.
 	tooCurved = 100
-	// Each retry divides the step by 8, so that 12 of them span 11 decades.
-	maxRetries = 12
+	// Each retry divides the step by retryShrink, so that all of them span 11 decades.
+	maxRetries, retryShrink = 12, 8
 )
 
 // Derive fills in dst from above Exact up to order, along k axes. dst must
@@ -46,17 +44,15 @@ func (s *Stencil) Derive(dst *Jet, k int, order Order) {
 	if order <= s.Exact || k == 0 {
 		return
 	}
-	centre := *dst
-	if s.Exact == Gradient {
-		centre.Grad = slices.Clone(dst.Grad)
-	}
+	f, noise := dst.F, dst.Noise
+	s.grad = append(s.grad[:0], dst.Grad...)
 	dst.Reset(k, order)
-	dst.F, dst.Noise = centre.F, centre.Noise
-	s.z = append(s.z[:0], make([]float64, k)...)
+	dst.F, dst.Noise = f, noise
+	s.z = Zeros(s.z, k)
 	s.arms = slices.Grow(s.arms[:0], k)[:k]
 	switch {
 	case s.Exact == Gradient:
-		copy(dst.Grad, centre.Grad)
+		copy(dst.Grad, s.grad)
 		s.fromGradients(dst)
 	case order == Gradient && s.centralGradient(dst):
 	default:
@@ -64,14 +60,12 @@ func (s *Stencil) Derive(dst *Jet, k int, order Order) {
 	}
 }
 
-func (s *Stencil) value(z []float64) float64 {
-	s.At(&s.near, z, Value)
-	return s.near.F
-}
-
 // centralGradient reports whether plain central differences sufficed.
 func (s *Stencil) centralGradient(dst *Jet) bool {
-	fd.Gradient(dst.Grad, s.value, s.z, &fd.Settings{Formula: fd.Central, Step: s.Step})
+	for i := range s.z {
+		behind := s.onAxis(&s.near, i, -s.Step)
+		dst.Grad[i] = (s.onAxis(&s.near, i, s.Step) - behind) / (2 * s.Step)
+	}
 	return Finite(dst.Grad)
 }
 
@@ -89,7 +83,7 @@ func (s *Stencil) onAxis(dst *Jet, i int, t float64) float64 {
 func (s *Stencil) reach(i int, centre *Jet) arm {
 	limit := tooCurved * (s.Step*s.Step + centre.Noise)
 	h := s.Step
-	for try := 0; try <= maxRetries; try, h = try+1, h/8 {
+	for try := 0; try <= maxRetries; try, h = try+1, h/retryShrink {
 		a := arm{h: h, near: s.onAxis(&s.near, i, h), away: s.onAxis(&s.away, i, -h), central: true}
 		if math.IsInf(a.near, 1) {
 			a.h, a.near, a.away = -h, a.away, a.near
@@ -163,9 +157,9 @@ func (s *Stencil) mixed(i, j int, f float64) float64 {
 	}
 	corner := func(sign, fa, fb float64) float64 {
 		s.z[i], s.z[j] = sign*a.h, sign*b.h
-		v := s.value(s.z)
+		s.At(&s.near, s.z, Value)
 		s.z[i], s.z[j] = 0, 0
-		return ((v - fa) - (fb - f)) / (a.h * b.h)
+		return ((s.near.F - fa) - (fb - f)) / (a.h * b.h)
 	}
 	d := corner(1, a.near, b.near)
 	if failed := math.IsInf(d, 0); a.central && b.central && (failed || !s.Coarse) {

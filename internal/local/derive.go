@@ -6,80 +6,98 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/metric"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // Step returns the difference step, in basis units.
-func (p *Point) Step() float64 {
-	grain, _ := p.Grain()
-	return max(calculus.StepFor(p.F, p.Noise()), min(0.5, 2e4*grain))
+func (p *Point) Step() float64 { return max(calculus.StepFor(p.F, p.Noise()), p.leastStep()) }
+
+// leastStep is the shortest difference step that the parameters' ulps allow.
+func (p *Point) leastStep() float64 { return min(maxDifference, p.ulps(calculus.StepUlps)) }
+
+// evalAlong evaluates f at x, with derivatives up to order along basis. A function
+// takes the basis as columns in the declared parameters.
+func (p *Point) evalAlong(f calculus.Func, dst *calculus.Jet, x []float64, basis metric.Metric, order calculus.Order) {
+	if order == calculus.Value {
+		f(dst, x, nil, order)
+		return
+	}
+	declared := calculus.Resize(&p.workspace().declared, len(x), len(p.free))
+	for c, j := range p.free {
+		slope, _ := p.Space.Domains[j].Slope(x[j])
+		basis.Row(declared.RawRowView(j), c)
+		floats.Scale(slope, declared.RawRowView(j))
+	}
+	f(dst, x, declared, order)
 }
 
-// stencil returns a stencil for f round x along the rows of directions.
-func (p *Point) stencil(f calculus.Func, exact calculus.Order, x []float64, directions *mat.Dense, step float64) *calculus.Stencil {
-	y := make([]float64, len(x))
-	return &calculus.Stencil{Exact: exact, Step: step, At: func(dst *calculus.Jet, z []float64, order calculus.Order) {
+// stencil returns a stencil for f round x along basis, good until the next call.
+func (p *Point) stencil(f calculus.Func, exact calculus.Order, x []float64, basis metric.Metric, step float64) *calculus.Stencil {
+	w := p.workspace()
+	s := &w.stencil
+	s.Exact, s.Step, s.Coarse = exact, step, false
+	s.At = func(dst *calculus.Jet, z []float64, order calculus.Order) {
 		if p.stopped() { // thousands of points may be left, each with a basis to build
 			dst.Reset(len(z), order)
 			return
 		}
-		p.shift(y, x, z, directions)
-		if order == calculus.Value {
-			f(dst, y, nil, order)
-			return
-		}
-		f(dst, y, p.declared(y, directions), order)
-	}}
+		p.evalAlong(f, dst, p.shift(w.x, x, z, basis), basis, order)
+	}
+	return s
 }
 
-// bend adds to an exact Hessian at x the curvature of the transforms, and
+// bend adds to an exact Hessian at X the curvature of the transforms, and
 // reports whether the derivatives are finite.
-func (p *Point) bend(j *calculus.Jet, x []float64) bool {
-	for c, param := range p.free {
-		if _, bend := p.Space.Domains[param].Slope(x[param]); bend != 0 {
-			weight := bend * floats.Dot(p.dual.RawRowView(c), j.Grad)
-			j.Hess.SymRankOne(j.Hess, weight, p.basis.ColView(c))
+func (p *Point) bend(jet *calculus.Jet) bool {
+	w, k := p.workspace(), len(p.free)
+	grad, row := w.du[:k], w.row[:k]
+	p.basis.SolveT(grad, jet.Grad)
+	for c, j := range p.free {
+		if _, bend := p.Space.Domains[j].Slope(p.X[j]); bend != 0 {
+			p.basis.Row(row, c)
+			calculus.AddOuter(jet.Hess, bend*grad[c], row)
 		}
 	}
-	return calculus.Finite(j.Grad) && calculus.Finite(j.Hess.RawSymmetric().Data)
+	return finite(jet, calculus.Hessian)
 }
 
-// derive takes the objective's derivatives at X up to order, as exactly as it
-// can: where exact ones overflow, or lose their digits to a stretched basis,
+// finite reports whether a gradient, and at that order a Hessian, is finite.
+func finite(jet *calculus.Jet, order calculus.Order) bool {
+	return calculus.Finite(jet.Grad) && (order < calculus.Hessian || calculus.Finite(jet.Hess.RawSymmetric().Data))
+}
+
+// derive takes the objective's derivatives at X up to order, into a jet that the
+// point keeps. Where exact ones overflow, or lose their digits to a stretched basis,
 // it differences the order below. coarse is as in a stencil.
-func (p *Point) derive(order calculus.Order, coarse bool) {
+func (p *Point) derive(jet *calculus.Jet, order calculus.Order, coarse bool) {
+	if p.known < order && order == calculus.Hessian && p.exact() {
+		p.visit(p.X, jet)
+	}
 	if p.known >= order {
 		return
 	}
-	if p.Exact == calculus.Hessian && order == calculus.Hessian && p.Stretch() < maxExactStretch {
-		if p.visit(p.X, true); p.known == order {
-			return
-		}
-	}
-	// Differences must not cross a bound that the point is on.
-	p.align(p.coordinates(func(j int) bool { return p.Space.Domains[j].OnBound(p.X[j]) }))
-	jet, exact := calculus.Jet{F: p.F, Noise: p.Noise()}, calculus.Value
+	p.align(p.coordinates(p.onBound)) // differences must not cross a bound
+	exact := calculus.Value
 	if p.Exact >= calculus.Gradient {
-		var centre calculus.Jet
-		p.eval(&centre, p.X, p.declared(p.X, p.basis), calculus.Gradient)
-		if centre.F < math.Inf(1) && calculus.Finite(centre.Grad) {
-			jet.Grad, exact = centre.Grad, calculus.Gradient
+		p.evalAlong(p.eval, jet, p.X, p.basis, calculus.Gradient)
+		if jet.F < math.Inf(1) && calculus.Finite(jet.Grad) {
+			exact = calculus.Gradient
 		}
 	}
-	// The step alternates, so that two Hessians agree only if neither depends on it.
+	jet.F, jet.Noise = p.F, p.Noise()
 	p.stencils++
-	s := p.stencil(p.eval, exact, p.X, p.basis, p.Step()*(1+0.4*float64(p.stencils%2)))
+	s, k := p.stencil(p.eval, exact, p.X, p.basis, p.Step()*(1+alternation*float64(p.stencils%2))), len(p.free)
 	s.Coarse = coarse
-	k := len(p.free)
-	wide := calculus.Jet{F: jet.F, Noise: jet.Noise, Grad: slices.Clone(jet.Grad)}
-	if s.Derive(&jet, k, order); p.careful && order == calculus.Hessian {
+	s.Derive(jet, k, order)
+	if p.careful && order == calculus.Hessian {
+		wide := calculus.Jet{F: jet.F, Noise: jet.Noise, Grad: slices.Clone(jet.Grad)}
 		s.Step *= 2
 		s.Derive(&wide, k, order)
 		extrapolate(jet.Grad, wide.Grad)
 		extrapolate(jet.Hess.RawSymmetric().Data, wide.Hess.RawSymmetric().Data)
 	}
-	if !calculus.Finite(jet.Grad) || order == calculus.Hessian && !calculus.Finite(jet.Hess.RawSymmetric().Data) {
+	if !finite(jet, order) {
 		jet.Reset(k, order)
 	}
 	p.jet, p.known = jet, order
@@ -95,36 +113,43 @@ func extrapolate(near, wide []float64) {
 
 // deriveConstraint returns the derivatives of c at x along the basis.
 func (p *Point) deriveConstraint(c constraint.Constraint, x []float64, order calculus.Order) *calculus.Jet {
-	f, exact := calculus.FromAxes(c.Func, c.Grad, nil)
 	// The objective's basis may be far longer than the constraint is straight.
-	k := len(p.free)
-	short, restore := mat.NewDense(k, k, nil), make([]float64, k)
-	for i := range k {
-		restore[i] = 1
-		for n, du := range p.basis.RawRowView(i) {
-			restore[i] = max(restore[i], 10*math.Abs(du)/p.size(x, n))
-		}
-		floats.ScaleTo(short.RawRowView(i), 1/restore[i], p.basis.RawRowView(i))
-	}
-	var jet calculus.Jet
-	if exact == calculus.Gradient {
-		if f(&jet, x, p.declared(x, short), exact); !calculus.Finite(jet.Grad) {
-			exact = calculus.Value
+	k, short := len(p.free), p.basis
+	factors, row := slices.Repeat([]float64{1}, k), p.workspace().row[:k]
+	for n := range k {
+		p.basis.Row(row, n)
+		straight := straightShare * p.size(x, n)
+		for i, du := range row {
+			factors[i] = min(factors[i], straight/math.Abs(du))
 		}
 	}
-	if exact == calculus.Value {
-		f(&jet, x, nil, exact)
+	if slices.Min(factors) < 1 {
+		short = p.basis.Scale(factors)
 	}
+	f, exact := calculus.FromAxes(c.Func, c.Grad, nil)
+	jet := new(calculus.Jet)
+	p.evalAlong(f, jet, x, short, exact)
+	jet.Noise = anyCurvature
+	p.complete(jet, p.stencil(f, exact, x, short, max(calculus.LeastStep, p.leastStep())), order)
+	for i := range factors {
+		factors[i] = 1 / factors[i]
+	}
+	jet.Stretch(factors, order)
+	return jet
+}
+
+// complete takes a jet that holds the centre of s up to order. At an impossible
+// point the derivatives are zero.
+func (p *Point) complete(jet *calculus.Jet, s *calculus.Stencil, order calculus.Order) {
 	if math.IsInf(jet.F, 1) {
 		jet.Reset(len(p.free), order)
 		jet.F = math.Inf(1)
-		return &jet
+		return
 	}
-	jet.Noise = anyCurvature
-	grain, _ := p.Grain()
-	p.stencil(f, exact, x, short, min(0.5, max(1e-3, 2e4*grain))).Derive(&jet, k, order)
-	jet.Stretch(restore, order)
-	return &jet
+	if !calculus.Finite(jet.Grad) {
+		s.Exact = calculus.Value
+	}
+	s.Derive(jet, len(p.free), order)
 }
 
 // size returns the magnitude of free coordinate c at x, which is never 0.
@@ -139,75 +164,62 @@ func (p *Point) size(x []float64, c int) float64 {
 // reports whether it is well above what was assumed. The values lie to one
 // side, so that a kink at the point does not count.
 func (p *Point) MeasureNoise() bool {
-	if p.scale(); len(p.free) == 0 {
+	if len(p.free) == 0 {
 		return false
 	}
+	p.scale()
 	du := make([]float64, len(p.X))
 	for c, j := range p.free {
-		if !p.Space.Domains[j].OnBound(p.X[j]) {
-			du[j] = math.Cos(float64(2*c+1)) * min(1/p.sharpness(c), p.size(p.X, c))
+		if !p.onBound(j) {
+			du[j] = oblique(c) * min(1/p.basis.Sharpness(c), p.size(p.X, c))
 		}
 	}
-	before, noise := p.Noise(), math.Inf(1)
-	for _, side := range []float64{1, -1} {
-		// Noise is alike on both sides. A steep wall is on one only.
-		if noise = min(noise, p.scatterAlong(du, side)); noise <= 10*before {
-			break
-		}
+	suspect, noise := clearOfNoise*p.Noise(), p.scatterAlong(du, 1)
+	if noise > suspect { // noise is alike on both sides, but a steep wall is on one only
+		noise = min(noise, p.scatterAlong(du, -1))
 	}
 	if noise < math.Inf(1) {
 		p.measuredNoise = noise
 	}
-	return p.measuredNoise > 10*before
+	return p.measuredNoise > suspect
 }
+
+// oblique returns coordinate c of a direction that no symmetry favours.
+func oblique(c int) float64 { return math.Cos(float64(2*c + 1)) }
 
 // scatterAlong returns the noise on one side of the point, or +Inf if the
 // function changes too fast there to tell.
 func (p *Point) scatterAlong(du []float64, side float64) float64 {
-	grain, _ := p.Grain()
-	least := max(1e-15, 20*grain)
-	values := make([]float64, 8)
-	for spacing := max(1e-6, least, 1e-3*math.Sqrt(calculus.Epsilon*math.Abs(p.F))); spacing >= least && spacing < math.Inf(1); spacing /= 300 {
+	least := max(leastSpacing, p.ulps(noiseUlps))
+	values := make([]float64, noiseValues)
+	for spacing := max(noiseSpacing, least, calculus.LeastStep*math.Sqrt(calculus.Epsilon*math.Abs(p.F))); spacing >= least && spacing < math.Inf(1); spacing /= noiseShrink {
 		change := 0.0
 		for i := 0; i < len(values) && change < math.Inf(1); i++ {
-			values[i] = p.Value(p.Shifted(du, side*spacing*float64(i+4)))
+			values[i] = p.Value(p.Shifted(du, side*spacing*float64(i+noiseOffset)))
 			change = max(change, math.Abs(values[i]-p.F))
 		}
 		if math.IsInf(change, 1) {
 			break
 		}
-		expected := 121 * spacing * spacing * float64(len(du)*len(du)) // of a whitened bowl
+		reach := (noiseOffset + noiseValues - 1) * spacing * float64(len(du)) // a whitened bowl rises by less than its square
 		// Over a large change, scatter may be the function's own shape.
-		if scatter := calculus.Scatter(values); change < 30*scatter || change < 1e-3+1e-9*math.Abs(p.F)+expected {
+		if scatter := calculus.Scatter(values); change < noiseDominates*scatter || change < realGain+relativeChange*math.Abs(p.F)+reach*reach {
 			return scatter
 		}
 	}
 	return math.Inf(1)
 }
 
-// deriveAt returns the derivatives at x along the rows of directions, from the
-// exact gradient if there is one. value is the function at x, if that is known.
-// At an impossible point they are zero.
-func (p *Point) deriveAt(x []float64, value *calculus.Jet, directions *mat.Dense, order calculus.Order, step float64) *calculus.Jet {
-	jet, exact := new(calculus.Jet), min(p.Exact, calculus.Gradient)
-	switch {
-	case exact == calculus.Gradient:
-		if p.eval(jet, x, p.declared(x, directions), exact); !calculus.Finite(jet.Grad) {
-			exact = calculus.Value
-		}
-	case value != nil:
-		jet.F, jet.Noise = value.F, value.Noise
-	default:
-		p.eval(jet, x, nil, exact)
-	}
-	if math.IsInf(jet.F, 1) {
-		jet.Reset(len(p.free), order)
-		jet.F = math.Inf(1)
-		return jet
+// deriveAt stores in jet the derivatives at x along basis, from the exact gradient
+// if there is one. valued says that it already holds the function at x. A step
+// of 0 stands for the usual one.
+func (p *Point) deriveAt(jet *calculus.Jet, valued bool, x []float64, basis metric.Metric, order calculus.Order, step float64) {
+	exact := min(p.Exact, calculus.Gradient)
+	if !valued || exact == calculus.Gradient {
+		p.evalAlong(p.eval, jet, x, basis, exact)
 	}
 	if step == 0 {
 		step = max(p.Step(), calculus.StepFor(jet.F, jet.Noise))
 	}
-	p.stencil(p.eval, exact, x, directions, step).Derive(jet, len(p.free), order)
-	return jet
+	p.complete(jet, p.stencil(p.eval, exact, x, basis, step), order)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -39,7 +40,7 @@ func Direct(p *Point, goal Goal) (settled bool) {
 	}
 	q := p.unconstrained()
 	rng := rand.New(rand.NewPCG(1, uint64(len(p.free))))
-	goal.Unscaled, goal.Iterations = false, 10*roundIterations
+	goal.Unscaled, goal.Iterations = false, roundIterations
 	quiet := 0
 	for round := 0; round < maxRounds && quiet < 2 && !p.stopped(); round++ {
 		before := q.F
@@ -49,26 +50,28 @@ func Direct(p *Point, goal Goal) (settled bool) {
 			q.improve(x)
 			p.Iterations += iterations
 		}
-		grain, _ := q.Grain()
+		grain := q.ulps(1)
 		run(q.Clone(), BFGS, q.fineStep())
 		// A simplex that has collapsed in one orientation may not in another.
 		if len(q.free) <= maxSimplex {
 			turned := q.Clone()
-			turned.rotate(rng, []float64{0.3, 0.01}[round%2])
+			turned.rotate(rng, []float64{largeSimplex, smallSimplex}[round%2])
 			run(turned, NelderMead, 0)
 		}
 		q.sweep()
 		q.followEdges(goal)
-		if quiet++; before-q.F > max(goal.Decrement, 10*q.Noise(), 10*grain) {
+		quiet++
+		if before-q.F > max(goal.Decrement, clearOfNoise*max(q.Noise(), grain)) {
 			quiet = 0
 		}
 	}
 	end := p.Clone()
-	if end.MoveTo(q.X); end.Restore() == nil && end.F <= p.F+p.Noise() {
+	end.MoveTo(q.X)
+	if end.Restore() == nil && end.F <= p.F+p.Noise() {
 		*p = *end
 	}
 	if len(p.Space.Constraints) == 0 {
-		p.basis, p.dual, p.unit, p.measuredNoise, p.wide = q.basis, q.dual, q.unit, q.measuredNoise, true
+		p.basis, p.unit, p.measuredNoise, p.wide = q.basis, q.unit, q.measuredNoise, true
 	}
 	p.Widen()
 	return quiet == 2
@@ -84,22 +87,20 @@ func (p *Point) unconstrained() *Point {
 	anchor.Widen()
 	space.Constraints = nil
 	return anchor.On(&Problem{Ctx: p.Ctx, Space: &space, Eval: func(dst *calculus.Jet, x []float64, _ *mat.Dense, _ calculus.Order) {
-		y, ok := anchor.restore(x, nil, 1, 12)
-		if anchor.eval(dst, y, nil, calculus.Value); !ok {
+		y, ok := anchor.restore(x, nil, 1, nearTries)
+		if !ok {
 			dst.F = math.Inf(1)
 			return
 		}
-		a, b := anchor.stepTo(x), anchor.stepTo(y)
-		for i := range a {
-			dst.F += (a[i] - b[i]) * (a[i] - b[i])
-		}
+		anchor.eval(dst, y, nil, calculus.Value)
+		away := anchor.between(y, x)
+		dst.F += floats.Dot(away, away)
 	}}, 1)
 }
 
 // fineStep is a difference step short enough to fall between kinks.
 func (p *Point) fineStep() float64 {
-	grain, _ := p.Grain()
-	return max(1e-9, 0.03*math.Sqrt(p.Noise()), 100*grain)
+	return max(leastFine, fineNoise*math.Sqrt(p.Noise()), p.ulps(fineUlps))
 }
 
 // Widen whitens the basis by how the gradient varies a whole unit away, which
@@ -114,24 +115,25 @@ func (p *Point) Widen() {
 		p.Rescale()
 		p.scaleBy(calculus.Value)
 	}
-	p.known, p.prior, p.model, p.State, p.wide = calculus.Value, nil, nil, Unmeasured, true
+	p.forget()
+	p.wide = true
+	var jet calculus.Jet
 	x, z := make([]float64, len(p.X)), make([]float64, k)
 	for range maxRetakes {
 		p.MeasureNoise()
-		step := min(0.1, 100*p.fineStep())
+		step := min(maxWideStep, wideSteps*p.fineStep())
 		var samples []float64
-		growth := 1e3
+		growth := exactGrowth
 		for i := range k {
-			before := len(samples)
 			for _, z[i] = range []float64{1, -1} {
-				p.shift(x, p.X, z, p.basis)
-				if jet := p.deriveAt(x, nil, p.basis, calculus.Gradient, step); jet.F < math.Inf(1) {
+				p.deriveAt(&jet, false, p.shift(x, p.X, z, p.basis), p.basis, calculus.Gradient, step)
+				if jet.F < math.Inf(1) {
 					samples = append(samples, jet.Grad...)
+				} else {
+					growth = 1 // an edge hides how far the function is level
 				}
 			}
-			if z[i] = 0; len(samples) < before+2*k {
-				growth = 1 // an edge hides how far the function is level
-			}
+			z[i] = 0
 		}
 		n := len(samples) / k
 		var svd mat.SVD
@@ -140,26 +142,15 @@ func (p *Point) Widen() {
 		}
 		var v mat.Dense
 		svd.VTo(&v)
-		axes, lengths, limits := mat.DenseCopyOf(v.T()), svd.Values(nil), p.extents()
-		steps := calculus.Product(axes, p.basis)
+		axes, lengths, limits := p.basis.Rotate(calculus.Transposed(&v)), svd.Values(nil), p.extents()
 		for i, s := range lengths {
-			lengths[i] = max(1e-3, min(1/math.Sqrt(s/math.Sqrt2), growth, room(steps.RawRowView(i), limits)))
+			lengths[i] = max(1/exactGrowth, min(1/math.Sqrt(s/math.Sqrt2), growth, room(axes.Step(i), limits)))
 		}
-		if p.whiten(&spectrum{axes: axes}, lengths); slices.Max(lengths) < 1.5 && slices.Min(lengths) > 0.5 {
+		p.whiten(axes, lengths)
+		if slices.Max(lengths) < 1+wideSettled && slices.Min(lengths) > 1-wideSettled {
 			break
 		}
 	}
-}
-
-// Axes returns the basis, each direction with a free coordinate for every
-// parameter.
-func (p *Point) Axes() [][]float64 {
-	axes, unit := make([][]float64, len(p.free)), make([]float64, len(p.free))
-	for i := range axes {
-		unit[i] = 1
-		axes[i], unit[i] = p.spread(unit), 0
-	}
-	return axes
 }
 
 // rotate turns the basis at random and multiplies it by size.
@@ -171,18 +162,17 @@ func (p *Point) rotate(rng *rand.Rand, size float64) {
 	var q mat.Dense
 	qr.Factorize(random)
 	qr.QTo(&q)
-	p.whiten(&spectrum{axes: &q}, slices.Repeat([]float64{size}, k))
+	p.whiten(p.basis.Rotate(&q), slices.Repeat([]float64{size}, k))
 }
 
 // sweep tries each parameter alone at a wide range of distances, which finds the
 // way over jumps, where there is no slope to follow.
 func (p *Point) sweep() {
 	for c, j := range p.free {
-		from, du := p.Clone(), make([]float64, len(p.X))
-		du[j] = 1 / p.sharpness(c)
-		for t := 0.3; t < 100; t *= 1.3 {
+		from, unit := p.X, 1/p.basis.Sharpness(c)
+		for t := sweepFrom; t < sweepTo; t *= sweepRatio {
 			for _, side := range []float64{1, -1} {
-				if x := from.Shifted(du, side*t); p.Value(x) < p.F-p.Noise() {
+				if x := p.moved(from, j, side*t*unit); p.Value(x) < p.F-p.Noise() {
 					p.MoveTo(x)
 				}
 			}

@@ -16,8 +16,8 @@ type edge struct {
 }
 
 // find moves x[e.param] to the last possible value before the edge, within the
-// given number of doublings of the step, and reports whether there is one.
-func (e edge) find(pr *Problem, x []float64, doublings int) bool {
+// given number of quadruplings of the step, and reports whether there is one.
+func (e edge) find(pr *Problem, x []float64, reach int) bool {
 	possible := func(v float64) bool {
 		x[e.param] = v
 		return pr.Value(x) < math.Inf(1)
@@ -29,14 +29,15 @@ func (e edge) find(pr *Problem, x []float64, doublings int) bool {
 	}
 	inside, outside := from, from+step
 	for ; possible(outside) == started; inside, outside = outside, from+step {
-		if step, doublings = 4*step, doublings-1; doublings < 0 {
+		if reach == 0 {
 			return false
 		}
+		step, reach = 4*step, reach-1
 	}
 	if !started {
 		inside, outside = outside, inside
 	}
-	for range 80 {
+	for range edgeBisections {
 		middle := inside + (outside-inside)/2
 		if middle == inside || middle == outside {
 			break
@@ -51,20 +52,28 @@ func (e edge) find(pr *Problem, x []float64, doublings int) bool {
 	return true
 }
 
+// sides returns the edges that free coordinate c may have, a standard error to each side.
+func (p *Point) sides(c int) [2]edge {
+	j := p.free[c]
+	slope, _ := p.Space.Domains[j].Slope(p.X[j])
+	step := slope / p.basis.Sharpness(c)
+	return [2]edge{{j, step}, {j, -step}}
+}
+
 // snap moves each parameter onto an edge within reach if that is no higher, to
 // the last bit, so that the end of a support lands on its row. It returns the
 // edges that the point is on.
 func (p *Point) snap() []edge {
 	var edges []edge
 	for c, j := range p.free {
-		slope, _ := p.Space.Domains[j].Slope(p.X[j])
-		for _, side := range []float64{1, -1} {
-			e, x := edge{j, side * slope / p.sharpness(c)}, slices.Clone(p.X)
+		for _, e := range p.sides(c) {
+			x := slices.Clone(p.X)
 			if !p.Space.Domains[j].Contains(x[j] + e.outward) {
-				e.outward /= 1e3
+				e.outward *= edgeNudge
 			}
 			if p.Space.Domains[j].Contains(x[j]+e.outward) && e.find(p.Problem, x, 0) {
-				if p.improve(x); p.X[j] == x[j] {
+				p.improve(x)
+				if p.X[j] == x[j] {
 					edges = append(edges, e)
 				}
 			}
@@ -76,10 +85,9 @@ func (p *Point) snap() []edge {
 // Enter reports whether the point is possible, after moving it across an edge
 // along one parameter if it was not.
 func (p *Point) Enter() bool {
-	for c, j := range p.free {
-		slope, _ := p.Space.Domains[j].Slope(p.X[j])
-		for _, side := range []float64{1, -1} {
-			if x := slices.Clone(p.X); !p.Possible() && (edge{j, side * slope / p.sharpness(c)}).find(p.Problem, x, 6) {
+	for c := range p.free {
+		for _, e := range p.sides(c) {
+			if x := slices.Clone(p.X); !p.Possible() && e.find(p.Problem, x, edgeReach) {
 				p.MoveTo(x)
 			}
 		}
@@ -96,24 +104,23 @@ func (p *Point) followEdges(goal Goal) {
 		// The edge is oblique if retreating from it frees another parameter.
 		if !slices.ContainsFunc(edges, func(other edge) bool {
 			x := slices.Clone(p.X)
-			x[e.param] -= e.outward / 10
-			x[other.param] += other.outward / 1e3
+			x[e.param] -= e.outward * edgeRetreat
+			x[other.param] += other.outward * edgeNudge
 			return other.param != e.param && p.Value(x) < math.Inf(1)
 		}) {
 			continue
 		}
 		onEdge := func(x []float64) []float64 {
 			x = slices.Clone(x)
-			if !e.find(p.Problem, x, 6) {
+			if p.stopped() || !e.find(p.Problem, x, edgeReach) {
 				return nil
 			}
 			return x
 		}
 		along := p.Hold(e.param).On(&Problem{Ctx: p.Ctx, Space: p.Space, Eval: func(dst *calculus.Jet, x []float64, _ *mat.Dense, _ calculus.Order) {
-			if dst.F = math.Inf(1); p.Ctx.Err() == nil {
-				if x = onEdge(x); x != nil {
-					p.eval(dst, x, nil, calculus.Value)
-				}
+			dst.F = math.Inf(1)
+			if y := onEdge(x); y != nil {
+				p.eval(dst, y, nil, calculus.Value)
 			}
 		}}, 1)
 		if !along.Possible() {
@@ -121,9 +128,9 @@ func (p *Point) followEdges(goal Goal) {
 		}
 		along.wide = false
 		along.Widen()
-		x, _, _ := along.flatten(BFGS, goal, 10*along.fineStep())
-		if x = onEdge(x); x != nil {
-			p.improve(x)
+		x, _, _ := along.flatten(BFGS, goal, clearOfNoise*along.fineStep())
+		if y := onEdge(x); y != nil {
+			p.improve(y)
 		}
 	}
 }

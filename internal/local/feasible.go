@@ -10,7 +10,6 @@ import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // ErrInfeasible is wrapped by the error for constraints that cannot be met.
@@ -30,13 +29,17 @@ func (p *Point) bounds(x []float64) []face {
 	var faces []face
 	for c, j := range p.free {
 		d := p.Space.Domains[j]
+		add := func(bound, side float64) {
+			normal := make([]float64, len(p.free))
+			p.basis.Row(normal, c)
+			floats.Scale(side, normal)
+			faces = append(faces, face{normal: normal, slack: side * (d.ToFree(bound) - d.ToFree(x[j])), constraint: -1, param: j, bound: bound}.normalised())
+		}
 		if lo, closed := d.Lower(); closed {
-			normal := mat.Col(nil, c, p.basis)
-			floats.Scale(-1, normal)
-			faces = append(faces, face{normal: normal, slack: d.ToFree(x[j]) - d.ToFree(lo), constraint: -1, param: j, bound: lo}.normalised())
+			add(lo, -1)
 		}
 		if hi, closed := d.Upper(); closed {
-			faces = append(faces, face{normal: mat.Col(nil, c, p.basis), slack: d.ToFree(hi) - d.ToFree(x[j]), constraint: -1, param: j, bound: hi}.normalised())
+			add(hi, 1)
 		}
 	}
 	return faces
@@ -53,18 +56,14 @@ func (p *Point) faces(x []float64) []face {
 }
 
 // touching returns how near, in basis units, a constraint counts as met exactly.
-func (p *Point) touching() float64 {
-	grain, _ := p.Grain()
-	return max(touch, 4*grain)
-}
+func (p *Point) touching() float64 { return max(touch, p.ulps(noiseMargin)) }
 
 // land returns x moved by step, exactly on each bound that has a weight and
 // past none.
 func (p *Point) land(x, step []float64, faces []face, weights []float64) []float64 {
-	y := make([]float64, len(x))
-	p.shift(y, x, step, p.basis)
+	y := p.shift(make([]float64, len(x)), x, step, p.basis)
 	for i, f := range faces {
-		if f.constraint < 0 && (weights != nil && weights[i] != 0 || f.equality || f.slack-floats.Dot(f.normal, step) < 1e-13*(1+f.slack)) {
+		if f.constraint < 0 && (weights != nil && weights[i] != 0 || f.equality || f.slack-floats.Dot(f.normal, step) < clearOfNoise*rounding*(1+f.slack)) {
 			y[f.param] = f.bound
 		}
 	}
@@ -91,12 +90,12 @@ func (p *Point) restore(x []float64, keep []int, share float64, tries int) (y []
 		for i, f := range faces {
 			if f.constraint < 0 {
 				faces[i].slack *= share
-			} else {
-				distance = max(distance, -f.slack, f.slack*indicator(f.equality))
+			} else if f.equality || !(f.slack >= 0) {
+				distance = max(distance, math.Abs(f.slack))
 			}
 		}
 		ok = distance <= tolerance
-		if ok && (distance < 1e-14 || distance > previous/2) || try == tries || !(distance < math.Inf(1)) {
+		if ok && (distance < rounding || distance > previous/2) || try == tries || !(distance < math.Inf(1)) {
 			return x, ok
 		}
 		step, weights, solved := nearest(make([]float64, len(p.free)), faces)
@@ -111,19 +110,13 @@ func (p *Point) restore(x []float64, keep []int, share float64, tries int) (y []
 	}
 }
 
-func indicator(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // logExcess returns how many times too far a step goes in a log coordinate.
 func (p *Point) logExcess(step []float64) float64 {
-	excess := 0.0
-	for j, du := range p.spread(step) {
+	excess, du := 0.0, p.workspace().du[:len(step)]
+	p.basis.Apply(du, step)
+	for c, j := range p.free {
 		if p.Space.Domains[j].Transformed() {
-			excess = max(excess, math.Abs(du)/maxLogStep)
+			excess = max(excess, math.Abs(du[c])/maxLogStep)
 		}
 	}
 	return excess
@@ -159,12 +152,11 @@ func (p *Point) feasible() []float64 {
 	// A constraint may be level at the point itself, as a sphere is at its centre.
 	nudge := make([]float64, len(p.free))
 	for c := range nudge {
-		nudge[c] = math.Cos(float64(2*c+1)) / 2
+		nudge[c] = oblique(c) / 2
 	}
 	for _, from := range [][]float64{p.X, p.land(p.X, nudge, nil, nil)} {
-		// Bounds are avoided first, since the function is often infinite on them.
-		for _, share := range []float64{0.9, 1} {
-			if x, ok := p.restore(from, nil, share, 60); ok {
+		for _, share := range []float64{insideShare, 1} {
+			if x, ok := p.restore(from, nil, share, farTries); ok {
 				return p.land(x, make([]float64, len(p.free)), p.bounds(x), nil)
 			}
 		}
@@ -184,7 +176,8 @@ func (p *Point) contradiction() error {
 		if len(p.Space.Constraints) <= maxSifted && q.feasible() == nil {
 			continue
 		}
-		if needed = append(needed, c); c.Name != "" {
+		needed = append(needed, c)
+		if c.Name != "" {
 			names = append(names, fmt.Sprintf("%q", c.Name))
 		} else {
 			names = append(names, fmt.Sprint("number ", i+1))

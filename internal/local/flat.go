@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
-	"gonum.org/v1/gonum/floats"
+	"github.com/mle/mle/internal/metric"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -33,72 +33,74 @@ type Minimizer func(Flat) ([]float64, error)
 // keeps it within closed bounds by projection, and runs it again from its end
 // point, rescaled, for as long as that gains. Constraints go to [Lagrange].
 func Wrap(minimize Minimizer) Method {
-	bounded := func(p *Point, goal Goal) error {
-		for round := 0; round < maxRounds && !p.stopped(); round++ {
-			var held []int
-			if !goal.Unscaled && len(p.free) <= maxWhitened {
-				if p.Measure(Goal{Decrement: goal.Decrement / 2}); p.State == Stationary && round > 0 || p.State == Unresolved {
-					break
-				}
-			}
-			if round > 0 {
-				if held = p.pressed(); goal.Unscaled && len(held) == 0 {
-					break
-				}
-			}
-			before, watched := p.F, true
-			inner := goal
-			inner.Watch = func(x []float64, f float64) bool {
-				watched = goal.Watch == nil || goal.Watch(x, f)
-				return watched
-			}
-			from := p.Clone()
-			if len(held) > 0 {
-				from = p.Hold(held...)
-			}
-			x, iterations, err := from.flatten(minimize, inner, 0)
-			if err != nil {
-				return err
-			}
-			p.Iterations += iterations
-			p.improve(x)
-			if goal.Iterations -= iterations / (1 + len(p.free)); !watched || goal.Iterations <= 0 || round > 0 && !(before-p.F > p.Noise()) {
-				break
-			}
-			if before-p.F > 100 {
-				p.Rescale()
-			}
-		}
-		p.State = Unmeasured
-		return nil
-	}
 	return func(p *Point, goal Goal) error {
 		if len(p.Space.Constraints) > 0 {
-			return Lagrange(bounded)(p, goal)
+			return Lagrange(Wrap(minimize))(p, goal)
 		}
-		return bounded(p, goal)
+		err := p.restart(minimize, goal)
+		p.State = Unmeasured
+		return err
 	}
 }
 
-// improve moves the point to x, unless that is higher.
-func (p *Point) improve(x []float64) {
-	if slices.Equal(x, p.X) {
-		return
+// restart runs minimize in rounds, each from the end of the last.
+func (p *Point) restart(minimize Minimizer, goal Goal) error {
+	watch, watched := goal.Watch, true
+	goal.Watch = func(x []float64, f float64) bool {
+		watched = watch == nil || watch(x, f)
+		return watched
 	}
-	next := p.Clone()
-	if next.MoveTo(x); next.F <= p.F+p.Noise() {
-		*p = *next
+	for round := 0; round < maxRounds && !p.stopped(); round++ {
+		from := p.nextStart(goal, round)
+		if from == nil {
+			break
+		}
+		before := p.F
+		x, iterations, err := from.flatten(minimize, goal, 0)
+		if err != nil {
+			return err
+		}
+		p.Iterations += iterations
+		p.improve(x)
+		goal.Iterations -= iterations / (1 + len(p.free))
+		if !watched || goal.Iterations <= 0 || round > 0 && !(before-p.F > p.Noise()) {
+			break
+		}
+		if before-p.F > farGain {
+			p.Rescale()
+		}
 	}
+	return nil
+}
+
+// nextStart returns the point that a round starts from, or nil if none is needed.
+func (p *Point) nextStart(goal Goal, round int) *Point {
+	if !goal.Unscaled && len(p.free) <= maxWhitened {
+		p.Measure(Goal{Decrement: goal.Decrement / 2})
+		if p.State == Stationary && round > 0 || p.State == Unresolved {
+			return nil
+		}
+	}
+	if round == 0 {
+		return p.Clone()
+	}
+	if held := p.pressed(); len(held) > 0 {
+		return p.Hold(held...)
+	}
+	if goal.Unscaled {
+		return nil
+	}
+	return p.Clone()
 }
 
 // pressed returns the parameters that are on a bound with the slope against it.
 func (p *Point) pressed() []int {
 	var held []int
-	if len(p.coordinates(func(j int) bool { return p.Space.Domains[j].OnBound(p.X[j]) })) == 0 {
+	if len(p.coordinates(p.onBound)) == 0 {
 		return nil
 	}
 	p.scale()
-	p.derive(calculus.Gradient, false)
+	p.derive(new(calculus.Jet), calculus.Gradient, false)
 	m := &model{faces: p.faces(p.X), grad: p.jet.Grad}
 	p.weigh(m)
 	for _, i := range m.binding {
@@ -117,120 +119,110 @@ func (p *Point) flatten(minimize Minimizer, goal Goal, step float64) (x []float6
 	}
 	reach := 1.0
 	if p.model != nil && p.State == Moving && !p.Weak() {
-		reach = min(1, 3*p.Distance())
+		reach = min(1, dampedRadius*p.Distance())
 	}
-	if p.scale(); p.model != nil {
-		p.whiten(&p.model.full, p.model.full.lengths(30, 10))
+	c := p.newChart(goal.Unscaled, step)
+	ctx, cancel := context.WithCancel(p.Ctx)
+	defer cancel()
+	if !goal.Unscaled {
+		goal.Iterations = min(goal.Iterations, roundIterations)
 	}
-	// Each closed bound gets an axis of its own, which projection then clamps.
+	z, err := minimize(Flat{
+		Ctx: ctx, Start: slices.Clone(c.start), Noise: p.Noise(), Reach: reach, Func: c.value,
+		Grad: func(dst, z []float64) { copy(dst, c.derive(z, calculus.Gradient).Grad) },
+		Hess: func(dst *mat.SymDense, z []float64) { dst.CopySym(c.derive(z, calculus.Hessian).Hess) },
+		Iterate: func(z []float64, f float64) bool {
+			iterations++
+			watched := goal.Watch == nil || goal.Watch(slices.Clone(c.at(z)), f)
+			return watched && iterations < goal.Iterations*(k+1) && ctx.Err() == nil
+		},
+	})
+	if err != nil || len(z) != k {
+		return p.X, iterations, err
+	}
+	return c.at(z), iterations, nil
+}
+
+// A chart gives a minimizer coordinates z round a point: it is at start, and a
+// change of units[i] in z[i] moves it along direction i of axes.
+type chart struct {
+	*Point
+	axes         metric.Metric
+	start, units []float64
+	lo, hi       []float64 // how far each direction can go before it meets a closed bound
+	step         float64
+
+	x, dz, factors []float64 // of the latest z: the point, the step to it, and ∂dz/∂z
+	jet            calculus.Jet
+	valued         []float64 // the z whose value is in jet, since a gradient usually follows
+}
+
+// newChart whitens the basis, and gives each closed bound a direction of its own
+// for projection to clamp.
+func (p *Point) newChart(unscaled bool, step float64) *chart {
+	p.scale()
+	if m := p.model; m != nil {
+		p.whiten(m.full.axes, p.lengths(&m.full, differencedGrowth, steepSlope))
+	}
 	boxed := p.coordinates(func(j int) bool {
 		_, lo := p.Space.Domains[j].Lower()
 		_, hi := p.Space.Domains[j].Upper()
 		return lo || hi
 	})
 	p.align(boxed)
-	start, units := make([]float64, k), slices.Repeat([]float64{1}, k)
-	axes := mat.DenseCopyOf(p.basis)
-	if goal.Unscaled {
-		axes = mat.NewDense(k, k, nil)
-		for c, j := range p.free {
-			start[c], units[c] = p.Space.Domains[j].ToFree(p.X[j]), 1/p.sharpness(c)
-			axes.Set(c, c, units[c])
+	filled := func(v float64) []float64 { return slices.Repeat([]float64{v}, len(p.free)) }
+	c := &chart{Point: p, axes: p.basis, start: filled(0), units: filled(1), lo: filled(math.Inf(-1)), hi: filled(math.Inf(1)),
+		step: step, x: make([]float64, len(p.X)), dz: filled(0), factors: filled(1)}
+	if unscaled {
+		for n, j := range p.free {
+			c.start[n], c.units[n] = p.Space.Domains[j].ToFree(p.X[j]), 1/p.basis.Sharpness(n)
 		}
+		c.axes = metric.Diagonal(c.units)
 	}
-	lo, hi := p.box(axes, boxed)
-	for i := range k { // methods tend to look forward first, so that is inward
-		if hi[i] < -lo[i] && !goal.Unscaled {
-			floats.Scale(-1, axes.RawRowView(i))
-			lo[i], hi[i] = -hi[i], -lo[i]
-		}
-	}
-	at := func(z []float64) (x []float64, clamped []bool) {
-		x, clamped, dz := make([]float64, len(p.X)), make([]bool, k), make([]float64, k)
-		for i := range dz {
-			dz[i] = (z[i] - start[i]) / units[i]
-			if clamped[i] = dz[i] < lo[i] || dz[i] > hi[i]; clamped[i] {
-				dz[i] = max(lo[i], min(hi[i], dz[i]))
-				dz[i] += math.Copysign(1e-12*math.Abs(dz[i]), z[i]-start[i]) // so that Clamp lands on it
-			}
-		}
-		p.shift(x, p.X, dz, axes)
-		for _, j := range p.free {
-			x[j] = p.Space.Domains[j].Clamp(x[j])
-		}
-		return x, clamped
-	}
-	var last calculus.Jet // of the latest Func, which a Grad usually follows
-	var lastZ []float64
-	derive := func(z []float64, order calculus.Order) (*calculus.Jet, []float64) {
-		x, clamped := at(z)
-		value := &last
-		if !slices.Equal(z, lastZ) {
-			value = nil
-		}
-		jet := p.deriveAt(x, value, axes, order, step)
-		factors := make([]float64, k)
-		for i := range factors {
-			factors[i] = indicator(!clamped[i]) / units[i]
-		}
-		return jet, factors
-	}
-	ctx, cancel := context.WithCancel(p.Ctx)
-	defer cancel()
-	limit := min(goal.Iterations, roundIterations) * (k + 1)
-	if goal.Unscaled {
-		limit = goal.Iterations * (k + 1)
-	}
-	z, err := minimize(Flat{
-		Ctx: ctx, Start: slices.Clone(start), Noise: p.Noise(), Reach: reach,
-		Func: func(z []float64) float64 {
-			x, _ := at(z)
-			p.eval(&last, x, nil, calculus.Value)
-			lastZ = append(lastZ[:0], z...)
-			return last.F
-		},
-		Grad: func(dst, z []float64) {
-			jet, factors := derive(z, calculus.Gradient)
-			floats.MulTo(dst, jet.Grad, factors)
-		},
-		Hess: func(dst *mat.SymDense, z []float64) {
-			jet, factors := derive(z, calculus.Hessian)
-			for i := range k {
-				for j := range i + 1 {
-					dst.SetSym(i, j, jet.Hess.At(i, j)*factors[i]*factors[j])
-				}
-			}
-		},
-		Iterate: func(z []float64, f float64) bool {
-			iterations++
-			if x, _ := at(z); goal.Watch != nil && !goal.Watch(x, f) {
-				return false
-			}
-			return iterations < limit && ctx.Err() == nil
-		},
-	})
-	if err != nil || len(z) != k {
-		return p.X, iterations, err
-	}
-	x, _ = at(z)
-	return x, iterations, nil
-}
-
-// box returns how far each of the axes can go before it meets a closed bound
-// of one of the boxed coordinates, which it alone moves.
-func (p *Point) box(axes *mat.Dense, boxed []int) (lo, hi []float64) {
-	k := len(p.free)
-	lo, hi = slices.Repeat([]float64{math.Inf(-1)}, k), slices.Repeat([]float64{math.Inf(1)}, k)
-	for _, c := range boxed {
-		d, x := p.Space.Domains[p.free[c]], p.X[p.free[c]]
+	row, signs := filled(0), filled(1)
+	for _, n := range boxed {
+		c.axes.Row(row, n)
+		i := max(0, slices.IndexFunc(row, func(v float64) bool { return v != 0 }))
+		d, x := p.Space.Domains[p.free[n]], p.X[p.free[n]]
 		a, _ := d.Lower()
 		b, _ := d.Upper()
-		for i := range k {
-			if v := axes.At(i, c); v != 0 {
-				a, b := (d.ToFree(a)-d.ToFree(x))/v, (d.ToFree(b)-d.ToFree(x))/v
-				lo[i], hi[i] = min(a, b), max(a, b)
-			}
+		a, b = (d.ToFree(a)-d.ToFree(x))/row[i], (d.ToFree(b)-d.ToFree(x))/row[i]
+		if max(a, b) < -min(a, b) && !unscaled { // methods tend to look forward first, so that is inward
+			a, b, signs[i] = -a, -b, -1
+		}
+		c.lo[i], c.hi[i] = min(a, b), max(a, b)
+	}
+	c.axes = c.axes.Scale(signs)
+	return c
+}
+
+// at returns the point that z stands for, good until the next call.
+func (c *chart) at(z []float64) []float64 {
+	const past = 1e-12 // of the way to a bound takes a step beyond it, so that Clamp lands on it
+	for i := range z {
+		dz := (z[i] - c.start[i]) / c.units[i]
+		c.dz[i], c.factors[i] = dz, 1/c.units[i]
+		if dz < c.lo[i] || dz > c.hi[i] {
+			limit := max(c.lo[i], min(c.hi[i], dz))
+			c.dz[i], c.factors[i] = limit+math.Copysign(past*limit, dz), 0
 		}
 	}
-	return lo, hi
+	c.shift(c.x, c.X, c.dz, c.axes)
+	for _, j := range c.free {
+		c.x[j] = c.Space.Domains[j].Clamp(c.x[j])
+	}
+	return c.x
+}
+
+func (c *chart) value(z []float64) float64 {
+	c.eval(&c.jet, c.at(z), nil, calculus.Value)
+	c.valued = append(c.valued[:0], z...)
+	return c.jet.F
+}
+
+func (c *chart) derive(z []float64, order calculus.Order) *calculus.Jet {
+	c.deriveAt(&c.jet, slices.Equal(z, c.valued), c.at(z), c.axes, order, c.step)
+	c.valued = append(c.valued[:0], z...)
+	c.jet.Stretch(c.factors, order)
+	return &c.jet
 }

@@ -9,11 +9,24 @@ import (
 	"gonum.org/v1/gonum/optimize"
 )
 
+const (
+	lbfgsPairs    = 15        // of steps and gradients; more cost time and save few steps
+	armijo, wolfe = 1e-4, 0.9 // the usual conditions on a step's gain and slope
+	// A line search gives up after maxBacktracks, and settles for its best step
+	// after maxTrials or once the bracket is narrowBracket of it.
+	maxBacktracks, maxTrials, narrowBracket = 40, 50, 1e-3
+	maxIdle                                 = 2 // steps in a row may gain no more than noise
+	// gonum's methods may go patience iterations, and as many again for each two
+	// parameters, or idleEvaluations for each parameter, without a gain.
+	patience, idleEvaluations = 30, 1000
+	finiteCeiling             = 1e6 // times the start's value stands for +Inf, from which some line searches never return
+)
+
 // BFGS is gonum's BFGS.
 func BFGS(f Flat) ([]float64, error) { return lineSearch(f, &optimize.BFGS{}), nil }
 
 // LBFGS is gonum's limited-memory BFGS.
-func LBFGS(f Flat) ([]float64, error) { return lineSearch(f, &optimize.LBFGS{Store: 15}), nil }
+func LBFGS(f Flat) ([]float64, error) { return lineSearch(f, &optimize.LBFGS{Store: lbfgsPairs}), nil }
 
 // lineSearch drives one of gonum's direction rules on the caller's goroutine,
 // until steps stop gaining. gonum's own stop flags and errors say nothing of
@@ -38,11 +51,12 @@ func lineSearch(f Flat, rule optimize.NextDirectioner) []float64 {
 		if op != optimize.MajorIteration {
 			continue
 		}
-		if idle++; lowest-loc.F > f.Noise {
+		idle++
+		if lowest-loc.F > f.Noise {
 			idle = 0
 		}
 		best, lowest = slices.Clone(loc.X), loc.F
-		if !f.Iterate(best, lowest) || idle > 2 || !(calculus.Length(loc.Gradient) > 0) {
+		if !f.Iterate(best, lowest) || idle > maxIdle || !(calculus.Length(loc.Gradient) > 0) {
 			break
 		}
 	}
@@ -67,11 +81,11 @@ func (w *weakWolfe) Init(f, g, step float64) optimize.Operation {
 
 func (w *weakWolfe) Iterate(f, g float64) (optimize.Operation, float64, error) {
 	switch {
-	case w.acceptsAnyStep, w.wantsGradient && g >= 0.9*w.g0:
+	case w.acceptsAnyStep, w.wantsGradient && g >= wolfe*w.g0:
 		return optimize.MajorIteration, w.step, nil
 	case w.wantsGradient:
 		w.lo, w.wantsGradient = w.step, false
-	case f <= w.f0+1e-4*w.step*w.g0+w.noise:
+	case f <= w.f0+armijo*w.step*w.g0+w.noise:
 		w.wantsGradient = true
 		return optimize.GradEvaluation, w.step, nil
 	default:
@@ -79,9 +93,9 @@ func (w *weakWolfe) Iterate(f, g float64) (optimize.Operation, float64, error) {
 	}
 	w.trials++
 	switch {
-	case w.lo == 0 && (w.trials > 40 || -w.hi*w.g0 < w.noise):
+	case w.lo == 0 && (w.trials > maxBacktracks || -w.hi*w.g0 < w.noise):
 		return optimize.NoOperation, w.step, optimize.ErrLinesearcherFailure
-	case w.lo > 0 && (w.trials > 50 || w.hi-w.lo < 1e-3*w.lo):
+	case w.lo > 0 && (w.trials > maxTrials || w.hi-w.lo < narrowBracket*w.lo):
 		w.step, w.acceptsAnyStep = w.lo, true
 	case w.lo == 0:
 		w.step /= float64(1 + w.trials)
@@ -112,14 +126,14 @@ func Gonum(newMethod func() optimize.Method) Minimizer {
 			call()
 		}
 		watch := &recorder{Flat: f}
-		// Some line searches never come back from +Inf, or never end.
-		ceiling := lowest + 1e6*(1+math.Abs(lowest))
-		evaluations, maxEvaluations := 0, 1000*(len(best)+1)
+		ceiling := lowest + finiteCeiling*(1+math.Abs(lowest))
+		evaluations, maxEvaluations := 0, idleEvaluations*(len(best)+1)
 		_, _ = optimize.Minimize(optimize.Problem{ // its status and errors prove nothing
 			Func: func(z []float64) float64 {
 				v := math.Inf(1)
 				guard(func() { v = f.Func(z) })
-				if evaluations++; v < lowest {
+				evaluations++
+				if v < lowest {
 					best, lowest, evaluations = slices.Clone(z), v, 0
 				}
 				return min(v, ceiling)
@@ -133,7 +147,7 @@ func Gonum(newMethod func() optimize.Method) Minimizer {
 				return optimize.NotTerminated, nil
 			},
 		}, f.Start, &optimize.Settings{
-			Converger: &optimize.FunctionConverge{Absolute: max(2*f.Noise, 1e-13), Iterations: 30 + 15*len(best)},
+			Converger: &optimize.FunctionConverge{Absolute: max(2*f.Noise, polished), Iterations: patience + patience*len(best)/2},
 			Recorder:  watch,
 		}, newMethod())
 		if panicked != nil {

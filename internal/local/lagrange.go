@@ -55,7 +55,8 @@ func (a *augmented) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order
 		if pull != 0 {
 			term = v * (multiplier + pull) / 2
 		}
-		if dst.F += term; dst.F-dst.F != 0 {
+		dst.F += term
+		if dst.F-dst.F != 0 {
 			dst.F = math.Inf(1)
 			return
 		}
@@ -68,7 +69,7 @@ func (a *augmented) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order
 		if order == calculus.Hessian {
 			jet.Hess.ScaleSym(pull, jet.Hess)
 			dst.Hess.AddSym(dst.Hess, jet.Hess)
-			dst.Hess.SymRankOne(dst.Hess, a.penalties[i], mat.NewVecDense(len(jet.Grad), jet.Grad))
+			calculus.AddOuter(dst.Hess, a.penalties[i], jet.Grad)
 		}
 	}
 }
@@ -81,7 +82,7 @@ func alongStraight(c constraint.Constraint, x []float64, basis *mat.Dense, order
 	f(&jet, x, basis, exact)
 	jet.Noise = anyCurvature
 	s := calculus.Straight(f, exact, x, basis)
-	s.Step = 1e-3
+	s.Step = calculus.LeastStep
 	_, k := basis.Dims()
 	s.Derive(&jet, k, order)
 	return &jet
@@ -105,18 +106,18 @@ func augment(p *Point, inner Method, goal Goal) error {
 		if !(units[i] > 0) {
 			units[i] = 1
 		}
-		a.penalties[i] = firstPenalty / (units[i] * units[i])
+		a.penalties[i] = penaltyFactor / (units[i] * units[i])
 	}
 	q, previous := p.On(problem, 1), math.Inf(1)
-	innerGoal := Goal{Decrement: 1e-6, Iterations: min(goal.Iterations, roundIterations), Unscaled: goal.Unscaled}
-	closeEnough := 1e-3
+	innerGoal := Goal{Decrement: nearlyFeasible * nearlyFeasible, Iterations: min(goal.Iterations, roundIterations), Unscaled: goal.Unscaled}
+	closeEnough := nearlyFeasible
 	if goal.Unscaled { // nothing finishes, so the rounds must go all the way
 		innerGoal.Decrement, closeEnough = goal.Decrement, math.Sqrt(goal.Decrement)
 	}
 	if goal.Watch != nil {
 		innerGoal.Watch = func(x []float64, _ float64) bool { return goal.Watch(x, p.Value(x)) }
 	}
-	for round := 0; round < maxRounds && q.Possible() && !p.stopped(); round++ {
+	for round := 0; round <= maxRounds/2+1 && q.Possible() && !p.stopped(); round++ {
 		next := q.Clone()
 		if err := inner(next, innerGoal); err != nil {
 			return err
@@ -128,23 +129,19 @@ func augment(p *Point, inner Method, goal Goal) error {
 			distance = max(distance, math.Abs(pulls[i]-a.multipliers[i])/a.penalties[i]/units[i])
 		}
 		// Too soft a penalty lets the function run away from the constraints.
-		if ranAway := next.State == Unresolved || !(distance < 1e6); !ranAway || round > maxRounds/3 {
+		if ranAway := next.State == Unresolved || !(distance < runaway); !ranAway || round > maxRounds/3 {
 			q, a.multipliers = next, pulls
 			if distance < closeEnough {
 				break
 			}
 		}
-		if !(distance < previous/4) || round == 0 {
-			floats.Scale(10, a.penalties)
+		if !(distance < previous/leastProgress) || round == 0 {
+			floats.Scale(penaltyFactor, a.penalties)
 		}
-		if previous = distance; round > maxRounds/2 {
-			break
-		}
-		q = q.On(problem, 1)
+		q, previous = q.On(problem, 1), distance
 	}
-	iterations := q.Iterations
 	p.MoveTo(q.X)
 	p.Rescale()
-	p.Iterations = iterations
+	p.Iterations = q.Iterations
 	return nil
 }

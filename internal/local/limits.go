@@ -1,94 +1,127 @@
 package local
 
 // The thresholds of local minimisation. Lengths are in basis units, which for
-// a log-likelihood are standard errors.
-const (
-	// maxLogStep bounds one step in a log or logit coordinate. Beyond a factor
-	// of 20 a quadratic model of an exponential says nothing.
-	maxLogStep = 3.0
-	// maxLogExtent bounds a direction in such a coordinate, so that a
-	// difference step along it stays a few percent of the parameter.
-	maxLogExtent = 30.0
-	// maxStretch bounds a direction at this many of any one parameter's own
-	// standard errors. Rounding along a longer one would pass for curvature, so
-	// a direction that is still level at this length is flat.
-	maxStretch = 1e9
-	// maxGrowth bounds a direction at this many times a parameter's size, for
-	// one that has no curvature of its own.
-	maxGrowth = 1e10
-	// maxExactStretch is where an exact Hessian, whose rounding error grows as
-	// the square of the stretch, has four digits left. Differences of the
-	// gradient take over there.
-	maxExactStretch = 2e6
+// a log-likelihood are standard errors, and gains are in units of the function.
 
-	// polished is a decrement not worth a last step: 3e-7 standard errors.
-	polished = 1e-13
-	// maxTolerance bounds how far noise may relax the decrement.
-	maxTolerance = 0.1
+// The basis.
+const (
+	maxLogStep   = 3.0  // in a log coordinate; past a factor of 20 a quadratic says nothing of an exponential
+	maxLogExtent = 30.0 // of a direction there, so that a difference step stays a few percent of the parameter
+	// maxStretch bounds a direction at this many of one parameter's own standard
+	// errors. Rounding along a longer one would pass for curvature.
+	maxStretch = 1e9
+	maxGrowth  = 1e10 // times its size bounds the direction of a parameter with no curvature of its own
+	// At maxExactStretch an exact Hessian, whose rounding error grows as the square
+	// of the stretch, has four digits left. Differences of the gradient take over.
+	maxExactStretch = 2e6
+	maxPromise      = 100  // times the whole value is more than a sound Newton step promises
+	leastCurvature  = 1e-4 // is assumed of the strongest axis, so that a level function grows a basis slowly
+	// One whitening lengthens a direction no more than its Hessian can be believed.
+	exactGrowth, differencedGrowth, dampedGrowth = 1e3, 30.0, 2.0
+	// A basis suited a Hessian if whitening would change no length by more than this.
+	exactMismatch, differencedMismatch = 100.0, 4.0
+	steepSlope                         = 10.0 // an axis is not lengthened past this slope, which is already felt
+)
+
+// When to stop.
+const (
+	noiseMargin  = 4.0   // times the noise is a change that rounding can explain
+	clearOfNoise = 10.0  // times the noise is a change that it cannot
+	negligible   = 0.01  // of a tolerance, or of a promised gain, is as good as none
+	polished     = 1e-13 // is a decrement not worth a last step: 3e-7 standard errors
+	maxTolerance = 0.1   // bounds how far noise may relax the decrement
+	realGain     = 1e-3  // takes a point out of the neighbourhood where it was last checked
 	// ExactDrift is the change between two exact Hessians below which the last
 	// step lay in a quadratic bowl. On the way to infinity it stays near 1.
-	ExactDrift = 0.05
-	// differencedDrift is the agreement asked of two differenced Hessians: it
-	// leaves the standard errors good to about 0.02 %.
-	differencedDrift = 4e-4
-	// A subsample's Hessian is off by about chordShrink in each entry, and is not
-	// believed past chordDrift. Steps by it go on until they are within chordReach.
-	chordShrink = 0.005
-	chordDrift  = 0.2
-	chordReach  = 0.05
-	// leastChorded parameters make a Hessian cost many gradients.
-	leastChorded = 16
-	// staleHessian bounds that error times the last step. The less a subsample's
-	// Hessian is off, the more rows each parameter rests on and the less it can
-	// change: this leaves the standard errors good to about 0.01 %.
-	staleHessian = 1e-3
-	// maxRetakes bounds the measurements that settle a basis and a Hessian.
-	// Each may lengthen a direction 30 times, so that six span maxStretch.
-	maxRetakes = 8
-	// maxRejections bounds the trials of one step; they span 40 decades.
-	maxRejections = 30
+	ExactDrift       = 0.05
+	differencedDrift = 4e-4 // between differenced Hessians leaves standard errors good to 0.02 %
+	finalDrift       = 1e-5 // may be left for an exact Hessian to change on the way to the minimum
+	slowApproach     = 0.3  // of the distance left by a Newton step shows that more steps will not help
+	quietNoise       = 1e-6 // is the most at which extrapolating differences gains digits
+	maxRetakes       = 8    // measurements settle a basis: six of differencedGrowth span maxStretch
 	// A descent has stalled when crawlSteps steps gain under crawlShare of what
 	// its model promises.
-	crawlSteps = 12
-	crawlShare = 1e-4
+	crawlSteps, crawlShare = 12, 1e-4
+	// A point is unresolved when one ulp of a parameter is a step of stalledGrain and
+	// the descent has ended, or of unresolvedGrain after growing by grainGrowth.
+	stalledGrain, unresolvedGrain, grainGrowth = 0.3, 1e3, 1e6
+	// Squares overflow near a log coordinate of extremeLog, and the parameter near lastLog.
+	extremeLog, lastLog = 300.0, 650.0
+)
 
-	// maxRounds bounds the restarts of a wrapped method, and the rounds of
-	// Lagrange and Direct; each has at most roundIterations for each parameter.
-	maxRounds       = 30
-	roundIterations = 60
-	// maxWhitened is the most parameters for which a wrapped method's rounds
-	// are whitened. Beyond it the Hessians would cost more than the method.
-	maxWhitened = 40
-	// From leastFactored parameters on, a Hessian whose condition number is below
-	// plainBowl is factored in place of finding its eigenvectors.
-	leastFactored = 12
-	plainBowl     = 1e6
-	// maxSimplex is the most parameters in which a simplex search is any use.
-	maxSimplex = 12
-	// maxSifted is the most constraints that are tried one by one to name a
-	// contradiction.
-	maxSifted = 50
-	// firstPenalty is the curvature that a constraint's penalty starts with.
-	firstPenalty = 10.0
-	// anyCurvature, as a stencil's noise, stops it from shortening its steps:
-	// a constraint has units of its own.
-	anyCurvature = 1e300
+// The trust region.
+const (
+	poorRatio, goodRatio   = 0.25, 0.75 // of gain to promise shrink and widen it (Nocedal and Wright)
+	wideRadius             = 10.0       // times a step that nothing held back leaves the next one free
+	dampedRadius           = 3.0        // times a good step that the region held back
+	firstShrink, maxShrink = 4.0, 64.0  // divide it after a rejection, more each time
+	maxRejections          = 30         // trials of one step span 40 decades
+	radiusSlack            = 1.05       // a step may overshoot it by this, to save iterations
+	maxSecular             = 50         // iterations find the damping; a few are usual
+	levelCurvature         = 1e-12      // stands in for none, so that Newton's step is finite
+	// A step is doubled while it pays if its gain beat the promise by exceededRatio,
+	// or met metRatio of it though damped, up to maxLogOvershoot times maxLogStep.
+	exceededRatio, metRatio, maxLogOvershoot = 1.15, 0.9, 16.0
+	leastExtension                           = 0.1 // is a gain worth leaving the modelled step for
+)
 
-	// A point is unresolved when one ulp of a parameter is a step of stalledGrain
-	// and the descent has ended, or of unresolvedGrain and growing.
-	stalledGrain    = 0.3
-	unresolvedGrain = 1e3
-	// extremeLog is a log coordinate, 1e±130, near where squares overflow, and
-	// lastLog one near where the parameter itself does.
-	extremeLog = 300.0
-	lastLog    = 650.0
+// Steps that take no Hessian of their own.
+const (
+	leastUpdated = 6  // parameters make a differenced Hessian cost several BFGS steps
+	leastChorded = 16 // parameters make an exact Hessian cost many gradients
+	// A subsample's Hessian is off by about chordShrink in each entry, and is not
+	// believed past chordDrift. Steps by it go on until they are within chordReach.
+	chordShrink, chordDrift, chordReach = 0.005, 0.2, 0.05
+	staleHessian                        = 1e-3 // bounds that error times the last step: standard errors keep 0.01 %
+	chordMargin                         = 10.0 // allows for a curvature or a stretch that has changed since
+)
 
-	// touch is how near a constraint counts as met exactly.
-	touch = 1e-9
-	// leastPush is the multiplier below which a face does not bind: releasing
-	// it would gain less than the usual tolerance, and a ridge may start there.
-	leastPush = 1e-5
-	// dependent is the sine below which a face is implied by others. It is
-	// above the error of a differenced normal.
-	dependent = 1e-7
+// Differences and noise.
+const (
+	maxDifference = 0.5   // is the longest step over which a bowl is still quadratic
+	alternation   = 0.4   // lengthens every other step, so that Hessians agree only if neither depends on it
+	straightShare = 0.1   // of a parameter's size is as far as a constraint is taken to be straight
+	anyCurvature  = 1e300 // as a stencil's noise stops it shortening steps: a constraint has units of its own
+	// Noise is read from noiseValues values, the first noiseOffset spacings away. The spacing starts
+	// at noiseSpacing, and falls by noiseShrink down to leastSpacing or noiseUlps ulps.
+	noiseValues, noiseOffset                           = 8, 4
+	noiseSpacing, noiseShrink, leastSpacing, noiseUlps = 1e-6, 300.0, 1e-15, 20.0
+	noiseDominates                                     = 30.0 // times the scatter is a change with no shape in it
+	relativeChange                                     = 1e-9 // of a huge value is still a small change
+)
+
+// Bounds and constraints.
+const (
+	touch     = 1e-9  // is how near a constraint counts as met exactly
+	rounding  = 1e-14 // is the relative error of a projection
+	leastPush = 1e-5  // a face with a smaller multiplier does not bind, so a ridge may start there
+	dependent = 1e-7  // is the sine below which a face is implied by others; differenced normals err less
+	// Gauss-Newton steps reach the constraints in nearTries from a step along them, farTries from anywhere.
+	nearTries, farTries = 12, 60
+	insideShare         = 0.9 // of the way to a bound keeps clear of an infinity on it
+	maxSifted           = 50  // constraints are tried one by one to name a contradiction
+	// A constraint's penalty starts a little stiffer than the function, and grows
+	// by as much after each round that fails to cut the violation by leastProgress.
+	penaltyFactor, leastProgress = 10.0, 4.0
+	nearlyFeasible               = 1e-3 // is a violation from which Newton's method finishes
+	runaway                      = 1e6  // is a violation that shows a penalty to be too soft
+)
+
+// Wrapped methods and the direct search.
+const (
+	maxRounds       = 30    // of a wrapped method or of Direct
+	roundIterations = 60    // for each parameter, in one round
+	maxWhitened     = 40    // parameters; with more, whitening would cost more than a wrapped method
+	maxSimplex      = 12    // parameters; with more, a simplex search is no use
+	farGain         = 100.0 // takes a point to where its old scales mean nothing
+	// A step that falls between kinks is at least leastFine, fineNoise roots of the noise and fineUlps ulps.
+	leastFine, fineNoise, fineUlps = 1e-9, 0.03, 100.0
+	// Widen differences over wideSteps of those, up to maxWideStep, and stops when no length changes by wideSettled.
+	wideSteps, maxWideStep, wideSettled = 100.0, 0.1, 0.5
+	largeSimplex, smallSimplex          = 0.3, 0.01 // alternate, to step over kinks and to fit between them
+	// A sweep tries distances from sweepFrom to sweepTo, each sweepRatio times the last.
+	sweepFrom, sweepTo, sweepRatio = 0.3, 100.0, 1.3
+	edgeReach                      = 6         // quadruplings of a step look for an edge that has moved
+	edgeBisections                 = 80        // find it to the last bit
+	edgeRetreat, edgeNudge         = 0.1, 1e-3 // shares of a step: well off an edge, and barely over one
 )

@@ -2,8 +2,10 @@ package local
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/metric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -16,43 +18,63 @@ type model struct {
 	active  []int     // the faces that the point is on
 	binding []int     // those of them that are equalities or push back
 
-	grad []float64     // of the Lagrangian
-	hess *mat.SymDense // of the Lagrangian
-	full spectrum      // of hess
+	grad []float64        // of the Lagrangian
+	hess metric.Curvature // of the Lagrangian
+	full spectrum         // of hess
 	spectrum
 	decrement float64 // gᵀH⁻¹g on the tangent space
 	drift     float64
 }
 
-// reduce builds the model from the objective's derivatives.
-func (p *Point) reduce() *model {
+// reduce builds m, whose storage it reuses, from the objective's derivatives. A
+// guess stands in for the Hessian unless it is nil.
+func (p *Point) reduce(m *model, guess metric.Curvature) *model {
 	k := len(p.free)
-	m := &model{faces: p.faces(p.X), grad: p.jet.Grad, hess: p.jet.Hess, drift: math.Inf(1)}
+	*m = model{full: m.full, faces: p.faces(p.X), grad: p.jet.Grad, hess: guess, drift: math.Inf(1)}
+	if guess == nil {
+		m.hess = metric.Dense{SymDense: p.jet.Hess}
+	}
 	if len(m.faces) > 0 {
 		p.weigh(m)
 	}
-	m.full = p.decompose(m.grad, m.hess, nil)
-	m.spectrum = m.full
-	m.full.across = make([]float64, k)
+	p.decompose(&m.full, m, nil)
 	for _, i := range m.binding {
-		for a := 0; a < k && m.faces[i].constraint >= 0; a++ {
-			cosine := floats.Dot(m.faces[i].normal, m.full.axes.RawRowView(a))
-			m.full.across[a] = min(1, m.full.across[a]+cosine*cosine)
+		if m.faces[i].constraint >= 0 {
+			cosines := p.workspace().row[:k]
+			m.full.axes.Project(cosines, m.faces[i].normal)
+			for a, cosine := range cosines {
+				m.full.across[a] = min(1, m.full.across[a]+cosine*cosine)
+			}
 		}
 	}
-	if s := independent(m.faces, m.binding); len(s.faces) == k {
-		m.spectrum = spectrum{}
-	} else if len(s.faces) > 0 {
-		m.spectrum = p.decompose(m.grad, m.hess, s.tangent(k))
-	}
+	m.spectrum = p.restrict(m, m.binding)
 	for i, g := range m.slope {
 		m.decrement += g * g / max(math.Abs(m.curvature[i]), m.floor[i])
 	}
-	if p.prior != nil && m.decrement < 1 {
-		m.drift = m.driftFrom(p.prior)
+	if p.prior.basis != nil && m.decrement < 1 {
+		m.drift = 0
+		if m.axes != nil {
+			m.drift = m.axes.Drift(p.prior.basis, p.prior.diagonal, m.floor)
+		}
 	}
 	return m
 }
+
+// restrict returns the spectrum of the model along the given faces.
+func (p *Point) restrict(m *model, faces []int) (s spectrum) {
+	if len(faces) == 0 {
+		return m.full
+	}
+	switch span := independent(m.faces, faces); {
+	case len(span.faces) == 0:
+		return m.full
+	case len(span.faces) < len(p.free):
+		p.decompose(&s, m, span.tangent(len(p.free)))
+	}
+	return s
+}
+
+func (m *model) binds(face int) bool { return slices.Contains(m.binding, face) }
 
 // weigh finds the active faces and their multipliers, and makes the model that
 // of the Lagrangian.
@@ -66,8 +88,7 @@ func (p *Point) weigh(m *model) {
 			m.active, cone = append(m.active, i), append(cone, f)
 		}
 	}
-	downhill := make([]float64, len(m.grad))
-	floats.ScaleTo(downhill, -1, m.grad)
+	downhill := floats.ScaleTo(p.workspace().z[:len(m.grad)], -1, m.grad)
 	grad, weights, _ := nearest(downhill, cone)
 	floats.Scale(-1, grad)
 	m.grad = grad
@@ -80,8 +101,7 @@ func (p *Point) weigh(m *model) {
 		if f.constraint >= 0 && w != 0 {
 			curved := p.deriveConstraint(p.Space.Constraints[f.constraint], p.X, calculus.Hessian).Hess
 			curved.ScaleSym(w/f.norm, curved)
-			curved.AddSym(curved, m.hess)
-			m.hess = curved
+			m.hess = m.hess.Plus(curved)
 		}
 	}
 }
@@ -106,13 +126,14 @@ func (p *Point) Directions() []Direction {
 		return nil
 	}
 	directions := make([]Direction, len(m.curvature))
+	weights := make([]float64, len(m.curvature))
 	for i, c := range m.curvature {
 		length := 1 / math.Sqrt(max(math.Abs(c), m.floor[i]))
-		z, step := floats.ScaleTo(make([]float64, len(p.free)), length, m.axes.RawRowView(i)), make([]float64, len(p.X))
-		for c, du := range m.steps.RawRowView(i) {
-			step[p.free[c]] = length * du
-		}
-		directions[i] = Direction{Step: step, Slope: m.slope[i] * length, Flat: c <= m.floor[i], z: z}
+		z := make([]float64, len(p.free))
+		weights[i] = length
+		m.axes.Combine(z, weights)
+		weights[i] = 0
+		directions[i] = Direction{Step: p.spread(length, m.axes.Step(i)), Slope: m.slope[i] * length, Flat: c <= m.floor[i], z: z}
 	}
 	return directions
 }
@@ -131,10 +152,10 @@ func Together(directions []Direction) Direction {
 // Rise returns the change in the function over t steps of d, following the
 // binding constraints. It is NaN where a bound or a constraint is in the way.
 func (p *Point) Rise(d Direction, t float64) float64 {
-	z := floats.ScaleTo(make([]float64, len(d.z)), t, d.z)
+	z := floats.ScaleTo(p.workspace().step[:len(d.z)], t, d.z)
 	m := p.model
 	for i, f := range m.faces {
-		if floats.Dot(f.normal, z) > f.slack+1e-9*math.Abs(t) && !m.binds(i) {
+		if floats.Dot(f.normal, z) > f.slack+touch*math.Abs(t) && !m.binds(i) {
 			return math.NaN()
 		}
 	}
@@ -208,44 +229,21 @@ func (p *Point) Root() *mat.Dense {
 		return nil
 	}
 	s := m.spectrum
-	if span := independent(m.faces, m.active); len(span.faces) == len(p.free) {
+	if len(m.active) > len(m.binding) {
+		s = p.restrict(m, m.active)
+	}
+	if s.axes == nil {
 		return nil
-	} else if len(m.active) > len(m.binding) && len(span.faces) > 0 {
-		s = p.decompose(m.grad, m.hess, span.tangent(len(p.free)))
 	}
-	steps := mat.DenseCopyOf(s.steps)
-	for i, c := range s.curvature {
-		floats.Scale(1/math.Sqrt(c), steps.RawRowView(i))
-	}
-	root := p.declared(p.X, steps)
-	for j, d := range p.Space.Domains {
-		if d.OnBound(p.X[j]) {
-			clear(root.RawRowView(j))
-		}
-	}
-	return root
-}
-
-// Saddle reports whether some direction curves down at a measured point.
-func (p *Point) Saddle() bool { return p.model != nil && p.model.saddle() }
-
-// DistanceTo returns the length, in basis units, of the step to x.
-func (p *Point) DistanceTo(x []float64) float64 {
-	if p.scale(); len(p.free) == 0 {
-		return 0
-	}
-	return calculus.Length(p.stepTo(x))
-}
-
-// Weak reports whether, at a measured point, some direction has no measurable
-// curvature.
-func (p *Point) Weak() bool {
-	if m := p.model; m != nil {
-		for i, c := range m.curvature {
-			if c <= m.floor[i] {
-				return true
+	root := mat.NewDense(len(p.X), len(s.curvature), nil)
+	for i, curvature := range s.curvature {
+		length := 1 / math.Sqrt(curvature)
+		for c, du := range s.axes.Step(i) {
+			if j := p.free[c]; !p.onBound(j) {
+				slope, _ := p.Space.Domains[j].Slope(p.X[j])
+				root.Set(j, i, slope*(length*du))
 			}
 		}
 	}
-	return false
+	return root
 }

@@ -69,11 +69,8 @@ func independent(faces []face, among []int) *span {
 }
 
 // tangent returns orthonormal rows that span the steps keeping every face of
-// s, among k coordinates, or nil if there is none. s must not be empty.
+// s, among k coordinates. s must be neither empty nor full.
 func (s *span) tangent(k int) *mat.Dense {
-	if len(s.faces) == k {
-		return nil
-	}
 	var q mat.Dense
 	s.qr.QTo(&q)
 	return mat.DenseCopyOf(q.Slice(0, k, len(s.faces), k).T())
@@ -86,8 +83,9 @@ func nearest(v []float64, faces []face) (step, weights []float64, ok bool) {
 	step, weights = slices.Clone(v), make([]float64, len(faces))
 	var s span
 	implied := make([]bool, len(faces))
-	for range 10*len(faces) + 10 {
-		worst, excess := -1, 1e-14*calculus.Length(step)
+	const entries = 10 // of each face; rounding could otherwise make them cycle
+	for range entries * (len(faces) + 1) {
+		worst, excess := -1, rounding*calculus.Length(step)
 		for i, f := range faces {
 			e := floats.Dot(f.normal, step) - f.slack
 			if f.equality {
@@ -127,7 +125,8 @@ func nearest(v []float64, faces []face) (step, weights []float64, ok bool) {
 			for i, f := range s.faces {
 				weights[f] -= sign * t * coefs[i]
 			}
-			if excess -= t * length * length; drop < 0 {
+			excess -= t * length * length
+			if drop < 0 {
 				s.faces = append(s.faces, worst)
 				excess = 0
 			} else {

@@ -2,11 +2,10 @@ package local
 
 import (
 	"math"
-	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/metric"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Goal tells a method when to stop.
@@ -23,6 +22,7 @@ type Goal struct {
 	// Unscaled runs a wrapped method once, in the problem's own units.
 	Unscaled bool
 	// Watch, if set, sees each iterate, and ends the run by returning false.
+	// It may keep x, but must not look at the point that is moving.
 	Watch func(x []float64, f float64) bool
 }
 
@@ -44,7 +44,7 @@ func Projection(p *Point, goal Goal) error { return descend(p, goal, never) }
 // differences costs about as much as half its dimension in gradients, and
 // serves that many steps.
 func Smooth(p *Point, goal Goal) error {
-	if k := len(p.free); p.Exact < calculus.Hessian && k >= 6 {
+	if k := len(p.free); p.Exact < calculus.Hessian && k >= leastUpdated {
 		return descend(p, goal, k/2)
 	}
 	return Newton(p, goal)
@@ -66,14 +66,34 @@ type descent struct {
 	goal   Goal
 	period int // iterations between Hessians
 
-	radius   float64
-	age      int     // updates since the last Hessian
-	previous float64 // the decrement before the last step
-	gain     float64 // of the last step
-	damped   bool    // the last step was short of Newton's
-	retakes  int     // measurements made with nothing left to gain
-	checked  bool    // the noise has been measured since the last real gain
-	recent   []float64
+	radius     float64
+	age        int       // updates since the last Hessian
+	previous   float64   // the decrement before the last step
+	gain       float64   // of the last step
+	damped     bool      // the last step was short of Newton's
+	retakes    int       // measurements made with nothing left to gain
+	checked    bool      // the noise has been measured since the last real gain
+	recent     []float64 // the values after the last steps
+	steps      int
+	leastGrain float64
+
+	// The descent builds in these again and again. It leaves the point those
+	// that are in use when it ends.
+	own      *model
+	jets     [2]*calculus.Jet
+	bases    [2]metric.Metric
+	diagonal []float64
+}
+
+// spareJet returns a jet that the point is not using.
+func (d *descent) spareJet() *calculus.Jet {
+	if d.jets[0] == d.jet {
+		d.jets[0], d.jets[1] = d.jets[1], d.jets[0]
+	}
+	if d.jets[0] == nil {
+		d.jets[0] = new(calculus.Jet)
+	}
+	return d.jets[0]
 }
 
 func descend(p *Point, goal Goal, period int) error {
@@ -85,120 +105,124 @@ func descend(p *Point, goal Goal, period int) error {
 }
 
 func (d *descent) run() {
-	if len(d.free) == 0 {
+	k := len(d.free)
+	if k == 0 {
 		d.State = Stationary
 		return
 	}
 	d.scale()
-	d.wide = false
-	leastGrain := math.Inf(1)
-	var guess *mat.SymDense
+	d.wide, d.leastGrain, d.own = false, math.Inf(1), new(model)
+	var guess metric.Curvature
 	if d.period == never {
-		guess = identity(len(d.free))
+		guess = metric.Secant(make([]float64, k), make([]float64, k))
 	}
-	for steps := 0; !d.stopped(); {
-		if d.measure(guess); d.stopped() {
+	for !d.stopped() {
+		d.measure(guess)
+		if d.stopped() {
 			return
-		}
-		m := d.model
-		if m.saddle() {
-			d.Concave = min(d.Concave, d.F)
 		}
 		tolerance := d.tolerance()
-		flat := m.decrement <= tolerance && (!m.saddle() || d.goal.Iterations == 0)
-		grain, _ := d.Grain()
-		leastGrain = min(leastGrain, grain)
-		if grain > unresolvedGrain && grain > 1e6*leastGrain || d.furthestLog() > lastLog {
-			d.State = Unresolved
+		flat := d.model.decrement <= tolerance && (!d.Saddle() || d.goal.Iterations == 0)
+		if d.finished(flat) {
 			return
 		}
-		canMove := steps < d.goal.Iterations
-		if flat && d.trusted(canMove) || !canMove && !flat && d.settled() {
-			d.finish(flat, Moving)
+		from, slope := d.X, d.jet.Grad
+		moved, goOn := d.advance(flat, tolerance)
+		if !goOn || d.stopped() {
 			return
 		}
-		if flat || !canMove {
-			if d.retakes++; d.retakes > maxRetakes {
-				d.finish(flat, Moving)
-				return
-			}
-			d.doubt()
-		}
-		before, moved := d.Clone(), false
-		d.previous = m.decrement
-		if canMove {
-			steps++
-			moved = d.step(flat)
-		}
-		if moved {
-			d.Iterations++
-			if d.goal.Watch != nil && !d.goal.Watch(d.X, d.F) {
-				return
-			}
-		}
-		if canMove && !flat && (!moved || d.crawling(tolerance)) && !d.retry() {
-			if moved {
-				d.measure(nil)
-			}
-			d.finish(d.model.decrement <= d.tolerance(), Stalled)
-			return
-		}
-		if !d.stopped() {
-			guess = d.turn(before, moved)
-		}
+		guess = d.turn(from, slope, moved)
 	}
 }
 
-func identity(k int) *mat.SymDense {
-	return mat.NewSymDense(k, calculus.Identity(k).RawMatrix().Data)
+// finished reports whether the descent ends at the point just measured, and if so
+// sets its state. flat says that no step would gain.
+func (d *descent) finished(flat bool) bool {
+	if d.Saddle() {
+		d.Concave = min(d.Concave, d.F)
+	}
+	grain := d.ulps(1)
+	d.leastGrain = min(d.leastGrain, grain)
+	if grain > unresolvedGrain && grain > grainGrowth*d.leastGrain || d.furthestLog() > lastLog {
+		d.State = Unresolved
+		return true
+	}
+	canMove := d.steps < d.goal.Iterations
+	if canMove && !flat {
+		return false
+	}
+	if d.retakes >= maxRetakes || flat && d.trusted(canMove) || !flat && d.settled() {
+		d.finish(flat, Moving)
+		return true
+	}
+	d.retakes++
+	d.doubt()
+	return false
+}
+
+// advance takes a step if the goal allows one, and reports whether the point
+// moved and whether the descent is to go on.
+func (d *descent) advance(flat bool, tolerance float64) (moved, goOn bool) {
+	d.previous = d.model.decrement
+	if d.steps >= d.goal.Iterations {
+		return false, true
+	}
+	d.steps++
+	moved = d.step(flat)
+	if moved {
+		d.Iterations++
+		if d.goal.Watch != nil && !d.goal.Watch(d.X, d.F) {
+			return true, false
+		}
+	}
+	if flat || moved && !d.crawling(tolerance) || d.retry() {
+		return moved, true
+	}
+	if moved {
+		d.measure(nil)
+	}
+	d.finish(d.model.decrement <= d.tolerance(), Stalled)
+	return moved, false
 }
 
 // measure builds the model, with guess for the objective's Hessian unless it
 // is nil.
-func (d *descent) measure(guess *mat.SymDense) {
-	if d.age++; guess == nil {
-		d.derive(calculus.Hessian, d.gain > 1 || !d.goal.Polish && !d.damped)
+func (d *descent) measure(guess metric.Curvature) {
+	if guess == nil {
 		d.age = 0
-		d.model = d.reduce()
-		return
+		d.derive(d.spareJet(), calculus.Hessian, d.gain > 1 || !d.goal.Polish && !d.damped)
+	} else {
+		d.age++
+		d.derive(d.spareJet(), calculus.Gradient, false)
 	}
-	d.derive(calculus.Gradient, false)
-	jet := d.jet
-	d.jet.Hess = guess
-	d.model = d.reduce()
-	d.jet = jet
+	d.model = d.reduce(d.own, guess)
 }
 
 // tolerance is the goal's decrement, or what noise and ulps allow.
 func (d *descent) tolerance() float64 {
-	grain, _ := d.Grain()
-	k, noise := float64(len(d.free)), d.Noise()
+	k, noise, grain := float64(len(d.free)), d.Noise(), d.ulps(1)
 	tolerance := d.goal.Decrement
 	if d.period == never {
-		tolerance /= 100 // the decrement is only an estimate
+		tolerance *= negligible // the decrement is only an estimate
 	}
 	if h := d.Step(); d.Exact == calculus.Value {
 		tolerance = max(tolerance, 2*k*(noise/h)*(noise/h))
 	}
-	return max(tolerance, min(maxTolerance, max(4*noise, k*grain*grain)))
+	return max(tolerance, min(maxTolerance, max(noiseMargin*noise, k*grain*grain)))
 }
 
 // settled reports whether the basis suited the last Hessian.
 func (d *descent) settled() bool {
-	within := 4.0
+	within := differencedMismatch
 	if d.exact() {
-		within = 100
+		within = exactMismatch
 	}
-	for _, l := range d.model.lengths(1e3, 1e3) {
+	for _, l := range d.lengths(&d.model.spectrum, exactGrowth, exactGrowth) {
 		if l > within || l < 1/within {
 			return false
 		}
 	}
 	return true
-}
-
-func (d *descent) exact() bool {
-	return d.Exact == calculus.Hessian && d.Stretch() < maxExactStretch
 }
 
 // trusted reports whether a small decrement can be believed, and is small enough.
@@ -216,7 +240,7 @@ func (d *descent) trusted(canMove bool) bool {
 	case d.exact():
 		// The Hessian is as far off as it drifts over the distance that is left.
 		left := math.Sqrt(m.decrement / d.previous)
-		return !canMove || m.drift < ExactDrift && !(m.drift*left > 1e-5) || d.retakes > 0 && !(left < 0.3)
+		return !canMove || m.drift < ExactDrift && !(m.drift*left > finalDrift) || d.retakes > 0 && !(left < slowApproach)
 	}
 	return m.drift < differencedDrift
 }
@@ -227,20 +251,20 @@ func (d *descent) doubt() {
 		return
 	}
 	if !d.checked {
-		if d.checked = true; d.MeasureNoise() {
+		d.checked = true
+		if d.MeasureNoise() {
 			return
 		}
 	}
-	d.careful = d.Noise() < 1e-6
+	d.careful = d.Noise() < quietNoise
 }
 
 // retry reports whether a stall may have come from something that can be
 // mended: a stale Hessian, a poor basis or unsuspected noise.
 func (d *descent) retry() bool {
-	d.recent = nil
+	d.recent = d.recent[:0]
 	switch {
 	case d.age > 0 && d.period != never:
-		d.age = d.period
 	case d.checked:
 		return false
 	default:
@@ -250,9 +274,9 @@ func (d *descent) retry() bool {
 		if !noisy && !d.careful && d.settled() && d.period != never {
 			return false
 		}
-		if d.period != never {
-			d.age = d.period
-		}
+	}
+	if d.period != never {
+		d.age = d.period // so that the next Hessian is measured
 	}
 	d.radius = 0
 	return true
@@ -275,7 +299,7 @@ func (d *descent) finish(flat bool, otherwise State) {
 	if d.State == Moving {
 		return
 	}
-	if grain, _ := d.Grain(); grain > stalledGrain || !flat && d.furthestLog() > extremeLog {
+	if d.ulps(1) > stalledGrain || !flat && d.furthestLog() > extremeLog {
 		d.State = Unresolved
 	}
 	if d.age > 0 && d.State != Unresolved {
@@ -283,81 +307,55 @@ func (d *descent) finish(flat bool, otherwise State) {
 	}
 }
 
-// turn whitens the basis by the model that before had. It returns the Hessian
-// to guess at the new point, or nil to measure one.
-func (d *descent) turn(before *Point, moved bool) *mat.SymDense {
-	m := before.model
-	growth := 30.0
-	if d.exact() {
-		growth = 1e3
+// turn whitens the basis by the model, which was measured at from with the given
+// slope. It returns the Hessian to guess at the new point, or nil to measure one.
+func (d *descent) turn(from, slope []float64, moved bool) metric.Curvature {
+	growth := differencedGrowth
+	switch {
+	case moved && d.damped:
+		growth = dampedGrowth
+	case d.exact():
+		growth = exactGrowth
 	}
-	if moved && d.damped {
-		growth = 2
-	}
-	lengths := m.full.lengths(growth, 10*math.Sqrt(max(1, d.gain)))
-	step := before.stepTo(d.X)
+	guessing := d.period == never || d.age+1 < d.period && moved && (d.model.decrement > realGain || !d.goal.Polish)
+	grad := d.workspace().step[:len(slope)] // in free coordinates, which outlast the basis
+	d.basis.SolveT(grad, slope)
+	length := calculus.Length(d.between(from, d.X))
 	if !moved {
 		d.known = calculus.Value
 	}
-	d.prior = nil
-	if d.whiten(&m.full, lengths); d.age == 0 {
-		d.prior = mat.NewSymDense(len(lengths), nil)
-		for i, l := range lengths {
-			d.prior.SetSym(i, i, m.full.curvature[i]*l*l)
-		}
-	}
+	d.rebase(d.lengths(&d.model.full, growth, steepSlope*math.Sqrt(max(1, d.gain))))
 	if moved { // the radius follows the step into the new basis
-		d.radius *= calculus.Length(d.Point.stepFrom(before.X)) / calculus.Length(step)
+		d.radius *= calculus.Length(d.between(from, d.X)) / length
 	}
-	guessing := d.age+1 < d.period && moved && (m.decrement > 1e-3 || !d.goal.Polish)
-	if d.period != never && !guessing {
+	if !guessing {
 		return nil
 	}
-	return d.update(before, moved)
+	d.derive(d.spareJet(), calculus.Gradient, false)
+	change := d.workspace().row[:len(grad)]
+	d.basis.ApplyT(change, grad)
+	return metric.Secant(d.between(from, d.X), floats.SubTo(change, d.jet.Grad, change))
 }
 
-// stepTo returns the step from the point to x, in basis coordinates.
-func (p *Point) stepTo(x []float64) []float64 {
-	z := make([]float64, len(p.free))
-	for c, j := range p.free {
-		d := p.Space.Domains[j]
-		floats.AddScaled(z, d.ToFree(x[j])-d.ToFree(p.X[j]), p.dual.RawRowView(c))
+// rebase makes the model's axes the basis, each multiplied by its length, and
+// carries over the derivatives and the model's Hessian.
+func (d *descent) rebase(lengths []float64) {
+	s := &d.model.full
+	if d.known > calculus.Value {
+		jet := d.spareJet()
+		s.axes.Restate(jet, d.jet, d.known)
+		jet.Stretch(lengths, d.known)
+		d.jet = jet
 	}
-	return z
-}
-
-func (p *Point) stepFrom(x []float64) []float64 {
-	z := p.stepTo(x)
-	floats.Scale(-1, z)
-	return z
-}
-
-// update returns the BFGS update, for the step from before, of the metric that
-// the basis whitens. Powell's damping keeps it positive definite.
-func (d *descent) update(before *Point, moved bool) *mat.SymDense {
-	k := len(d.free)
-	d.derive(calculus.Gradient, false)
-	var free, old mat.VecDense // the last gradient, in free coordinates and in the new basis
-	free.MulVec(before.dual, mat.NewVecDense(k, before.jet.Grad))
-	old.MulVec(d.basis, &free)
-	s, y := d.stepFrom(before.X), floats.SubTo(make([]float64, k), d.jet.Grad, old.RawVector().Data)
-	h := identity(k)
-	ss, sy := floats.Dot(s, s), floats.Dot(s, y)
-	if !moved || !(ss > 0) || !calculus.Finite(y) {
-		return h
+	d.bases[0], d.bases[1] = s.axes.Whiten(d.bases[1], lengths), d.bases[0]
+	d.basis, d.prior, d.model = d.bases[0], prior{}, nil
+	if d.age == 0 {
+		d.diagonal = append(d.diagonal[:0], s.curvature...)
+		floats.Mul(d.diagonal, lengths)
+		floats.Mul(d.diagonal, lengths)
+		d.prior = prior{d.basis, d.diagonal}
 	}
-	if sy < 0.1*ss {
-		share := 0.9 * ss / (ss - sy)
-		floats.Scale(share, y)
-		floats.AddScaled(y, 1-share, s)
-		sy = 0.1 * ss
-	}
-	h.SymRankOne(h, -1/ss, mat.NewVecDense(k, s))
-	h.SymRankOne(h, 1/sy, mat.NewVecDense(k, y))
-	return h
 }
-
-func (m *model) binds(face int) bool { return slices.Contains(m.binding, face) }
 
 // furthestLog returns the largest magnitude of a log or logit coordinate.
 func (p *Point) furthestLog() float64 {

@@ -17,10 +17,11 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/metric"
 	"gonum.org/v1/gonum/mat"
 )
 
-// A Problem is a function on a space.
+// A Problem is a function on a space. It and its points serve one goroutine.
 type Problem struct {
 	// Ctx stops every method when it ends. An Eval that fails, or runs out of
 	// budget, cancels it.
@@ -29,10 +30,13 @@ type Problem struct {
 	Exact calculus.Order
 	// Space fixes a parameter by giving it a domain of one value.
 	Space *constraint.Space
+
+	work *workspace
 }
 
 // eval calls the function, unless x lies outside the space.
 func (pr *Problem) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order calculus.Order) {
+	dst.Noise = 0
 	if !pr.Space.Contains(x) {
 		dst.F = math.Inf(1)
 		return
@@ -41,10 +45,13 @@ func (pr *Problem) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order 
 }
 
 // Value returns the function at x, or +Inf where x is impossible.
-func (pr *Problem) Value(x []float64) float64 {
-	var j calculus.Jet
-	pr.eval(&j, x, nil, calculus.Value)
-	return j.F
+func (pr *Problem) Value(x []float64) float64 { return pr.value(x).F }
+
+// value is Value with its noise, good until the next call.
+func (pr *Problem) value(x []float64) *calculus.Jet {
+	jet := &pr.workspace().value
+	pr.eval(jet, x, nil, calculus.Value)
+	return jet
 }
 
 func (pr *Problem) stopped() bool { return pr.Ctx.Err() != nil }
@@ -79,26 +86,30 @@ type Point struct {
 	// since the point was made, or +Inf.
 	Concave float64
 
-	free  []int      // the parameters that move
-	basis *mat.Dense // row i is direction i, in the free coordinates of free
-	dual  *mat.Dense // the inverse of basis
-	unit  []float64  // each free coordinate's first scale
-
-	wide bool // the basis comes from Widen
+	free  []int         // the parameters that move
+	basis metric.Metric // of their free coordinates
+	unit  []float64     // each free coordinate's first scale
+	wide  bool          // the basis comes from Widen
 
 	noise, measuredNoise float64
 	careful              bool // differences are extrapolated
 	stencils             int  // taken so far; their step alternates
 
-	jet   calculus.Jet // the objective's derivatives at X, in basis
+	jet   *calculus.Jet // the objective's derivatives at X, in basis, up to known
 	known calculus.Order
-	prior *mat.SymDense // the Lagrangian's Hessian as last measured, in basis
+	prior prior
 	model *model
+}
+
+// A prior is the Lagrangian's last Hessian, in the basis that made it diagonal.
+type prior struct {
+	basis    metric.Metric // nil if there is none
+	diagonal []float64
 }
 
 // NewPoint returns the point of pr at x. Its F is +Inf if x is impossible.
 func NewPoint(pr *Problem, x []float64) *Point {
-	p := &Point{Problem: pr, Concave: math.Inf(1)}
+	p := &Point{Problem: pr, Concave: math.Inf(1), free: make([]int, 0, len(x))}
 	for j, d := range pr.Space.Domains {
 		lo, _ := d.Lower()
 		if hi, _ := d.Upper(); lo < hi {
@@ -110,21 +121,16 @@ func NewPoint(pr *Problem, x []float64) *Point {
 }
 
 // MoveTo puts the point at x, keeping its basis.
-func (p *Point) MoveTo(x []float64) {
-	var j calculus.Jet
-	p.eval(&j, x, nil, calculus.Value)
-	p.place(slices.Clone(x), &j, calculus.Value)
-}
+func (p *Point) MoveTo(x []float64) { p.visit(slices.Clone(x), nil) }
 
-// place takes ownership of x and of j, which holds derivatives up to order.
-func (p *Point) place(x []float64, j *calculus.Jet, order calculus.Order) {
-	p.X, p.F, p.noise = x, j.F, j.Noise
-	p.jet, p.known, p.State = *j, order, Unmeasured
+// forget drops the derivatives and all that was made of them.
+func (p *Point) forget() {
+	p.jet, p.known, p.prior, p.model, p.State = nil, calculus.Value, prior{}, nil, Unmeasured
 }
 
 // Clone returns a copy that can be moved without moving p.
 func (p *Point) Clone() *Point {
-	q := *p // slices and matrices are replaced, never changed in place
+	q := *p // a method changes in place only what it has made itself
 	return &q
 }
 
@@ -132,34 +138,45 @@ func (p *Point) Clone() *Point {
 // parameters, whose curvature is about ratio times that of p's.
 func (p *Point) On(pr *Problem, ratio float64) *Point {
 	q := p.Clone()
-	q.Problem, q.model, q.prior = pr, nil, nil
+	q.forget()
+	q.Problem = pr
 	q.measuredNoise *= ratio
-	q.known = calculus.Value
 	if q.basis == nil {
 		q.MoveTo(p.X)
 		return q
 	}
-	var basis, dual mat.Dense
-	basis.Scale(1/math.Sqrt(ratio), p.basis)
-	dual.Scale(math.Sqrt(ratio), p.dual)
-	q.basis, q.dual = &basis, &dual
-	q.visit(p.X, true)
+	if ratio != 1 {
+		q.basis = p.basis.Scale(slices.Repeat([]float64{1 / math.Sqrt(ratio)}, len(p.free)))
+	}
+	q.visit(p.X, new(calculus.Jet))
 	return q
 }
 
-// visit moves the point to x. If eager, it takes exact derivatives in the same
-// pass as the value.
-func (p *Point) visit(x []float64, eager bool) {
-	order, basis := calculus.Value, (*mat.Dense)(nil)
-	if eager && p.Exact == calculus.Hessian && p.Stretch() < maxExactStretch {
-		order, basis = calculus.Hessian, p.declared(x, p.basis)
+// visit moves the point to x, which it keeps. Given a jet to keep too, it takes
+// exact derivatives in the same pass as the value, if it can.
+func (p *Point) visit(x []float64, jet *calculus.Jet) {
+	p.X, p.jet, p.known, p.State = x, nil, calculus.Value, Unmeasured
+	if jet == nil || !p.exact() {
+		jet = p.value(x)
+	} else {
+		p.evalAlong(p.eval, jet, x, p.basis, calculus.Hessian)
+		if jet.F < math.Inf(1) && p.bend(jet) {
+			p.jet, p.known = jet, calculus.Hessian
+		}
 	}
-	var j calculus.Jet
-	p.eval(&j, x, basis, order)
-	if order == calculus.Hessian && (math.IsInf(j.F, 1) || !p.bend(&j, x)) {
-		order = calculus.Value
+	p.F, p.noise = jet.F, jet.Noise
+}
+
+// improve moves the point to x, unless that is higher.
+func (p *Point) improve(x []float64) {
+	if slices.Equal(x, p.X) {
+		return
 	}
-	p.place(x, &j, order)
+	next := *p
+	next.MoveTo(x)
+	if next.F <= p.F+p.Noise() {
+		*p = next
+	}
 }
 
 // Free returns the indices of the parameters that move.
@@ -182,42 +199,42 @@ func (p *Point) Shifted(du []float64, t float64) []float64 {
 	return x
 }
 
-// shift stores in dst the point x moved by z along the rows of directions.
-func (p *Point) shift(dst, x, z []float64, directions *mat.Dense) {
+// shift stores in dst the point x moved by z along basis, and returns it.
+func (p *Point) shift(dst, x, z []float64, basis metric.Metric) []float64 {
 	copy(dst, x)
-	raw := directions.RawMatrix()
+	du := p.workspace().du[:len(z)]
+	basis.Apply(du, z)
 	for c, j := range p.free {
-		du := 0.0
-		for i, v := range z {
-			du += v * raw.Data[i*raw.Stride+c]
-		}
-		dst[j] = p.Space.Domains[j].Step(x[j], du)
+		dst[j] = p.Space.Domains[j].Step(x[j], du[c])
 	}
+	return dst
 }
 
-// declared returns the rows of directions as columns in the declared
-// parameters at x, which is how a Problem takes a basis.
-func (p *Point) declared(x []float64, directions *mat.Dense) *mat.Dense {
-	k, _ := directions.Dims()
-	b := mat.NewDense(len(x), k, nil)
+// between returns the step from x to y in the basis, good until the next call.
+func (p *Point) between(x, y []float64) []float64 {
+	w, k := p.workspace(), len(p.free)
 	for c, j := range p.free {
-		slope, _ := p.Space.Domains[j].Slope(x[j])
-		row := b.RawRowView(j)
-		for i := range row {
-			row[i] = slope * directions.At(i, c)
-		}
+		d := p.Space.Domains[j]
+		w.du[c] = d.ToFree(y[j]) - d.ToFree(x[j])
 	}
-	return b
+	p.basis.Solve(w.z[:k], w.du[:k])
+	return w.z[:k]
 }
 
-// spread returns a direction in basis coordinates as a free coordinate for
-// every parameter.
-func (p *Point) spread(z []float64) []float64 {
-	du := make([]float64, len(p.X))
-	for i, v := range z {
-		for c, b := range p.basis.RawRowView(i) {
-			du[p.free[c]] += v * b
-		}
+// DistanceTo returns the length, in basis units, of the step to x.
+func (p *Point) DistanceTo(x []float64) float64 {
+	if len(p.free) == 0 {
+		return 0
 	}
-	return du
+	p.scale()
+	return calculus.Length(p.between(p.X, x))
+}
+
+// spread returns scale·du with a free coordinate for every parameter.
+func (p *Point) spread(scale float64, du []float64) []float64 {
+	all := make([]float64, len(p.X))
+	for c, j := range p.free {
+		all[j] = scale * du[c]
+	}
+	return all
 }

@@ -17,17 +17,16 @@ import (
 // out and the last step gains what it predicts. Otherwise it is a point to go on from.
 func (p *Point) Refine(pr *Problem, ratio float64, goal Goal) (q *Point, before float64) {
 	plain := p.model != nil && len(p.free) > 0 && len(p.model.active) == 0 && len(pr.Space.Constraints) == 0 && !p.Weak()
-	if !plain || p.Stretch() > maxExactStretch/10 {
+	if !plain || p.Stretch() > maxExactStretch/chordMargin {
 		q = p.On(pr, ratio)
 		return q, q.F
 	}
 	q = p.Clone()
-	q.known, q.prior = calculus.Value, nil
 	lengths := make([]float64, len(p.free))
 	for i, c := range p.model.curvature {
 		lengths[i] = 1 / math.Sqrt(c*ratio)
 	}
-	q.whiten(&p.model.full, lengths)
+	q.whiten(p.model.axes, lengths)
 	q.Problem = pr
 	q.measuredNoise *= ratio
 	before = q.chords(goal)
@@ -54,19 +53,20 @@ func (p *Point) chords(goal Goal) (before float64) {
 		// A second Hessian by differences would cost far more than one more step.
 		last := length*shrink < chordReach && (p.Exact == calculus.Hessian || length*shrink < chordReach/4)
 		if last {
-			next.visit(x, true)
+			next.visit(x, new(calculus.Jet))
 		} else {
 			next.slopeAt(x)
 		}
-		if !(next.F < p.F+4*p.Noise()) {
+		if !(next.F < p.F+noiseMargin*p.Noise()) {
 			break
 		}
 		*p, previous = *next, length
-		if p.Iterations++; goal.Watch != nil {
+		p.Iterations++
+		if goal.Watch != nil {
 			goal.Watch(p.X, p.F)
 		}
 		if last {
-			p.derive(calculus.Hessian, false)
+			p.derive(new(calculus.Jet), calculus.Hessian, false)
 			break
 		}
 	}
@@ -75,51 +75,52 @@ func (p *Point) chords(goal Goal) (before float64) {
 
 // chordEnd returns where Newton's step leads if the Hessian is the identity.
 func (p *Point) chordEnd() []float64 {
-	x := make([]float64, len(p.X))
-	p.shift(x, p.X, floats.ScaleTo(make([]float64, len(p.free)), -1, p.jet.Grad), p.basis)
-	return x
+	step := floats.ScaleTo(p.workspace().step[:len(p.free)], -1, p.jet.Grad)
+	return p.shift(make([]float64, len(p.X)), p.X, step, p.basis)
 }
 
 // slopeAt moves the point to x and takes the gradient there. Since the curvature
 // is known to be near 1, differences need only one side.
 func (p *Point) slopeAt(x []float64) {
-	var j calculus.Jet
-	if p.Exact >= calculus.Gradient {
-		p.eval(&j, x, p.declared(x, p.basis), calculus.Gradient)
-	} else if p.eval(&j, x, nil, calculus.Value); j.F < math.Inf(1) {
-		p.place(x, &j, calculus.Value)
-		h, y, z := p.Step(), make([]float64, len(x)), make([]float64, len(p.free))
+	jet := new(calculus.Jet)
+	p.evalAlong(p.eval, jet, x, p.basis, min(p.Exact, calculus.Gradient))
+	p.X, p.F, p.noise, p.jet, p.known, p.State = x, jet.F, jet.Noise, jet, calculus.Value, Unmeasured
+	if p.Exact == calculus.Value && p.Possible() {
+		h, z := p.Step(), make([]float64, len(p.free))
 		for i := range z {
 			z[i] = h
-			p.shift(y, x, z, p.basis)
-			j.Grad, z[i] = append(j.Grad, (p.Value(y)-j.F)/h-h/2), 0
+			ahead := p.Value(p.shift(p.workspace().x, x, z, p.basis))
+			jet.Grad, z[i] = append(jet.Grad, (ahead-p.F)/h-h/2), 0
 		}
 	}
-	if p.place(x, &j, calculus.Gradient); !p.Possible() || !calculus.Finite(j.Grad) {
-		p.known = calculus.Value
+	if p.Possible() && calculus.Finite(jet.Grad) {
+		p.known = calculus.Gradient
 	}
 }
 
 // lastStep takes Newton's step from a point whose Hessian is near the identity,
 // and keeps that Hessian for the new point if it cannot have changed much.
 func (p *Point) lastStep() {
-	m := p.reduce()
-	distance, drift := math.Sqrt(m.decrement), m.driftFrom(identity(len(p.free)))
-	if len(m.active) > 0 || slices.Min(m.curvature) < 0.5 || drift > chordDrift || distance*drift > staleHessian {
+	m := p.reduce(new(model), nil)
+	if len(m.active) > 0 {
 		return
 	}
-	step, _ := m.within(math.Inf(1), len(p.free), 0)
-	next, x := p.Clone(), make([]float64, len(p.X))
-	p.shift(x, p.X, step, p.basis)
+	distance, drift := math.Sqrt(m.decrement), m.axes.Drift(p.basis, slices.Repeat([]float64{1}, len(p.free)), m.floor)
+	if slices.Min(m.curvature) < 0.5 || drift > chordDrift || distance*drift > staleHessian {
+		return
+	}
+	step, _ := p.within(m, math.Inf(1), 0)
+	next := p.Clone()
+	next.visit(p.shift(make([]float64, len(p.X)), p.X, step, p.basis), nil)
 	// What is unexplained is noise, which must be too small to have upset differences.
-	slack := 8*p.Noise() + drift*m.decrement*distance + differencedDrift*p.Step()*p.Step()/10
-	if next.visit(x, false); !(math.Abs(p.F-next.F-m.decrement/2) < slack) {
+	slack := 2*noiseMargin*p.Noise() + drift*m.decrement*distance + differencedDrift*p.Step()*p.Step()/clearOfNoise
+	if !(math.Abs(p.F-next.F-m.decrement/2) < slack) {
 		return
 	}
 	left := drift * m.decrement
 	m.grad, m.slope = make([]float64, len(p.free)), make([]float64, len(p.free))
 	m.full.slope, m.decrement, m.drift = m.slope, left*left, distance*drift
-	next.jet.Grad, next.jet.Hess = m.grad, m.hess
+	next.jet = &calculus.Jet{Grad: m.grad, Hess: p.jet.Hess}
 	next.known, next.model, next.State = calculus.Hessian, m, Stationary
 	next.Iterations++
 	*p = *next
@@ -134,13 +135,13 @@ func Nearby(p *Point, goal Goal) error {
 	}
 	q, previous := p.Clone(), math.Inf(1)
 	for x := p.X; !p.stopped(); {
-		if q.slopeAt(x); q.known != calculus.Gradient || q.F > p.F+4*p.Noise() {
+		q.slopeAt(x)
+		if q.known != calculus.Gradient || q.F > p.F+noiseMargin*p.Noise() {
 			break
 		}
 		*p = *q
 		length := calculus.Length(q.jet.Grad)
-		// The curvature may have fallen since, which the margin allows for.
-		if length*length < max(goal.Decrement/10, q.Noise()) {
+		if length*length < max(goal.Decrement/chordMargin, q.Noise()) {
 			p.State, p.model = Stationary, nil
 			return nil
 		}

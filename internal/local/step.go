@@ -6,42 +6,41 @@ import (
 
 	"github.com/mle/mle/internal/calculus"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // within returns the step of at most the given length that minimises the
 // model with every curvature made positive, and whether that length held it
 // back. Near a saddle it pushes off along the axes that curve down.
-func (m *model) within(radius float64, k int, tolerance float64) (step []float64, damped bool) {
-	r := len(m.curvature)
-	slope, curvature, z := make([]float64, r), make([]float64, r), make([]float64, r)
+func (p *Point) within(m *model, radius, tolerance float64) (step []float64, damped bool) {
+	w, r := p.workspace(), len(m.curvature)
+	slope, curvature, z := w.du[:r], w.row[:r], w.z[:r]
 	for i, c := range m.curvature {
 		g := m.slope[i]
 		if c < -m.floor[i] && m.decrement < 1 {
 			g = math.Copysign(max(math.Abs(g), math.Sqrt(-c)), g)
 		}
-		if math.Abs(c) <= m.floor[i] && g*g < 0.01*tolerance*m.floor[i] {
+		if math.Abs(c) <= m.floor[i] && g*g < negligible*tolerance*m.floor[i] {
 			g = 0 // do not follow noise along a ridge
 		}
-		slope[i], curvature[i] = g, max(math.Abs(c), 1e-12)
+		slope[i], curvature[i] = g, max(math.Abs(c), levelCurvature)
 	}
 	// Newton's method on the secular equation (Moré and Sorensen, 1983).
-	for damping, try := 0.0, 0; try < 50; try++ {
+	for damping, try := 0.0, 0; try < maxSecular; try++ {
 		sum := 0.0
 		for i := range z {
 			z[i] = -slope[i] / (curvature[i] + damping)
 			sum += z[i] * z[i] / (curvature[i] + damping)
 		}
 		length := calculus.Length(z)
-		if !(length > 1.05*radius) {
+		if !(length > radiusSlack*radius) {
 			break
 		}
 		damping += length * length / sum * (length - radius) / radius
 		damped = true
 	}
-	step = make([]float64, k)
-	for i, v := range z {
-		floats.AddScaled(step, v, m.axes.RawRowView(i))
+	step = calculus.Zeros(w.step, len(p.free))
+	if r > 0 {
+		m.axes.Combine(step, z)
 	}
 	return step, damped
 }
@@ -69,92 +68,100 @@ func (p *Point) trial(step []float64) (x, taken []float64) {
 			keep = append(keep, i)
 		}
 	}
-	if x, ok = p.restore(x, keep, 1, 12); !ok {
+	x, ok = p.restore(x, keep, 1, nearTries)
+	if !ok {
 		return nil, taken
 	}
 	return x, taken
 }
 
-// predict returns the gain that the model expects of a step.
-func (m *model) predict(step []float64) float64 {
-	z := mat.NewVecDense(len(step), step)
-	return -floats.Dot(m.grad, step) - mat.Inner(z, m.hess, z)/2
-}
-
 // step takes one trust-region step and reports whether it moved the point. A
 // last step, whose gain may be lost in noise, is tried once only.
 func (d *descent) step(last bool) bool {
-	m, tolerance, noise := d.model, d.tolerance(), d.Noise()
-	if !(d.radius > 0) || last {
-		d.radius = 10 * max(1, calculus.Length(m.slope))
-	}
+	m, tolerance := d.model, d.tolerance()
 	if last {
 		d.radius = math.Inf(1)
+	} else if !(d.radius > 0) {
+		d.radius = wideRadius * max(1, calculus.Length(m.slope))
 	}
-	shrink := 4.0
+	shrink := firstShrink
 	for try := 0; try < maxRejections && !d.stopped(); try++ {
-		step, damped := m.within(d.radius, len(d.free), tolerance)
+		step, damped := d.within(m, d.radius, tolerance)
 		length := calculus.Length(step)
 		if !(length > 0) || math.IsInf(length, 1) {
 			return false
 		}
-		if excess := d.logExcess(step); excess > 1.1 {
+		if excess := d.logExcess(step); excess > radiusSlack*radiusSlack {
 			d.radius = length / excess
 			continue
 		}
-		x, taken := d.trial(step)
-		predicted := m.predict(taken)
-		if slices.Equal(x, d.X) {
-			return false
+		var jet *calculus.Jet
+		if try == 0 && !d.damped && d.period == 1 { // likely to be accepted, so one pass serves twice
+			jet = d.spareJet()
 		}
-		if x != nil && predicted > 0 {
-			next := d.Clone()
-			next.visit(x, try == 0 && !d.damped && d.period == 1)
-			gain := d.F - next.F
-			arrived := calculus.Length(taken) < length/2 // on a face that was very near
-			if gain > 0.01*predicted || gain >= -4*noise-0.01*tolerance && (last || arrived || !damped && predicted < 40*noise) {
-				d.accept(next, step, gain/predicted, damped)
-				return true
-			}
-			if last || predicted < max(0.01*tolerance, noise) && !arrived {
-				return false
-			}
+		if moved, worthShorter := d.attempt(step, jet, damped, last); !worthShorter {
+			return moved
 		}
 		d.radius = length / shrink
 		if try > 0 {
-			shrink = min(2*shrink, 64)
+			shrink = min(2*shrink, maxShrink)
 		}
 	}
 	return false
+}
+
+// attempt takes the step if it gains as the model says, or else reports whether a
+// shorter one might. jet is as in visit.
+func (d *descent) attempt(step []float64, jet *calculus.Jet, damped, last bool) (moved, worthShorter bool) {
+	x, taken := d.trial(step)
+	if slices.Equal(x, d.X) {
+		return false, false
+	}
+	predicted := -floats.Dot(d.model.grad, taken) - d.model.hess.Along(taken)/2
+	if x == nil || !(predicted > 0) {
+		return false, true
+	}
+	next := *d.Point
+	next.visit(x, jet)
+	gain, noise, slight := d.F-next.F, d.Noise(), negligible*d.tolerance()
+	arrived := calculus.Length(taken) < calculus.Length(step)/2                        // on a face that was very near
+	hidden := last || arrived || !damped && predicted < clearOfNoise*noiseMargin*noise // noise may hide the gain
+	if gain > negligible*predicted || hidden && gain >= -noiseMargin*noise-slight {
+		d.accept(&next, step, gain/predicted, damped)
+		return true, false
+	}
+	return false, !last && (arrived || predicted >= max(slight, noise))
 }
 
 // accept moves to next. Where the gain beat the model's, as it does down an
 // exponential wall, it goes on along the step for as long as that pays.
 func (d *descent) accept(next *Point, step []float64, ratio float64, damped bool) {
 	gain := d.F - next.F
-	for extend := gain > 1 && (ratio > 1.15 || damped && ratio > 0.9); extend && !d.stopped(); {
+	for extend := gain > 1 && (ratio > exceededRatio || damped && ratio > metRatio); extend && !d.stopped(); {
 		floats.Scale(2, step)
 		x, _ := d.trial(step)
-		if x == nil || d.logExcess(step) > 16 {
+		if x == nil || d.logExcess(step) > maxLogOvershoot {
 			break
 		}
-		further := d.Clone()
-		further.visit(x, false)
+		further := *d.Point
+		further.visit(x, nil)
 		more := next.F - further.F
-		if extend = more > 1; more > 0.1 {
-			next = further
+		extend = more > 1
+		if more > leastExtension {
+			*next = further
 		}
 	}
-	switch d.radius = calculus.Length(d.stepTo(next.X)); {
-	case ratio < 0.25:
+	d.radius = d.DistanceTo(next.X)
+	switch {
+	case ratio < poorRatio:
 		d.radius /= 2
-	case ratio > 0.75 && !damped:
-		d.radius *= 10
-	case ratio > 0.75:
-		d.radius *= 3
+	case ratio > goodRatio && !damped:
+		d.radius *= wideRadius
+	case ratio > goodRatio:
+		d.radius *= dampedRadius
 	}
-	d.gain, d.damped = d.F-next.F, damped || ratio < 0.25
-	if d.gain > 1e-3+100*d.Noise() {
+	d.gain, d.damped = d.F-next.F, damped || ratio < poorRatio
+	if d.gain > realGain+d.Noise()/negligible {
 		d.checked, d.retakes = false, 0
 		next.careful = false
 		if d.gain > 1 {
@@ -162,7 +169,4 @@ func (d *descent) accept(next *Point, step []float64, ratio float64, damped bool
 		}
 	}
 	*d.Point = *next
-	if d.known == calculus.Value {
-		d.jet = calculus.Jet{}
-	}
 }
