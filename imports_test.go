@@ -62,7 +62,10 @@ func list(t *testing.T, field string) map[string][]string {
 
 func TestOrderOfImports(t *testing.T) {
 	// These know nothing of data or of formulas, though the order would allow it.
-	ignorant := map[string][]string{"search": {"model", "internal/expr"}, "solver": {"internal/expr"}}
+	formulas := []string{"model", "internal/expr", "internal/syntax", "internal/frame", "internal/family", "internal/bind"}
+	ignorant := map[string][]string{
+		"search": formulas, "solver": formulas, "internal/starts": formulas, "internal/verify": formulas, "internal/profile": formulas,
+	}
 	for path, imports := range list(t, "Imports") {
 		layer, name := layerOf(path)
 		if layer < 0 {

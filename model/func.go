@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mle/mle/constraint"
@@ -142,7 +143,7 @@ func (f *Func) compile() (*Formula, error) {
 	return compile(func(t *tree) {
 		Observed{Law: f}.lower(t)
 		if !f.hasLevels() && !f.Response.Unnormalized {
-			t.Direct = t.Functions[functionName("")]
+			t.Direct = t.Functions[0]
 		}
 	})
 }
@@ -155,9 +156,6 @@ func (f *Func) compileOn(columns []string) (*Formula, error) {
 		t.add(syntax.ValueStatement, syntax.Name("loglik"), f.declare(t, g))
 	})
 }
-
-// functionName tells the functions of one model apart, by their place in its mixtures.
-func functionName(suffix string) string { return "function" + suffix }
 
 // declare adds g, which stands for f, to the tree, and returns its call.
 func (f *Func) declare(t *tree, g *bind.Function) *syntax.Node {
@@ -172,10 +170,9 @@ func (f *Func) declare(t *tree, g *bind.Function) *syntax.Node {
 			failf("the factor %s must be among the function's Columns, and not its response", name)
 		}
 	}
-	name := functionName(g.Suffix)
-	t.Functions[name], t.design = g, t.design.Or(f.design())
-	t.add(syntax.FunctionStatement, syntax.Name(name), nil)
-	return syntax.NewNode(syntax.GoFunction, name)
+	t.Functions, t.design = append(t.Functions, g), t.design.Or(f.design())
+	t.add(syntax.FunctionStatement, nil, nil)
+	return syntax.NewNode(syntax.GoFunction, strconv.Itoa(len(t.Functions)-1))
 }
 
 func (f *Func) lower(t *tree, suffix string) *syntax.Node {

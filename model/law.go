@@ -135,7 +135,9 @@ func (o Observed) lower(t *tree) {
 			line.Clauses = append(line.Clauses, syntax.Clause{Word: syntax.Word(c.side), Value: condition})
 		}
 	}
-	t.Penalty, t.Reports = inTurn(o.Penalty, o.Reports)
+	if o.Penalty != nil || len(o.Reports) > 0 {
+		t.Penalty, t.Reports = inTurn(o.Penalty, o.Reports)
+	}
 }
 
 func columnOr(name string, otherwise float64) *syntax.Node {

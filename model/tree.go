@@ -23,7 +23,7 @@ const maxDepth = 8
 // compile returns the model that lower writes.
 func compile(lower func(*tree)) (_ *Formula, err error) {
 	defer syntax.Catch(&err)
-	t := &tree{Spec: bind.Spec{Functions: map[string]*bind.Function{}}}
+	t := &tree{Spec: bind.Spec{Statements: make([]*syntax.Statement, 0, 8)}}
 	lower(t)
 	for i, column := range []string{t.design.Weight, t.design.SamplingWeight, t.design.Cluster} {
 		if column != "" {

@@ -95,7 +95,8 @@ func (l *likelihood) stepInside(theta []float64, step float64) bool {
 		if theta[i] == hi {
 			move = -move
 		}
-		if l.inside[i] += move; l.inside[i] == theta[i] {
+		l.inside[i] += move
+		if l.inside[i] == theta[i] {
 			return false
 		}
 	}
@@ -116,7 +117,8 @@ func (l *likelihood) evalLimit(dst *Jet, theta []float64, basis *mat.Dense, k in
 	var a approach
 	onBound, best := dst.F, firstRung
 	for step := firstRung; !a.done && l.stepInside(theta, step); step /= rungRatio {
-		if dst.F = math.Inf(1); l.bound.Space.Contains(l.inside) {
+		dst.F = math.Inf(1)
+		if l.bound.Space.Contains(l.inside) {
 			dst.Reset(k, Value)
 			if err := l.evalKernel(dst, l.inside, basis, Value, false); err != nil {
 				return err
@@ -133,7 +135,8 @@ func (l *likelihood) evalLimit(dst *Jet, theta []float64, basis *mat.Dense, k in
 			return err
 		}
 	}
-	if dst.F = onBound; math.IsNaN(onBound) {
+	dst.F = onBound
+	if math.IsNaN(onBound) {
 		dst.F = a.limit()
 		dst.Noise += a.change
 	}

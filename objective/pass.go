@@ -95,7 +95,8 @@ func (p *pass) run(dst []float64, j job, pastNaN bool) error {
 	clear(p.errs)
 	p.stop.Store(false)
 	for p.first = 0; p.first < len(p.errs); p.first = p.end {
-		if p.end = min(p.first+wave, len(p.errs)); p.first > 0 {
+		p.end = min(p.first+wave, len(p.errs))
+		if p.first > 0 {
 			clear(p.partial[2*p.width:])
 		}
 		p.next.Store(int64(p.first))

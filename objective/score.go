@@ -33,7 +33,8 @@ func CheckScore(o Objective, names []string, theta []float64) error {
 	}
 	s := sticky{o: o}
 	var jet Jet
-	if s.eval(&jet, theta, nil, Value); math.IsInf(jet.F, 1) {
+	s.eval(&jet, theta, nil, Value)
+	if math.IsInf(jet.F, 1) {
 		return s.err
 	}
 	f, x := jet.F, slices.Clone(theta)

@@ -83,7 +83,8 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 func byCluster(rows *model.Rows) (order []int, count float64) {
 	next := make([]int, rows.ClusterCount+1)
 	for _, c := range rows.Clusters {
-		if next[c+1]++; next[c+1] == 1 {
+		next[c+1]++
+		if next[c+1] == 1 {
 			count++
 		}
 	}
@@ -170,7 +171,8 @@ func (j *variationJob) sum(worker, lo, hi int, dst []float64) error {
 			if rows.Weights != nil && (j.order != nil || rows.Sampling) {
 				vec.Mul(s, s, rows.Weights)
 			}
-			if dst[0] += vec.Dot3(s, s, counts); j.order != nil {
+			dst[0] += vec.Dot3(s, s, counts)
+			if j.order != nil {
 				scores[c], open[c] = joinClusters(s, rows.Clusters, open[c], j.continues(lo+n))
 			}
 		}
@@ -196,7 +198,8 @@ func (j *variationJob) block(lo, hi int) *model.Rows {
 func joinClusters(values []float64, clusters []int32, open float64, more bool) ([]float64, float64) {
 	sums, last := values[:0], len(values)-1
 	for i, v := range values {
-		if open += v; i == last && !more || i < last && clusters[i] != clusters[i+1] {
+		open += v
+		if i == last && !more || i < last && clusters[i] != clusters[i+1] {
 			sums, open = append(sums, open), 0
 		}
 	}

@@ -187,7 +187,8 @@ func (b *builder) linear(x *syntax.Node) expr.Expr {
 // term adds the coefficients for one term of linear, and returns its part of the sum.
 func (b *builder) term(k *block, t *syntax.Node) (label string, part expr.Expr) {
 	var value expr.Expr
-	switch label = t.Label; {
+	label = t.Label
+	switch {
 	case t.Form == syntax.Call && t.Is("factor"):
 		if len(t.Parts) != 1 || !b.isColumn(t.Parts[0]) {
 			t.At.Failf("factor takes the name of one column")
@@ -201,7 +202,8 @@ func (b *builder) term(k *block, t *syntax.Node) (label string, part expr.Expr) 
 		label, value = t.Text, b.place(t.Text, t.At, false)
 		k.open = k.open || b.levelsUnknown && !b.usages[t.Text].numbers
 	default:
-		if value = b.dataExpression(t, "a term of linear"); !b.g.UsesRows(value) {
+		value = b.dataExpression(t, "a term of linear")
+		if !b.g.UsesRows(value) {
 			t.Begins().Failf("the term is the same in every row, and linear has an intercept already")
 		}
 		if t.Form == syntax.Leaf {

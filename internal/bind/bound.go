@@ -62,8 +62,8 @@ func Declare(params []Param, constraints []constraint.Constraint) (*Bound, error
 	if len(params) == 0 {
 		return nil, errors.New("the model has no parameters")
 	}
-	b, declared := new(Bound), make(map[string]bool)
-	var blocks []*constraint.Space
+	b := &Bound{Names: make([]string, 0, len(params)), Start: make([]float64, 0, len(params))}
+	declared, blocks := make(map[string]bool), make([]*constraint.Space, 0, len(params))
 	for i, p := range params {
 		if strings.TrimSpace(p.Name) == "" {
 			return nil, fmt.Errorf("parameter %d has no name", i+1)

@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"sync"
 
@@ -31,7 +29,7 @@ type builder struct {
 	blocks   []*block
 	// With levelsUnknown, needsLevels is set once the model is seen to depend on them.
 	levelsUnknown, needsLevels bool
-	calls                      map[string]*goCall
+	calls                      []*goCall
 	values                     []*declaration // the named values, in order
 
 	constraints      []relation
@@ -50,7 +48,7 @@ type builder struct {
 
 	// Once the program is compiled, mu guards all this.
 	mu         sync.Mutex
-	simulation *program // for simulated values
+	simulation *program // the same lines, reading simulated values
 }
 
 // A declaration is a parameter or a named value.
@@ -90,10 +88,10 @@ func build(spec *Spec, c frame.Coding, levelsUnknown bool) (_ *builder, err erro
 func newBuilder(spec *Spec, c frame.Coding, levelsUnknown bool) *builder {
 	b := &builder{
 		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}}},
-		g:       expr.NewGraph(), levelsUnknown: levelsUnknown, calls: map[string]*goCall{},
+		g:       expr.NewGraph(), levelsUnknown: levelsUnknown,
 		declared: map[string]*declaration{}, columnOf: map[string]int{}, codesOf: map[string]int{}, mentions: map[expr.Expr]int{},
 	}
-	b.hasText = spec.Text != "" || spec.Statements == nil
+	b.hasText = spec.Text != "" || len(spec.Statements) == 0 // the text may be empty
 	if b.hasText {
 		b.start = syntax.Start(spec.Text)
 	}
@@ -106,12 +104,6 @@ func (b *builder) lookUp(name syntax.Token) *declaration {
 		return nil
 	}
 	return b.declared[name.Text]
-}
-
-func (b *builder) addParam(p Param) {
-	b.paramNames = append(b.paramNames, p.Name)
-	p.Name = cmp.Or(b.spec.Aliases[p.Name], p.Name)
-	b.params = append(b.params, p)
 }
 
 // add gives one statement its meaning.
@@ -139,7 +131,7 @@ func (b *builder) add(s *syntax.Statement) {
 	case syntax.DistributionStatement:
 		b.addDistribution(s)
 	case syntax.FunctionStatement:
-		b.addFunction(s.Names[0].Text)
+		b.addFunction()
 	}
 }
 
@@ -150,115 +142,6 @@ func (b *builder) declare(name syntax.Token, e expr.Expr) *declaration {
 	d := &declaration{Token: name, e: e}
 	b.declared[name.Text] = d
 	return d
-}
-
-func (b *builder) addParams(s *syntax.Statement) {
-	domain, start := b.domain(s.Clauses), []float64(nil)
-	for _, c := range s.Clauses {
-		if !c.Word.Is("start") {
-			continue
-		}
-		if start != nil {
-			c.Word.At.Failf("the line has two starts")
-		}
-		start = []float64{b.constant(c.Value)}
-		if !domain.Contains(start[0]) {
-			c.Value.Begins().Failf("the start %v is outside %v", start[0], domain)
-		}
-	}
-	simplex := slices.ContainsFunc(s.Clauses, func(c syntax.Clause) bool { return c.Value == nil })
-	for _, name := range s.Names {
-		b.checkParamName(name.Token)
-		switch {
-		case name.Form == syntax.Index:
-			b.addVector(name, domain, start, simplex)
-		case simplex:
-			name.At.Failf("a simplex needs a vector, as in param %s[3] in simplex", syntax.Spell(name.Text))
-		default:
-			b.checkRoom(name.At, 1)
-			b.declare(name.Token, b.nextParam(domain))
-			b.addParam(Param{Name: name.Text, Domain: domain, Start: start})
-		}
-	}
-}
-
-func (b *builder) checkParamName(name syntax.Token) {
-	if name.Text == "loglik" {
-		name.At.Failf("loglik cannot be a parameter")
-	}
-	if column := slices.Index(b.columns, name.Text); column >= 0 {
-		b.columnAt[column].Failf("%s is used before its declaration on line %d", syntax.Spell(name.Text), name.At.Line())
-	}
-}
-
-func (b *builder) checkRoom(at syntax.Pos, params int) {
-	if b.size+params > maxParams {
-		at.Failf("the model has more than the limit of %d parameters", maxParams)
-	}
-}
-
-func (b *builder) nextParam(d constraint.Domain) expr.Expr {
-	b.size, b.domains = b.size+1, append(b.domains, d)
-	return b.g.Param(b.size-1, signOf(d))
-}
-
-func signOf(d constraint.Domain) expr.Sign {
-	lo, closed := d.Lower()
-	if !closed {
-		lo = math.Nextafter(lo, math.Inf(1))
-	}
-	hi, _ := d.Upper()
-	return expr.SignOf(lo, hi)
-}
-
-// domain returns the interval that a declaration's clauses state.
-func (b *builder) domain(clauses []syntax.Clause) constraint.Domain {
-	const below, above = 0, 1
-	var closed, given [2]bool
-	ends := [2]float64{math.Inf(-1), math.Inf(1)}
-	var domain constraint.Domain
-	for _, c := range clauses {
-		set := func(side int, x *syntax.Node, isClosed bool) {
-			if given[side] {
-				c.Word.At.Failf("the line has two %s bounds", [2]string{"lower", "upper"}[side])
-			}
-			ends[side], closed[side], given[side] = b.constant(x), isClosed, true
-		}
-		switch word := c.Word.Text; {
-		case c.Value == nil:
-			if given != [2]bool{} {
-				c.Word.At.Failf("a simplex takes no other bound")
-			}
-			ends, closed, given = [2]float64{0, 1}, [2]bool{true, true}, [2]bool{true, true}
-		case word == "in":
-			set(below, c.Value.Parts[0], c.Value.Is("["))
-			set(above, c.Value.Parts[1], c.Value.ClosedAbove)
-		case word[0] == '>':
-			set(below, c.Value, word == ">=")
-		case word[0] == '<':
-			set(above, c.Value, word == "<=")
-		}
-		domain = constraint.Interval(ends[below], ends[above], closed[below], closed[above])
-		if err := domain.Check(); err != nil {
-			c.Word.At.Failf("%v", err)
-		}
-	}
-	return domain
-}
-
-// constant returns the value of a bound or a start.
-func (b *builder) constant(x *syntax.Node) float64 {
-	e := b.expression(x)
-	v, ok := b.g.Constant(e)
-	switch {
-	case b.g.UsesParams(e):
-		x.Begins().Failf("want a constant; a constraint line relates parameters")
-	case !ok:
-		x.Begins().Failf("want a constant; a limit that the data sets goes in loglik, as if(x <= top, …, -inf)")
-	case math.IsNaN(v):
-		x.Begins().Failf("this is not a number")
-	}
-	return v
 }
 
 func (b *builder) addConstraint(s *syntax.Statement) {
@@ -280,9 +163,9 @@ func (b *builder) addConstraint(s *syntax.Statement) {
 }
 
 // ofParams returns the expression for x, which must depend on parameters alone.
-func (b *builder) ofParams(x *syntax.Node, what string, meaning func() expr.Expr) expr.Expr {
+func (b *builder) ofParams(x *syntax.Node, what string, translate func() expr.Expr) expr.Expr {
 	known := len(b.columns)
-	e := meaning()
+	e := translate()
 	switch {
 	case len(b.columns) > known:
 		name := b.columns[known]

@@ -15,10 +15,7 @@ import (
 	"github.com/mle/mle/special"
 )
 
-// A Distribution is a model's distribution at given parameters and covariates.
-// It fits the interfaces of gonum's distuv. Calls from several goroutines take
-// turns. A result that does not exist, or cannot be found, is NaN. A panic in a
-// Go function goes on as a *[PanicError].
+// Distribution is documented in package model.
 type Distribution struct {
 	// Src is the source of Rand, or nil for the global one.
 	Src rand.Source

@@ -9,8 +9,8 @@ package bind
 // The files, in the order in which a model passes through them:
 //
 //	formula, condition    what is compiled, and the draft that awaits the data's levels
-//	builder               one method for each statement; with it block, expression, levels,
-//	                      function, law_statement and report_statement
+//	builder               one method for each statement; with it *_statement, block,
+//	                      expression, levels and function
 //	law, line             a distribution as expressions, and how its values were seen
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it

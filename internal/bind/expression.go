@@ -21,7 +21,7 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 	case syntax.Index:
 		e = b.entry(x)
 	case syntax.GoFunction:
-		c := b.calls[x.Text]
+		c := b.callOf(x)
 		e = b.g.Call(c.routine(c.Staged()), c.args...)
 	default:
 		x.At.Failf("a range belongs only in a distribution, after ~")

@@ -19,8 +19,8 @@ type Spec struct {
 	Text    string
 	Aliases map[string]string
 
-	// Functions has the Go function that each FunctionStatement names.
-	Functions map[string]*Function
+	// Functions has the Go function of each FunctionStatement, in order.
+	Functions []*Function
 	// Direct, if set, is the one of them that is the whole log-density of a row. A fit
 	// calls it with no graph between, which is quicker, and lets it have a score.
 	Direct *Function

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
@@ -50,11 +51,11 @@ type goCall struct {
 	size int
 }
 
-// addFunction adds all of a Go function but its density.
-func (b *builder) addFunction(name string) {
-	f, first := b.spec.Functions[name], b.size
+// addFunction adds all of the next Go function but its density.
+func (b *builder) addFunction() {
+	f, first := b.spec.Functions[len(b.calls)], b.size
 	c := &goCall{Function: f}
-	b.calls[name], b.callsGo = c, true
+	b.calls, b.callsGo = append(b.calls, c), true
 	for _, turn := range f.Turns {
 		if !slices.Contains(b.turns, turn) {
 			b.turns = append(b.turns, turn)
@@ -91,6 +92,12 @@ func (b *builder) addFunction(name string) {
 		c.args = append(c.args, value)
 	}
 	c.args = append(c.args, predictors...)
+}
+
+// callOf returns the function that a node calls.
+func (b *builder) callOf(x *syntax.Node) *goCall {
+	i, _ := strconv.Atoi(x.Text)
+	return b.calls[i]
 }
 
 // addDeclarations adds the constraints, the penalty and the reports of a function

@@ -63,10 +63,12 @@ func (b *builder) newLaw(name string, s family.Support) *law {
 	lo, _ := s.Lower()
 	hi, _ := s.Upper()
 	if s.Discrete {
-		if lo = math.Floor(lo); s.Contains(lo) {
+		lo = math.Floor(lo)
+		if s.Contains(lo) {
 			lo--
 		}
-		if hi = math.Floor(hi); !s.Contains(hi) && hi > lo {
+		hi = math.Floor(hi)
+		if !s.Contains(hi) && hi > lo {
 			hi--
 		}
 	}

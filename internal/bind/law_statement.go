@@ -61,7 +61,7 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 		ends := x.Parts[1].Parts
 		return b.truncate(b.law(x.Parts[0], depth), b.dataExpression(ends[0], what), b.dataExpression(ends[1], what), x.At)
 	case x.Form == syntax.GoFunction:
-		return b.functionLaw(b.calls[x.Text])
+		return b.functionLaw(b.callOf(x))
 	case x.Form != syntax.Call:
 		x.Begins().Failf("want a distribution, such as normal(mean, sd)")
 	case x.Is("mixture"):

@@ -15,10 +15,7 @@ import (
 // ErrNoDistribution is the error for asking a bare log-likelihood for its distribution.
 var ErrNoDistribution = errors.New("the model has no distribution: state it with ~ in a formula, or set the Response of a Go function")
 
-// An Outcome is something that a model gives the distribution of: the left of a
-// ~, or a Go function's response. It holds none of the data, and is safe for
-// concurrent use. The rows that its methods take are those of its [Bound], or a
-// selection of them.
+// Outcome is documented in package model.
 type Outcome struct {
 	program *program
 	line    *line

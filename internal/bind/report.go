@@ -32,6 +32,7 @@ func Ask(name string, q Question, argument float64, at Covariates) Report {
 // A Question is something to ask of a distribution, by its name in a formula.
 type Question string
 
+// The questions.
 const (
 	AskQuantile Question = "quantile"
 	AskCDF      Question = "cdf"

@@ -65,25 +65,25 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 	return f.bindRows(rows, opaque)
 }
 
-// simulated returns the formula that reads each line's ends from two further columns.
+// simulated returns the program that reads each line's ends from two further columns.
 func (prog *program) simulated() *program {
 	b := prog.builder
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.simulation == nil {
-		twin := *b.program
-		twin.columns, twin.lines = slices.Clip(twin.columns), nil
+		drawn := *b.program
+		drawn.columns, drawn.lines = slices.Clip(drawn.columns), nil
 		terms := b.terms[:0:0]
 		for i, n := range b.lines {
-			at := len(twin.columns)
-			twin.coded = append(slices.Clip(twin.coded), false, false)
-			twin.columns = append(twin.columns, fmt.Sprintf("(low %d)", i+1), fmt.Sprintf("(high %d)", i+1))
+			at := len(drawn.columns)
+			drawn.coded = append(slices.Clip(drawn.coded), false, false)
+			drawn.columns = append(drawn.columns, fmt.Sprintf("(low %d)", i+1), fmt.Sprintf("(high %d)", i+1))
 			seen := measurement{n.response, b.g.Column(at), b.g.Column(at + 1), b.g.Const(0), b.g.Const(0)}
-			twin.lines = append(twin.lines, b.newLine(n.law, seen, n.at))
-			terms = append(terms, twin.lines[i].terms...)
+			drawn.lines = append(drawn.lines, b.newLine(n.law, seen, n.at))
+			terms = append(terms, drawn.lines[i].terms...)
 		}
-		b.compile(&twin, terms)
-		b.simulation = &twin
+		b.compile(&drawn, terms)
+		b.simulation = &drawn
 	}
 	return b.simulation
 }

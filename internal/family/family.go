@@ -79,6 +79,7 @@ func (f *Family) Formula(name string) *syntax.Node {
 // names, and its call with them. Trials is nil if there are none.
 func (f *Family) Lower(suffix string, trials *syntax.Node) (params []*syntax.Statement, call *syntax.Node) {
 	call = syntax.NewNode(syntax.Call, f.Name)
+	params, call.Parts = make([]*syntax.Statement, 0, len(f.Params)), make([]*syntax.Node, 0, len(f.Params)+1)
 	if f.Support.Trials {
 		if trials == nil {
 			call.At.Failf("%s needs its number of trials", f.Name)
@@ -126,7 +127,8 @@ func (s Support) String() string {
 func (f *Family) String() string { return f.Name + "(" + strings.Join(f.Arguments(), ", ") + ")" }
 
 // Arguments names what the family is called with.
-func (f *Family) Arguments() (names []string) {
+func (f *Family) Arguments() []string {
+	names := make([]string, 0, len(f.Params)+1)
 	if f.Support.Trials {
 		names = append(names, "trials")
 	}

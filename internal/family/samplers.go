@@ -75,7 +75,8 @@ func drawVonMises(rng *rand.Rand, args []float64) float64 {
 
 // WrapAngle returns the same angle in (-π, π].
 func WrapAngle(x float64) float64 {
-	if x = math.Remainder(x, 2*math.Pi); x == -math.Pi {
+	x = math.Remainder(x, 2*math.Pi)
+	if x == -math.Pi {
 		return math.Pi
 	}
 	return x

@@ -12,8 +12,7 @@ import (
 	"strings"
 )
 
-// Data is a table of named columns. It refers to the caller's slices, which
-// must not change during a fit. Only the columns that a model uses are checked.
+// Data is documented in package model.
 type Data struct {
 	Columns []Column
 	// Source, if set, lets errors name a file and a line in place of a row.

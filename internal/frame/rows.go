@@ -221,8 +221,7 @@ func Encode(d, filled *Data, names []string, factors []*Factor, absent []string)
 		return nil, err
 	}
 	r.Names, r.Columns, r.summaries = names, make([][]float64, len(names)), make([]summary, len(names))
-	var plain []string
-	var places []int
+	plain, places := make([]string, 0, len(names)), make([]int, 0, len(names))
 	for i, name := range names {
 		switch {
 		case slices.Contains(absent, name):

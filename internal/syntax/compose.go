@@ -1,8 +1,8 @@
 package syntax
 
 import (
-	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/mle/mle/constraint"
@@ -16,7 +16,7 @@ func Column(name string) *Node { return &Node{Token: Token{Text: name, Kind: Col
 
 // Number returns the node for a number, which may be infinite.
 func Number(x float64) *Node {
-	return &Node{Token: Token{Text: strings.TrimPrefix(strings.ToLower(fmt.Sprint(x)), "+"), Kind: NumberToken}}
+	return &Node{Token: Token{Text: strings.TrimPrefix(strings.ToLower(strconv.FormatFloat(x, 'g', -1, 64)), "+"), Kind: NumberToken}}
 }
 
 // Word returns the token for a keyword or a symbol.

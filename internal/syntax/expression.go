@@ -17,7 +17,7 @@ const (
 	Range                  // (low, high], its token the first bracket
 	Local                  // name in range
 	Truncated              // distribution truncated range
-	GoFunction             // a call of the Go function that a FunctionStatement named
+	GoFunction             // a call of a Go function; the text is its FunctionStatement's place among those
 )
 
 // A Node is an expression, or a part of one.

@@ -49,11 +49,11 @@ type lexer struct{ Pos }
 // maxSource bounds the length of a text, in bytes.
 const maxSource = 1 << 20
 
-func newLexer(text, what string) *lexer {
+func newLexer(text, what string) lexer {
 	if len(text) > maxSource {
 		Pos{new(text[:maxSource]), maxSource}.Failf("the %s is longer than the limit of %d bytes", what, maxSource)
 	}
-	return &lexer{Start(text)}
+	return lexer{Start(text)}
 }
 
 // statement appends to tokens those of the next statement, which goes on while

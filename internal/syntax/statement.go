@@ -64,13 +64,13 @@ var grammar = [...]rule{
 }
 
 // Parse returns the statements of a model. It fails as [Pos.Failf] does.
-func Parse(text string) (statements []*Statement) {
-	l := newLexer(text, "model")
+func Parse(text string) []*Statement {
+	l, p, statements := newLexer(text, "model"), new(parser), make([]*Statement, 0, 8)
 	for tokens := l.statement(make([]Token, 0, 64)); len(tokens) > 0; tokens = l.statement(tokens[:0]) {
-		p := parser{tokens: tokens}
+		p.tokens = tokens
 		s := &Statement{At: p.peek().At}
 		s.Kind = p.opening()
-		grammar[s.Kind].parse(&p, s)
+		grammar[s.Kind].parse(p, s)
 		if p.peek().Kind != endToken {
 			p.want("an operator or the end of the line")
 		}
@@ -81,8 +81,11 @@ func Parse(text string) (statements []*Statement) {
 
 // ParseExpression is [Parse] for a text that is one expression. It returns nil for an empty one.
 func ParseExpression(text string) *Node {
+	if text == "" {
+		return nil
+	}
 	l := newLexer(text, "expression")
-	p := parser{tokens: l.statement(nil)}
+	p := parser{tokens: l.statement(make([]Token, 0, 8))}
 	if len(p.tokens) == 0 {
 		return nil
 	}
