@@ -3,9 +3,8 @@
 //
 // A [Suite] is a grid of solver × problem × derivatives × sample size × data
 // scale. Start from [Standard], and append a [Solver] or a [Problem] to add your
-// own. The command in benchmarks/run prints the standard suite.
-//
-// [Settings] and [Setting.Cover] measure how often intervals hold the truth.
+// own. The command in benchmarks/run prints the standard suite, and also measures
+// how often intervals hold the truth.
 package benchmarks
 
 import (

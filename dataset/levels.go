@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,11 +70,8 @@ func (t *table) checkSought(c *column) error {
 		return nil
 	}
 	first := map[float64]string{}
-	for row, value := range c.values {
-		if !math.IsNaN(value) {
-			continue
-		}
-		word := c.words[wordIndex(value)]
+	for row := range c.values {
+		word, _ := c.word(row) // empty for a number that is not sought
 		x, ok := t.notation.parse(word)
 		if !ok {
 			continue

@@ -3,7 +3,6 @@ package dataset
 import (
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -107,7 +106,7 @@ func findNotation(l *layout, q *request) notation {
 	var used, all []int
 	for field, name := range l.header.cells {
 		all = append(all, field)
-		if slices.ContainsFunc(q.names, func(wanted string) bool { return strings.EqualFold(wanted, name) }) {
+		if q.wants(name) {
 			used = append(used, field)
 		}
 	}

@@ -3,6 +3,7 @@ package objective
 import (
 	"sync/atomic"
 
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -28,7 +29,7 @@ func (t *tally) Calls() Calls { return Calls{int(t.values.Load()), int(t.gradien
 func (l *likelihood) evalKernel(dst *Jet, theta []float64, basis *mat.Dense, order Order, onBound bool) error {
 	err := l.kernel.eval(dst, theta, basis, order, onBound)
 	l.values.Add(1)
-	if order >= Gradient && finite(dst.F) {
+	if order >= Gradient && numeric.Finite(dst.F) {
 		l.gradients.Add(1)
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -74,7 +75,7 @@ func (k *formulaKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order 
 			add(dst, jet, order)
 		}
 		// On a bound, infinities of both signs may yet make a NaN that has a limit.
-		if !finite(dst.F) && !onBound {
+		if !numeric.Finite(dst.F) && !onBound {
 			dst.F = math.Inf(1)
 			break
 		}

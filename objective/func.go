@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
@@ -118,7 +119,7 @@ func (k *funcKernel) sum(worker, lo, hi int, dst []float64) (err error) {
 	if math.IsNaN(dst[0]) && slices.ContainsFunc(terms, func(v float64) bool { return math.IsInf(v, 0) }) {
 		dst[0] = math.Inf(-1) // no limit can mend this span
 	}
-	if len(dst) > 2 && finite(dst[0]) {
+	if len(dst) > 2 && numeric.Finite(dst[0]) {
 		return c.addScores(dst[2:], lo, hi)
 	}
 	return nil

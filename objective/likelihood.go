@@ -18,6 +18,7 @@ import (
 	"runtime"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/mat"
 )
@@ -111,7 +112,7 @@ func (l *likelihood) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 			return err
 		}
 	}
-	if !finite(dst.F) {
+	if !numeric.Finite(dst.F) {
 		dst.F = math.Inf(1)
 	}
 	return nil
@@ -189,7 +190,7 @@ func (s *rowSum) Terms(dst, theta []float64) error {
 		}
 	}
 	for i, v := range dst {
-		if !inside || !finite(v) {
+		if !inside || !numeric.Finite(v) {
 			dst[i] = math.Inf(1)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -36,7 +37,7 @@ type approach struct {
 
 // add takes the next value, and reports whether it improved the limit.
 func (a *approach) add(f float64) bool {
-	if a.done || !finite(f) {
+	if a.done || !numeric.Finite(f) {
 		a.done = a.done || a.slowed && a.found()
 		if !a.done {
 			*a = approach{}
@@ -105,7 +106,7 @@ func (l *likelihood) stepInside(theta []float64, step float64) bool {
 
 // hasNaN reports whether the value, or a derivative of a finite value, is NaN.
 func hasNaN(j *Jet, order Order) bool {
-	if !finite(j.F) {
+	if !numeric.Finite(j.F) {
 		return math.IsNaN(j.F)
 	}
 	return order >= Gradient && floats.HasNaN(j.Grad) ||

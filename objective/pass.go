@@ -6,6 +6,8 @@ import (
 	"math"
 	"sync"
 	"sync/atomic"
+
+	"github.com/mle/mle/internal/numeric"
 )
 
 const (
@@ -172,13 +174,11 @@ func accumulate(sums, low, terms []float64) {
 	for i, b := range terms {
 		a := sums[i]
 		sums[i] = a + b
-		if part := sums[i] - a; finite(part) {
+		if part := sums[i] - a; numeric.Finite(part) {
 			low[i] += (a - (sums[i] - part)) + (b - part)
 		}
 	}
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // zeroed returns n zeros, in the storage of s if it is large enough.
 func zeroed(s []float64, n int) []float64 {

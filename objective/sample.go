@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -52,7 +53,7 @@ func (k *sampleKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order O
 	dst.F = -k.model.LogLik(k.theta, k.columns)
 	// The function's own sum is unlikely to be compensated.
 	dst.Noise = roundoff * math.Abs(dst.F) * math.Sqrt(1+float64(k.bound.Rows.Len))
-	if order >= Gradient && finite(dst.F) {
+	if order >= Gradient && numeric.Finite(dst.F) {
 		k.renew(theta)
 		clear(k.grad)
 		k.model.Grad(k.grad, k.theta, k.columns)

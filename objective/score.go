@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // ErrWrongScore is wrapped by the error for supplied derivatives that do not
@@ -78,13 +79,13 @@ func compareSlope(f func(float64) float64, x, reach, slope, noise float64) (want
 		above, below := x+step, x-step
 		want = (f(above) - f(below)) / (above - below)
 		slack := scoreTolerance*max(math.Abs(want), 0.1/math.Abs(reach)) + 4*noise/step
-		if !finite(want) || math.Abs(want-slope) <= slack {
+		if !numeric.Finite(want) || math.Abs(want-slope) <= slack {
 			return want, false
 		}
 		found[i] = want
 	}
 	gap := math.Abs(want - slope)
-	if !finite(slope) {
+	if !numeric.Finite(slope) {
 		gap = math.Abs(want)
 	}
 	return want, slices.Max(found[:])-slices.Min(found[:]) <= 0.05*gap

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
@@ -71,7 +72,7 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 	if err := p.run(sums, j, false); err != nil {
 		return nil, err
 	}
-	if !finite(floats.Sum(sums)) {
+	if !numeric.Finite(floats.Sum(sums)) {
 		return nil, errors.New("the squares of the scores overflow")
 	}
 	v.Unclustered, v.Products = sums[0], mat.NewSymDense(k, sums[1:])
@@ -214,7 +215,7 @@ func (j *variationJob) scores(dst [][]float64, rows *model.Rows) error {
 		if ok {
 			j.gradients.Add(1)
 		}
-		if err != nil || ok && !slices.ContainsFunc(dst, func(s []float64) bool { return !finite(vec.Sum(s)) }) {
+		if err != nil || ok && !slices.ContainsFunc(dst, func(s []float64) bool { return !numeric.Finite(vec.Sum(s)) }) {
 			return err
 		}
 	}
@@ -232,7 +233,7 @@ func (j *variationJob) scores(dst [][]float64, rows *model.Rows) error {
 			}
 			vec.Sub(s, s, below)
 			vec.DivScalar(s, s, 2*step)
-			row := slices.IndexFunc(s, func(v float64) bool { return !finite(v) })
+			row := slices.IndexFunc(s, func(v float64) bool { return !numeric.Finite(v) })
 			if row < 0 {
 				break
 			}
