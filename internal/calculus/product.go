@@ -45,7 +45,10 @@ func Product(a, b *mat.Dense) *mat.Dense { return Multiply(new(mat.Dense), a, b)
 
 // Multiply stores a·b in dst and returns it. It is faster than mat both for two
 // parameters and for hundreds, and passes over the zeros outside a band or a triangle.
-func Multiply(dst, a, b *mat.Dense) *mat.Dense {
+func Multiply(dst, a, b *mat.Dense) *mat.Dense { return multiply(dst, a, b, false) }
+
+// multiply is Multiply, which with upper may leave out what is below the diagonal.
+func multiply(dst, a, b *mat.Dense, upper bool) *mat.Dense {
 	x, y := a.RawMatrix(), b.RawMatrix()
 	Resize(dst, x.Rows, y.Cols)
 	if y.Cols < leastVector {
@@ -65,7 +68,7 @@ func Multiply(dst, a, b *mat.Dense) *mat.Dense {
 		}
 		top, bottom := span(rows, func(row []float64) bool { return slices.ContainsFunc(row, nonzero) })
 		for i, s := range spans {
-			if lo, hi := max(s[0], top), min(s[1], bottom); lo < hi {
+			if lo, hi := max(s[0], top), min(s[1], bottom); lo < hi && (!upper || i < to) {
 				vec.Combine(dst.RawRowView(i)[from:to], 0, rows[lo:hi], origin, a.RawRowView(i)[lo:])
 			}
 		}
@@ -132,7 +135,7 @@ func Congruent(dst *mat.SymDense, t *mat.Dense, h *mat.SymDense) *mat.SymDense {
 	r, k := t.Dims()
 	Resize(a, k, k).Copy(h)
 	Multiply(b, t, a)
-	Multiply(b, t, Transpose(a, b))
+	multiply(b, t, Transpose(a, b), true)
 	dst.Reset()
 	dst.ReuseAsSym(r)
 	copy(dst.RawSymmetric().Data, b.RawMatrix().Data)

@@ -16,6 +16,7 @@ const (
 	FirstLength = 0.1     // is the guess for one that has no size
 	Furthest    = 1e30    // times the guess is as far as a scale is sought
 
+	mostForUlps   = 0.1  // is the longest step that Along takes for the sake of StepUlps
 	hugeStep      = 300  // roots of a huge value's ulp keep five digits of a second difference
 	leastTarget   = 1e-6 // of the value is a change well above its rounding
 	moderateSlope = 1e3  // counts as much as a curvature of 1
@@ -116,7 +117,7 @@ func Along(f Func, exact Order, dst *Jet, x []float64, basis *mat.Dense, order O
 	stencil.Step = StepFor(dst.F, dst.Noise)
 	for j, v := range x {
 		if reach := mat.Norm(scaled.RowView(j), math.Inf(1)); reach > 0 {
-			stencil.Step = max(stencil.Step, min(FirstLength, StepUlps*Ulp(v)/reach))
+			stencil.Step = max(stencil.Step, min(mostForUlps, StepUlps*Ulp(v)/reach))
 		}
 	}
 	stencil.Derive(dst, k, order)
@@ -138,7 +139,7 @@ func Straight(f Func, exact Order, x []float64, basis *mat.Dense) *Stencil {
 
 // FromAxes returns the Func made of a value and, where they are not nil, a
 // gradient and a Hessian along the axes, with the highest order it reaches. It
-// treats a value that is not finite as impossible.
+// treats a value that is not finite as impossible. Derivatives need a basis.
 func FromAxes(value func(x []float64) float64, grad func(dst, x []float64), hess func(dst *mat.SymDense, x []float64)) (Func, Order) {
 	exact := Value
 	if grad != nil {
@@ -155,32 +156,16 @@ func FromAxes(value func(x []float64) float64, grad func(dst, x []float64), hess
 			dst.F = math.Inf(1)
 			return
 		}
-		axes.Reset(len(x), order)
-		axes.F, axes.Noise = f, Epsilon*math.Abs(f)
-		if order >= Gradient {
+		if order > Value {
+			axes.Reset(len(x), order)
 			grad(axes.Grad, x)
+			if order == Hessian {
+				hess(axes.Hess, x)
+			}
+			dst.Project(&axes, Transpose(&directions, basis), order)
 		}
-		if order == Hessian {
-			hess(axes.Hess, x)
-		}
-		if basis == nil {
-			dst.Set(&axes, order)
-			return
-		}
-		dst.Project(&axes, Transpose(&directions, basis), order)
+		dst.F, dst.Noise = f, Epsilon*math.Abs(f)
 	}, exact
-}
-
-// Set copies src into j, up to order.
-func (j *Jet) Set(src *Jet, order Order) {
-	j.Reset(len(src.Grad), order)
-	j.F, j.Noise = src.F, src.Noise
-	if order >= Gradient {
-		copy(j.Grad, src.Grad)
-	}
-	if order == Hessian && len(src.Grad) > 0 {
-		j.Hess.CopySym(src.Hess)
-	}
 }
 
 // Project stores in j the derivatives of another jet, up to order, along the rows

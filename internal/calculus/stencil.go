@@ -50,23 +50,12 @@ func (s *Stencil) Derive(dst *Jet, k int, order Order) {
 	dst.F, dst.Noise = f, noise
 	s.z = Zeros(s.z, k)
 	s.arms = slices.Grow(s.arms[:0], k)[:k]
-	switch {
-	case s.Exact == Gradient:
+	if s.Exact == Gradient {
 		copy(dst.Grad, s.grad)
 		s.fromGradients(dst)
-	case order == Gradient && s.centralGradient(dst):
-	default:
+	} else {
 		s.fromValues(dst, order)
 	}
-}
-
-// centralGradient reports whether plain central differences sufficed.
-func (s *Stencil) centralGradient(dst *Jet) bool {
-	for i := range s.z {
-		behind := s.onAxis(&s.near, i, -s.Step)
-		dst.Grad[i] = (s.onAxis(&s.near, i, s.Step) - behind) / (2 * s.Step)
-	}
-	return Finite(dst.Grad)
 }
 
 func (s *Stencil) onAxis(dst *Jet, i int, t float64) float64 {
@@ -80,7 +69,8 @@ func (s *Stencil) onAxis(dst *Jet, i int, t float64) float64 {
 }
 
 // reach finds the arm of axis i, leaving its evaluations in s.near and s.away.
-func (s *Stencil) reach(i int, centre *Jet) arm {
+// A gradient keeps the whole step where it can, so that it sees across a kink.
+func (s *Stencil) reach(i int, centre *Jet, order Order) arm {
 	limit := tooCurved * (s.Step*s.Step + centre.Noise)
 	h := s.Step
 	for try := 0; try <= maxRetries; try, h = try+1, h/retryShrink {
@@ -94,7 +84,7 @@ func (s *Stencil) reach(i int, centre *Jet) arm {
 			a.away, a.central = s.onAxis(&s.away, i, 2*a.h), false
 			second = a.away - 2*a.near + centre.F
 		}
-		if !math.IsInf(a.away, 1) && (math.Abs(second) <= limit || try == maxRetries) {
+		if !math.IsInf(a.away, 1) && (math.Abs(second) <= limit || try == maxRetries || order == Gradient && a.central && try == 0) {
 			return a
 		}
 	}
@@ -111,7 +101,7 @@ func (a arm) slope(v0, near, away float64) float64 {
 
 func (s *Stencil) fromGradients(dst *Jet) {
 	for i := range s.z {
-		a := s.reach(i, dst)
+		a := s.reach(i, dst, Hessian)
 		if a.h == 0 {
 			continue
 		}
@@ -128,7 +118,7 @@ func (s *Stencil) fromGradients(dst *Jet) {
 func (s *Stencil) fromValues(dst *Jet, order Order) {
 	f := dst.F
 	for i := range s.z {
-		a := s.reach(i, dst)
+		a := s.reach(i, dst, order)
 		s.arms[i], dst.Grad[i] = a, 0
 		if a.h == 0 {
 			continue

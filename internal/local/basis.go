@@ -58,7 +58,7 @@ func (p *Point) scaleBy(trusted calculus.Order) {
 // that has been moved far.
 func (p *Point) Rescale() {
 	p.forget()
-	p.basis, p.measuredNoise, p.careful, p.wide = nil, 0, false, false
+	p.basis, p.measuredNoise, p.extrapolated, p.wide = nil, 0, false, false
 }
 
 // moved returns x with du added to parameter j's free coordinate, good until the next call.
@@ -154,7 +154,7 @@ func (p *Point) align(coords []int) {
 	}
 	p.known, p.model, p.basis = calculus.Value, nil, p.basis.Align(coords)
 	if p.basis == nil {
-		p.prior, p.basis = prior{}, metric.Diagonal(p.unit).Align(coords)
+		p.last, p.basis = lastHessian{}, metric.Diagonal(p.unit).Align(coords)
 	}
 }
 

@@ -90,7 +90,7 @@ func (p *Point) derive(jet *calculus.Jet, order calculus.Order, coarse bool) {
 	s, k := p.stencil(p.eval, exact, p.X, p.basis, p.Step()*(1+alternation*float64(p.stencils%2))), len(p.free)
 	s.Coarse = coarse
 	s.Derive(jet, k, order)
-	if p.careful && order == calculus.Hessian {
+	if p.extrapolated && order == calculus.Hessian {
 		wide := calculus.Jet{F: jet.F, Noise: jet.Noise, Grad: slices.Clone(jet.Grad)}
 		s.Step *= 2
 		s.Derive(&wide, k, order)

@@ -119,7 +119,7 @@ func (p *Point) Widen() {
 	p.wide = true
 	var jet calculus.Jet
 	x, z := make([]float64, len(p.X)), make([]float64, k)
-	for range maxRetakes {
+	for range maxMeasurements {
 		p.MeasureNoise()
 		step := min(maxWideStep, wideSteps*p.fineStep())
 		var samples []float64

@@ -17,7 +17,8 @@ var ErrInfeasible = errors.New("found no point that meets the constraints")
 
 // normalised returns f with a normal of unit length.
 func (f face) normalised() face {
-	if f.norm = calculus.Length(f.normal); f.norm > 0 {
+	f.norm = calculus.Length(f.normal)
+	if f.norm > 0 {
 		floats.Scale(1/f.norm, f.normal)
 		f.slack /= f.norm
 	}

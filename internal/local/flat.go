@@ -81,28 +81,23 @@ func (p *Point) nextStart(goal Goal, round int) *Point {
 			return nil
 		}
 	}
-	if round == 0 {
-		return p.Clone()
+	if round > 0 && slices.ContainsFunc(p.free, p.onBound) {
+		if held := p.bindingBounds(); len(held) > 0 {
+			return p.Hold(held...)
+		}
 	}
-	if held := p.pressed(); len(held) > 0 {
-		return p.Hold(held...)
-	}
-	if goal.Unscaled {
+	if round > 0 && goal.Unscaled {
 		return nil
 	}
 	return p.Clone()
 }
 
-// pressed returns the parameters that are on a bound with the slope against it.
-func (p *Point) pressed() []int {
-	var held []int
-	if len(p.coordinates(p.onBound)) == 0 {
-		return nil
-	}
+// bindingBounds returns the parameters that are on a bound with the slope against it.
+func (p *Point) bindingBounds() (held []int) {
 	p.scale()
 	p.derive(new(calculus.Jet), calculus.Gradient, false)
 	m := &model{faces: p.faces(p.X), grad: p.jet.Grad}
-	p.weigh(m)
+	p.findMultipliers(m)
 	for _, i := range m.binding {
 		held = append(held, m.faces[i].param)
 	}
@@ -119,7 +114,7 @@ func (p *Point) flatten(minimize Minimizer, goal Goal, step float64) (x []float6
 	}
 	reach := 1.0
 	if p.model != nil && p.State == Moving && !p.Weak() {
-		reach = min(1, dampedRadius*p.Distance())
+		reach = min(1, reachMargin*p.Distance())
 	}
 	c := p.newChart(goal.Unscaled, step)
 	ctx, cancel := context.WithCancel(p.Ctx)

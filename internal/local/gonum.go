@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 )
@@ -12,10 +13,10 @@ import (
 const (
 	lbfgsPairs    = 15        // of steps and gradients; more cost time and save few steps
 	armijo, wolfe = 1e-4, 0.9 // the usual conditions on a step's gain and slope
-	// A line search gives up after maxBacktracks, and settles for its best step
-	// after maxTrials or once the bracket is narrowBracket of it.
-	maxBacktracks, maxTrials, narrowBracket = 40, 50, 1e-3
-	maxIdle                                 = 2 // steps in a row may gain no more than noise
+	// A line search lengthens its step by maxExpansion at most, and settles for its
+	// best after maxTrials, or once the bracket is narrowBracket of it.
+	maxExpansion, maxTrials, narrowBracket = 3, 50, 1e-3
+	maxIdle                                = 2 // steps in a row may gain no more than noise
 	// gonum's methods may go patience iterations, and as many again for each two
 	// parameters, or idleEvaluations for each parameter, without a gain.
 	patience, idleEvaluations = 30, 1000
@@ -28,81 +29,56 @@ func BFGS(f Flat) ([]float64, error) { return lineSearch(f, &optimize.BFGS{}), n
 // LBFGS is gonum's limited-memory BFGS.
 func LBFGS(f Flat) ([]float64, error) { return lineSearch(f, &optimize.LBFGS{Store: lbfgsPairs}), nil }
 
-// lineSearch drives one of gonum's direction rules on the caller's goroutine,
-// until steps stop gaining. gonum's own stop flags and errors say nothing of
-// whether a minimum was reached, so they only end the run.
+// lineSearch follows one of gonum's direction rules on the caller's goroutine,
+// until steps stop gaining.
 func lineSearch(f Flat, rule optimize.NextDirectioner) []float64 {
-	loc := &optimize.Location{X: slices.Clone(f.Start), Gradient: make([]float64, len(f.Start))}
-	loc.F = f.Func(loc.X)
-	f.Grad(loc.Gradient, loc.X)
-	best, lowest, idle := f.Start, loc.F, 0
-	if !(calculus.Length(loc.Gradient) > 0) {
-		return best
-	}
-	method := optimize.LinesearchMethod{NextDirectioner: rule, Linesearcher: &weakWolfe{noise: f.Noise}}
-	op, err := method.Init(loc)
-	for ; err == nil && f.Ctx.Err() == nil && calculus.Finite(loc.X); op, err = method.Iterate(loc) {
-		if op&optimize.FuncEvaluation != 0 {
-			loc.F = f.Func(loc.X)
-		}
-		if op&optimize.GradEvaluation != 0 {
-			f.Grad(loc.Gradient, loc.X)
-		}
-		if op != optimize.MajorIteration {
-			continue
-		}
-		idle++
-		if lowest-loc.F > f.Noise {
-			idle = 0
-		}
-		best, lowest = slices.Clone(loc.X), loc.F
-		if !f.Iterate(best, lowest) || idle > maxIdle || !(calculus.Length(loc.Gradient) > 0) {
+	k := len(f.Start)
+	at := &optimize.Location{X: f.Start, F: f.Func(f.Start), Gradient: make([]float64, k)}
+	f.Grad(at.Gradient, at.X)
+	direction, next := make([]float64, k), rule.InitDirection
+	for idle := 0; idle <= maxIdle && calculus.Length(at.Gradient) > 0; next = rule.NextDirection {
+		before := at.F
+		if !weakWolfe(f, at, direction, next(at, direction)) || !f.Iterate(at.X, at.F) {
 			break
 		}
+		idle++
+		if before-at.F > f.Noise {
+			idle = 0
+		}
 	}
-	return best
+	return at.X
 }
 
-// weakWolfe is the bracketing line search of Lewis and Overton (2013). Unlike
-// gonum's it ends at a kink or an impossible point, which lets BFGS follow them.
-type weakWolfe struct {
-	noise          float64
-	f0, g0         float64
-	lo, hi, step   float64
-	trials         int
-	wantsGradient  bool
-	acceptsAnyStep bool
-}
-
-func (w *weakWolfe) Init(f, g, step float64) optimize.Operation {
-	*w = weakWolfe{noise: w.noise, f0: f, g0: g, hi: math.Inf(1), step: step}
-	return optimize.FuncEvaluation
-}
-
-func (w *weakWolfe) Iterate(f, g float64) (optimize.Operation, float64, error) {
-	switch {
-	case w.acceptsAnyStep, w.wantsGradient && g >= wolfe*w.g0:
-		return optimize.MajorIteration, w.step, nil
-	case w.wantsGradient:
-		w.lo, w.wantsGradient = w.step, false
-	case f <= w.f0+armijo*w.step*w.g0+w.noise:
-		w.wantsGradient = true
-		return optimize.GradEvaluation, w.step, nil
-	default:
-		w.hi = w.step
+// weakWolfe moves at along direction by the bracketing line search of Lewis and
+// Overton (2013), and reports whether it could. Unlike gonum's it ends at a kink or
+// an impossible point, which lets BFGS follow them.
+func weakWolfe(f Flat, at *optimize.Location, direction []float64, step float64) bool {
+	from, value, slope := at.X, at.F, floats.Dot(at.Gradient, direction)
+	lo, hi, x := 0.0, math.Inf(1), make([]float64, len(from))
+	for trials := 1; slope < 0 && f.Ctx.Err() == nil; trials++ {
+		floats.AddScaledTo(x, from, step, direction)
+		if floats.Equal(x, from) || !calculus.Finite(x) {
+			break
+		}
+		if v := f.Func(x); v <= value+armijo*step*slope+f.Noise {
+			lo, at.X, at.F = step, slices.Clone(x), v
+			f.Grad(at.Gradient, x)
+			if floats.Dot(at.Gradient, direction) >= wolfe*slope {
+				break
+			}
+		} else {
+			hi = step
+		}
+		if trials > maxTrials || hi-lo < narrowBracket*lo || lo == 0 && -hi*slope < f.Noise {
+			break
+		}
+		if lo == 0 {
+			step /= float64(1 + trials)
+		} else {
+			step = min(maxExpansion*lo, (lo+hi)/2)
+		}
 	}
-	w.trials++
-	switch {
-	case w.lo == 0 && (w.trials > maxBacktracks || -w.hi*w.g0 < w.noise):
-		return optimize.NoOperation, w.step, optimize.ErrLinesearcherFailure
-	case w.lo > 0 && (w.trials > maxTrials || w.hi-w.lo < narrowBracket*w.lo):
-		w.step, w.acceptsAnyStep = w.lo, true
-	case w.lo == 0:
-		w.step /= float64(1 + w.trials)
-	default:
-		w.step = min(3*w.lo, (w.lo+w.hi)/2)
-	}
-	return optimize.FuncEvaluation, w.step, nil
+	return lo > 0
 }
 
 // NelderMead is gonum's simplex search, from a simplex that should hold the minimum.

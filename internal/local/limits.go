@@ -38,7 +38,7 @@ const (
 	finalDrift       = 1e-5 // may be left for an exact Hessian to change on the way to the minimum
 	slowApproach     = 0.3  // of the distance left by a Newton step shows that more steps will not help
 	quietNoise       = 1e-6 // is the most at which extrapolating differences gains digits
-	maxRetakes       = 8    // measurements settle a basis: six of differencedGrowth span maxStretch
+	maxMeasurements  = 8    // measurements settle a basis: six of differencedGrowth span maxStretch
 	// A descent has stalled when crawlSteps steps gain under crawlShare of what
 	// its model promises.
 	crawlSteps, crawlShare = 12, 1e-4
@@ -56,7 +56,7 @@ const (
 	dampedRadius           = 3.0        // times a good step that the region held back
 	firstShrink, maxShrink = 4.0, 64.0  // divide it after a rejection, more each time
 	maxRejections          = 30         // trials of one step span 40 decades
-	radiusSlack            = 1.05       // a step may overshoot it by this, to save iterations
+	radiusSlack, logSlack  = 1.05, 1.1  // a step may overshoot it, and maxLogStep, by this, to save iterations
 	maxSecular             = 50         // iterations find the damping; a few are usual
 	levelCurvature         = 1e-12      // stands in for none, so that Newton's step is finite
 	// A step is doubled while it pays if its gain beat the promise by exceededRatio,
@@ -113,6 +113,7 @@ const (
 	roundIterations = 60    // for each parameter, in one round
 	maxWhitened     = 40    // parameters; with more, whitening would cost more than a wrapped method
 	maxSimplex      = 12    // parameters; with more, a simplex search is no use
+	reachMargin     = 3.0   // times the modelled distance holds the minimum
 	farGain         = 100.0 // takes a point to where its old scales mean nothing
 	// A step that falls between kinks is at least leastFine, fineNoise roots of the noise and fineUlps ulps.
 	leastFine, fineNoise, fineUlps = 1e-9, 0.03, 100.0

@@ -35,7 +35,7 @@ func (p *Point) reduce(m *model, guess metric.Curvature) *model {
 		m.hess = metric.Dense{SymDense: p.jet.Hess}
 	}
 	if len(m.faces) > 0 {
-		p.weigh(m)
+		p.findMultipliers(m)
 	}
 	p.decompose(&m.full, m, nil)
 	for _, i := range m.binding {
@@ -51,10 +51,10 @@ func (p *Point) reduce(m *model, guess metric.Curvature) *model {
 	for i, g := range m.slope {
 		m.decrement += g * g / max(math.Abs(m.curvature[i]), m.floor[i])
 	}
-	if p.prior.basis != nil && m.decrement < 1 {
+	if p.last.basis != nil && m.decrement < 1 {
 		m.drift = 0
 		if m.axes != nil {
-			m.drift = m.axes.Drift(p.prior.basis, p.prior.diagonal, m.floor)
+			m.drift = m.axes.Drift(p.last.basis, p.last.diagonal, m.floor)
 		}
 	}
 	return m
@@ -76,9 +76,9 @@ func (p *Point) restrict(m *model, faces []int) (s spectrum) {
 
 func (m *model) binds(face int) bool { return slices.Contains(m.binding, face) }
 
-// weigh finds the active faces and their multipliers, and makes the model that
+// findMultipliers finds the active faces and their multipliers, and makes the model that
 // of the Lagrangian.
-func (p *Point) weigh(m *model) {
+func (p *Point) findMultipliers(m *model) {
 	m.weights = make([]float64, len(m.faces))
 	var cone []face
 	touching := p.touching()

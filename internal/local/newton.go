@@ -71,7 +71,7 @@ type descent struct {
 	previous   float64   // the decrement before the last step
 	gain       float64   // of the last step
 	damped     bool      // the last step was short of Newton's
-	retakes    int       // measurements made with nothing left to gain
+	remeasured int       // measurements made with nothing left to gain
 	checked    bool      // the noise has been measured since the last real gain
 	recent     []float64 // the values after the last steps
 	steps      int
@@ -151,12 +151,12 @@ func (d *descent) finished(flat bool) bool {
 	if canMove && !flat {
 		return false
 	}
-	if d.retakes >= maxRetakes || flat && d.trusted(canMove) || !flat && d.settled() {
+	if d.remeasured >= maxMeasurements || flat && d.trusted(canMove) || !flat && d.settled() {
 		d.finish(flat, Moving)
 		return true
 	}
-	d.retakes++
-	d.doubt()
+	d.remeasured++
+	d.reconcile()
 	return false
 }
 
@@ -230,24 +230,24 @@ func (d *descent) trusted(canMove bool) bool {
 	m := d.model
 	switch {
 	case d.period == never:
-		return d.retakes > 0 || d.age > len(d.free)
+		return d.remeasured > 0 || d.age > len(d.free)
 	case d.age > 0 && d.goal.Polish || !d.settled():
 		return false
 	case !d.goal.Polish:
 		return true
-	case canMove && d.retakes == 0 && m.decrement > polished && d.Exact > calculus.Value:
+	case canMove && d.remeasured == 0 && m.decrement > polished && d.Exact > calculus.Value:
 		return false
 	case d.exact():
 		// The Hessian is as far off as it drifts over the distance that is left.
 		left := math.Sqrt(m.decrement / d.previous)
-		return !canMove || m.drift < ExactDrift && !(m.drift*left > finalDrift) || d.retakes > 0 && !(left < slowApproach)
+		return !canMove || m.drift < ExactDrift && !(m.drift*left > finalDrift) || d.remeasured > 0 && !(left < slowApproach)
 	}
 	return m.drift < differencedDrift
 }
 
-// doubt tries one more remedy for differenced Hessians that disagree.
-func (d *descent) doubt() {
-	if !d.goal.Polish || d.exact() || d.retakes < 2 || !d.settled() {
+// reconcile tries one more remedy for differenced Hessians that disagree.
+func (d *descent) reconcile() {
+	if !d.goal.Polish || d.exact() || d.remeasured < 2 || !d.settled() {
 		return
 	}
 	if !d.checked {
@@ -256,7 +256,7 @@ func (d *descent) doubt() {
 			return
 		}
 	}
-	d.careful = d.Noise() < quietNoise
+	d.extrapolated = d.Noise() < quietNoise
 }
 
 // retry reports whether a stall may have come from something that can be
@@ -270,8 +270,8 @@ func (d *descent) retry() bool {
 	default:
 		d.checked = true
 		noisy := d.MeasureNoise()
-		d.careful = d.goal.Polish && !noisy && d.Exact == calculus.Value
-		if !noisy && !d.careful && d.settled() && d.period != never {
+		d.extrapolated = d.goal.Polish && !noisy && d.Exact == calculus.Value
+		if !noisy && !d.extrapolated && d.settled() && d.period != never {
 			return false
 		}
 	}
@@ -348,12 +348,12 @@ func (d *descent) rebase(lengths []float64) {
 		d.jet = jet
 	}
 	d.bases[0], d.bases[1] = s.axes.Whiten(d.bases[1], lengths), d.bases[0]
-	d.basis, d.prior, d.model = d.bases[0], prior{}, nil
+	d.basis, d.last, d.model = d.bases[0], lastHessian{}, nil
 	if d.age == 0 {
 		d.diagonal = append(d.diagonal[:0], s.curvature...)
 		floats.Mul(d.diagonal, lengths)
 		floats.Mul(d.diagonal, lengths)
-		d.prior = prior{d.basis, d.diagonal}
+		d.last = lastHessian{d.basis, d.diagonal}
 	}
 }
 

@@ -92,17 +92,17 @@ type Point struct {
 	wide  bool          // the basis comes from Widen
 
 	noise, measuredNoise float64
-	careful              bool // differences are extrapolated
+	extrapolated         bool // differences are extrapolated
 	stencils             int  // taken so far; their step alternates
 
 	jet   *calculus.Jet // the objective's derivatives at X, in basis, up to known
 	known calculus.Order
-	prior prior
+	last  lastHessian
 	model *model
 }
 
-// A prior is the Lagrangian's last Hessian, in the basis that made it diagonal.
-type prior struct {
+// A lastHessian is the Lagrangian's last Hessian, in the basis that made it diagonal.
+type lastHessian struct {
 	basis    metric.Metric // nil if there is none
 	diagonal []float64
 }
@@ -125,7 +125,7 @@ func (p *Point) MoveTo(x []float64) { p.visit(slices.Clone(x), nil) }
 
 // forget drops the derivatives and all that was made of them.
 func (p *Point) forget() {
-	p.jet, p.known, p.prior, p.model, p.State = nil, calculus.Value, prior{}, nil, Unmeasured
+	p.jet, p.known, p.last, p.model, p.State = nil, calculus.Value, lastHessian{}, nil, Unmeasured
 }
 
 // Clone returns a copy that can be moved without moving p.

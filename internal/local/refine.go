@@ -49,18 +49,12 @@ func (p *Point) chords(goal Goal) (before float64) {
 		} else if !(shrink < 0.5) {
 			break
 		}
-		next, x := p.Clone(), p.chordEnd()
 		// A second Hessian by differences would cost far more than one more step.
 		last := length*shrink < chordReach && (p.Exact == calculus.Hessian || length*shrink < chordReach/4)
-		if last {
-			next.visit(x, new(calculus.Jet))
-		} else {
-			next.slopeAt(x)
-		}
-		if !(next.F < p.F+noiseMargin*p.Noise()) {
+		if !p.chord(last) {
 			break
 		}
-		*p, previous = *next, length
+		previous = length
 		p.Iterations++
 		if goal.Watch != nil {
 			goal.Watch(p.X, p.F)
@@ -73,10 +67,21 @@ func (p *Point) chords(goal Goal) (before float64) {
 	return before
 }
 
-// chordEnd returns where Newton's step leads if the Hessian is the identity.
-func (p *Point) chordEnd() []float64 {
+// chord takes Newton's step with the identity for a Hessian, and reports whether
+// that was no higher. At the new point it takes the gradient or, if last, the Hessian.
+func (p *Point) chord(last bool) bool {
 	step := floats.ScaleTo(p.workspace().step[:len(p.free)], -1, p.jet.Grad)
-	return p.shift(make([]float64, len(p.X)), p.X, step, p.basis)
+	next, x := *p, p.shift(make([]float64, len(p.X)), p.X, step, p.basis)
+	if last {
+		next.visit(x, new(calculus.Jet))
+	} else {
+		next.slopeAt(x)
+	}
+	if !(next.F <= p.F+noiseMargin*p.Noise()) {
+		return false
+	}
+	*p = next
+	return true
 }
 
 // slopeAt moves the point to x and takes the gradient there. Since the curvature
@@ -133,22 +138,19 @@ func Nearby(p *Point, goal Goal) error {
 	if len(p.free) < leastChorded || p.basis == nil || p.Exact == calculus.Value || len(p.Space.Constraints) > 0 {
 		return Smooth(p, goal)
 	}
-	q, previous := p.Clone(), math.Inf(1)
-	for x := p.X; !p.stopped(); {
-		q.slopeAt(x)
-		if q.known != calculus.Gradient || q.F > p.F+noiseMargin*p.Noise() {
-			break
-		}
-		*p = *q
+	q, previous := *p, math.Inf(1)
+	q.slopeAt(p.X)
+	for q.known == calculus.Gradient {
+		*p = q
 		length := calculus.Length(q.jet.Grad)
 		if length*length < max(goal.Decrement/chordMargin, q.Noise()) {
 			p.State, p.model = Stationary, nil
 			return nil
 		}
-		if length > previous/2 {
+		if length > previous/2 || !q.chord(false) {
 			break
 		}
-		x, previous = q.chordEnd(), length
+		previous = length
 	}
 	return Smooth(p, goal)
 }

@@ -41,10 +41,10 @@ func (p *Point) decompose(s *spectrum, m *model, tangent *mat.Dense) {
 	}
 }
 
-// curves reports whether the curvature along some axis is at most sign times its floor.
-func (s *spectrum) curves(sign float64) bool {
-	for i, c := range s.curvature {
-		if c <= sign*s.floor[i] && (sign > 0 || c < 0) {
+// someAxis reports whether, at a measured point, the test holds of some axis.
+func (p *Point) someAxis(test func(curvature, floor float64) bool) bool {
+	for i := 0; p.model != nil && i < len(p.model.curvature); i++ {
+		if test(p.model.curvature[i], p.model.floor[i]) {
 			return true
 		}
 	}
@@ -52,11 +52,11 @@ func (s *spectrum) curves(sign float64) bool {
 }
 
 // Saddle reports whether some direction curves down at a measured point.
-func (p *Point) Saddle() bool { return p.model != nil && p.model.curves(-1) }
+func (p *Point) Saddle() bool { return p.someAxis(func(c, floor float64) bool { return c < -floor }) }
 
 // Weak reports whether, at a measured point, some direction has no measurable
 // curvature.
-func (p *Point) Weak() bool { return p.model != nil && p.model.curves(1) }
+func (p *Point) Weak() bool { return p.someAxis(func(c, floor float64) bool { return c <= floor }) }
 
 // lengths returns the factors that whiten the axes of s, good until the next call. It
 // lengthens none by more than growth beyond the others, nor one whose slope is steep.

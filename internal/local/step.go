@@ -91,7 +91,7 @@ func (d *descent) step(last bool) bool {
 		if !(length > 0) || math.IsInf(length, 1) {
 			return false
 		}
-		if excess := d.logExcess(step); excess > radiusSlack*radiusSlack {
+		if excess := d.logExcess(step); excess > logSlack {
 			d.radius = length / excess
 			continue
 		}
@@ -162,8 +162,8 @@ func (d *descent) accept(next *Point, step []float64, ratio float64, damped bool
 	}
 	d.gain, d.damped = d.F-next.F, damped || ratio < poorRatio
 	if d.gain > realGain+d.Noise()/negligible {
-		d.checked, d.retakes = false, 0
-		next.careful = false
+		d.checked, d.remeasured = false, 0
+		next.extrapolated = false
 		if d.gain > 1 {
 			next.measuredNoise = 0
 		}

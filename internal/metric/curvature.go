@@ -147,12 +147,12 @@ func (a *axes) Restate(dst, src *calculus.Jet, order calculus.Order) {
 	dst.Project(src, &a.rows, order)
 }
 
-func (a *axes) Drift(prior Metric, diagonal, floors []float64) float64 {
+func (a *axes) Drift(earlier Metric, diagonal, floors []float64) float64 {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
 	rows := &a.rows
-	if prior != Metric(a.of) {
-		rows = calculus.Multiply(&s.square, &a.steps, &prior.(*dense).dual)
+	if earlier != Metric(a.of) {
+		rows = calculus.Multiply(&s.square, &a.steps, &earlier.(*dense).dual)
 	}
 	s.sym.Reset()
 	s.sym.ReuseAsSym(len(diagonal))

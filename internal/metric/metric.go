@@ -56,8 +56,8 @@ type Axes interface {
 	Project(weights, z []float64) // weights[i] = axis i·z
 	Step(i int) []float64         // axis i as du, good until the next call
 	// Drift returns the largest relative change from a curvature that was diagonal
-	// in the basis of prior, over the axes whose curvature is above their floor.
-	Drift(prior Metric, diagonal, floors []float64) float64
+	// in the basis of earlier, over the axes whose curvature is above their floor.
+	Drift(earlier Metric, diagonal, floors []float64) float64
 	// Restate stores in dst the derivatives src along the axes.
 	Restate(dst, src *calculus.Jet, order calculus.Order)
 	// Whiten returns the metric whose directions are the axes times their lengths.

@@ -138,7 +138,8 @@ func repeatable(t *trial) error {
 func trace(t *trial) error {
 	p, steps := bowl(), 0
 	p.Trace = func(step solver.Step) {
-		if steps++; len(step.X) != len(bowlStart) || !sameValue(step.F, p.Func(step.X)) {
+		steps++
+		if len(step.X) != len(bowlStart) || !sameValue(step.F, p.Func(step.X)) {
 			t.end(fmt.Errorf("step %d has F = %v, which is not the function at its X, %v", steps, step.F, step.X))
 		}
 	}
@@ -157,7 +158,8 @@ func cancellation(t *trial) error {
 	var calls atomic.Int64
 	p := bowl()
 	p.Func = func(x []float64) float64 {
-		if cancel(); calls.Add(1) > soon {
+		cancel()
+		if calls.Add(1) > soon {
 			t.end(fmt.Errorf("the solver went on for %d evaluations after its context ended", soon))
 		}
 		return bowl().Func(x)
