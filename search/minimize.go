@@ -65,7 +65,8 @@ type run struct {
 var errLimit = errors.New("evaluation limit")
 
 func newRun(ctx context.Context, obj objective.Objective, space *constraint.Space, settings *Settings) (*run, error) {
-	r := &run{obj: obj, declared: space, method: local.Reach, auto: true}
+	// The default is not local.Auto: verifying decides when to search directly.
+	r := &run{obj: obj, declared: space, method: local.SmoothFromAnywhere, auto: true}
 	if settings != nil {
 		r.Settings = *settings
 	}
@@ -134,7 +135,7 @@ func (r *run) spend(call func() error) bool {
 func (r *run) problem(obj objective.Objective) *local.Problem {
 	return &local.Problem{Ctx: r.ctx, Exact: obj.Exact(), Space: r.space,
 		Eval: func(dst *calculus.Jet, x []float64, basis *mat.Dense, order calculus.Order) {
-			if !r.spend(func() error { return obj.Eval(dst, x, basis, order) }) || dst.F-dst.F != 0 {
+			if !r.spend(func() error { return obj.Eval(dst, x, basis, order) }) || dst.F-dst.F != 0 { // NaN or infinite
 				dst.F = math.Inf(1)
 			}
 		}}

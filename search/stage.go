@@ -178,7 +178,7 @@ func (s *stage) try(x []float64, goal local.Goal) {
 		known.hits++
 	}
 	// Near the top, a likelihood that curves upward is a sign of further maxima.
-	s.rugged = s.rugged || p.Concave < p.F+min(rivalMargin, 1+concaveReach*float64(s.Rows()))
+	s.rugged = s.rugged || p.LowestConcaveF < p.F+min(rivalMargin, 1+concaveReach*float64(s.Rows()))
 	if known == nil {
 		s.file(p, x)
 	}

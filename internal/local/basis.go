@@ -91,9 +91,9 @@ func (p *Point) Stretch() float64 {
 // exact reports whether the function gives Hessians that keep their digits in the basis.
 func (p *Point) exact() bool { return p.Exact == calculus.Hessian && p.Stretch() < maxExactStretch }
 
-// Grain returns the longest step, in basis units, that one ulp of a parameter
-// makes, and that parameter.
-func (p *Point) Grain() (grain float64, param int) {
+// UlpStep returns the grain: the longest step, in basis units, that one ulp of a
+// parameter makes. It also returns that parameter.
+func (p *Point) UlpStep() (grain float64, param int) {
 	if p.basis == nil {
 		return 0, 0
 	}
@@ -108,7 +108,7 @@ func (p *Point) Grain() (grain float64, param int) {
 
 // ulps returns the length, in basis units, that spans n ulps of every parameter.
 func (p *Point) ulps(n float64) float64 {
-	grain, _ := p.Grain()
+	grain, _ := p.UlpStep()
 	return n * grain
 }
 

@@ -13,15 +13,16 @@ import (
 // Auto is [Smooth], by way of [Lagrange] if the start cannot be made feasible,
 // and followed by [Direct] if it stalls.
 func Auto(p *Point, goal Goal) error {
-	if err := Reach(p, goal); err != nil || p.State != Stalled {
+	if err := SmoothFromAnywhere(p, goal); err != nil || p.State != Stalled {
 		return err
 	}
 	Direct(p, goal)
 	return nil
 }
 
-// Reach is [Smooth] from any possible start, feasible or not.
-func Reach(p *Point, goal Goal) error {
+// SmoothFromAnywhere is [Smooth] from any start with a finite value. If that fails,
+// as it may where the start breaks a constraint, it starts again under [Lagrange].
+func SmoothFromAnywhere(p *Point, goal Goal) error {
 	start := p.Clone()
 	if err := Smooth(p, goal); err == nil && p.Possible() {
 		return nil
@@ -31,8 +32,8 @@ func Reach(p *Point, goal Goal) error {
 }
 
 // Direct minimises without trusting curvature, for kinks and edges. Each round
-// widens the basis, and then runs BFGS,
-// which follows kinks well, and a simplex search, which slides along edges.
+// calls [Point.WhitenWidely], and then runs BFGS, which follows kinks well, and a
+// simplex search, which slides along edges.
 // It reports whether a whole round gained nothing.
 func Direct(p *Point, goal Goal) (settled bool) {
 	if len(p.free) == 0 {
@@ -44,7 +45,7 @@ func Direct(p *Point, goal Goal) (settled bool) {
 	quiet := 0
 	for round := 0; round < maxRounds && quiet < 2 && !p.stopped(); round++ {
 		before := q.F
-		q.Widen()
+		q.WhitenWidely()
 		run := func(from *Point, minimize Minimizer, step float64) {
 			x, iterations, _ := from.flatten(minimize, goal, step)
 			q.improve(x)
@@ -73,7 +74,7 @@ func Direct(p *Point, goal Goal) (settled bool) {
 	if len(p.Space.Constraints) == 0 {
 		p.basis, p.unit, p.measuredNoise, p.wide = q.basis, q.unit, q.measuredNoise, true
 	}
-	p.Widen()
+	p.WhitenWidely()
 	return quiet == 2
 }
 
@@ -84,7 +85,7 @@ func (p *Point) unconstrained() *Point {
 		return p.Clone()
 	}
 	anchor, space := p.Clone(), *p.Space
-	anchor.Widen()
+	anchor.WhitenWidely()
 	space.Constraints = nil
 	return anchor.On(&Problem{Ctx: p.Ctx, Space: &space, Eval: func(dst *calculus.Jet, x []float64, _ *mat.Dense, _ calculus.Order) {
 		y, ok := anchor.restore(x, nil, 1, nearTries)
@@ -103,10 +104,10 @@ func (p *Point) fineStep() float64 {
 	return max(leastFine, fineNoise*math.Sqrt(p.Noise()), p.ulps(fineUlps))
 }
 
-// Widen whitens the basis by how the gradient varies a whole unit away, which
-// needs no smoothness. Every gradient is orthogonal to a ridge, and nearly so to
-// a narrow valley, so their singular vectors find both.
-func (p *Point) Widen() {
+// WhitenWidely whitens the basis by how the gradient varies a whole unit away,
+// which needs no smoothness. Every gradient is orthogonal to a ridge, and nearly so
+// to a narrow valley, so their singular vectors find both.
+func (p *Point) WhitenWidely() {
 	k := len(p.free)
 	if k == 0 || !p.Possible() {
 		return

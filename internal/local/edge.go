@@ -127,7 +127,7 @@ func (p *Point) followEdges(goal Goal) {
 			continue
 		}
 		along.wide = false
-		along.Widen()
+		along.WhitenWidely()
 		x, _, _ := along.flatten(BFGS, goal, clearOfNoise*along.fineStep())
 		if y := onEdge(x); y != nil {
 			p.improve(y)

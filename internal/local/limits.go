@@ -117,7 +117,7 @@ const (
 	farGain         = 100.0 // takes a point to where its old scales mean nothing
 	// A step that falls between kinks is at least leastFine, fineNoise roots of the noise and fineUlps ulps.
 	leastFine, fineNoise, fineUlps = 1e-9, 0.03, 100.0
-	// Widen differences over wideSteps of those, up to maxWideStep, and stops when no length changes by wideSettled.
+	// WhitenWidely differences over wideSteps of those, up to maxWideStep, and stops when no length changes by wideSettled.
 	wideSteps, maxWideStep, wideSettled = 100.0, 0.1, 0.5
 	largeSimplex, smallSimplex          = 0.3, 0.01 // alternate, to step over kinks and to fit between them
 	// A sweep tries distances from sweepFrom to sweepTo, each sweepRatio times the last.

@@ -139,7 +139,7 @@ func (d *descent) run() {
 // sets its state. flat says that no step would gain.
 func (d *descent) finished(flat bool) bool {
 	if d.Saddle() {
-		d.Concave = min(d.Concave, d.F)
+		d.LowestConcaveF = min(d.LowestConcaveF, d.F)
 	}
 	grain := d.ulps(1)
 	d.leastGrain = min(d.leastGrain, grain)

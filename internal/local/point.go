@@ -82,14 +82,14 @@ type Point struct {
 	F          float64
 	State      State
 	Iterations int
-	// Concave is the lowest F at which a descent has met downward curvature
-	// since the point was made, or +Inf.
-	Concave float64
+	// LowestConcaveF is the lowest F at which a descent has met downward
+	// curvature since the point was made, or +Inf.
+	LowestConcaveF float64
 
 	free  []int         // the parameters that move
 	basis metric.Metric // of their free coordinates
 	unit  []float64     // each free coordinate's first scale
-	wide  bool          // the basis comes from Widen
+	wide  bool          // the basis comes from WhitenWidely
 
 	noise, measuredNoise float64
 	extrapolated         bool // differences are extrapolated
@@ -109,7 +109,7 @@ type lastHessian struct {
 
 // NewPoint returns the point of pr at x. Its F is +Inf if x is impossible.
 func NewPoint(pr *Problem, x []float64) *Point {
-	p := &Point{Problem: pr, Concave: math.Inf(1), free: make([]int, 0, len(x))}
+	p := &Point{Problem: pr, LowestConcaveF: math.Inf(1), free: make([]int, 0, len(x))}
 	for j, d := range pr.Space.Domains {
 		lo, _ := d.Lower()
 		if hi, _ := d.Upper(); lo < hi {

@@ -26,7 +26,8 @@ func (q Quantity) At(x []float64) float64 {
 	return q.Func(x)
 }
 
-// A Top is a minimum from which paths start.
+// A Top is a minimum from which paths start. Unlike infer.Top, it holds a point of a
+// [local.Problem], so it serves one goroutine.
 type Top struct {
 	top   *local.Point
 	rough bool
@@ -35,7 +36,7 @@ type Top struct {
 // NewTop measures a possible minimum. Rough says that it is on a kink or an edge.
 func NewTop(p *local.Point, rough bool) *Top {
 	if rough {
-		p.Widen()
+		p.WhitenWidely()
 	} else {
 		p.Measure(stationGoal)
 	}

@@ -109,7 +109,7 @@ func (m wording) withoutLimit(start []float64) string {
 		}
 	}
 	if len(headings) == 0 {
-		_, j := p.Grain()
+		_, j := p.UlpStep()
 		if len(m.rough) > 0 {
 			j = m.rough[0]
 		}

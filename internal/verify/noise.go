@@ -19,7 +19,7 @@ func collapsed(p *local.Point, rows int) bool {
 	// Where one ulp of a parameter is this share of one row's spread, that spread is
 	// only the rounding of equal values.
 	const rowGrain = 0.02
-	grain, _ := p.Grain()
+	grain, _ := p.UlpStep()
 	return p.State == local.Unresolved || p.State == local.Stationary && grain > rowGrain*math.Sqrt(float64(rows))
 }
 
@@ -27,7 +27,7 @@ func collapsed(p *local.Point, rows int) bool {
 // ulp of its parameters, that its floor is all rounding.
 func floorIsRounding(p *local.Point) bool {
 	const coarseGrain, narrowValley = 1e-3, 1e4 // an ulp in errors, and length over width
-	grain, _ := p.Grain()
+	grain, _ := p.UlpStep()
 	return grain > coarseGrain && p.Stretch() > narrowValley
 }
 

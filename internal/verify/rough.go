@@ -8,7 +8,7 @@ import (
 
 // roughTolerance returns the least gain that counts where there are kinks.
 func roughTolerance(p *local.Point) float64 {
-	grain, _ := p.Grain()
+	grain, _ := p.UlpStep()
 	return max(LeastGain, noiseFactor*max(p.Noise(), grain))
 }
 
