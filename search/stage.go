@@ -84,6 +84,14 @@ func (s *stage) bearsOut(below *stage) bool {
 
 // lookFurther makes the searches that depend on what the winner is.
 func (s *stage) lookFurther() {
+	if s.rugged && s.Rows() <= wideRows {
+		for _, x := range s.source.Slide(s.rivals(s.winner)) {
+			s.try(x, verify.Coarse)
+		}
+		if s.choose(); s.winner == nil {
+			return
+		}
+	}
 	if s.rugged && s.Rows() < starts.SmallSample && s.winner.sound() {
 		for _, x := range starts.BehindDips(s.winner.Point) {
 			s.try(x, verify.Coarse)

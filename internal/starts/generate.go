@@ -32,7 +32,7 @@ type generator struct {
 // ways are used in turn.
 var ways = []func(generator) []float64{
 	generator.redraw, generator.scatter, generator.relocate, generator.afresh,
-	generator.redraw, generator.narrow, generator.slide, generator.reflect,
+	generator.redraw, generator.narrow, generator.narrow, generator.reflect,
 }
 
 // Generate returns further start number n.

@@ -27,36 +27,56 @@ func (g generator) narrow() []float64 {
 	return g.towardLeader(x)
 }
 
-// slide takes a maximum in which one scale is far narrower than the others, which
-// therefore fit the bulk, and moves its location to where it gains most.
-func (g generator) slide() []float64 {
-	const narrower, least, most = 4, 2.0, 100.0 // than the next scale, before and after
-	for _, i := range g.Rand.Perm(len(g.Rivals)) {
-		p := g.Rivals[i]
-		locations, scales := g.roles(p)
+// Slide looks for a tight group of rows anywhere in the data. It takes a rival with a
+// narrow part and, for each of several widths, returns the places where that part gains most.
+func (s *Source) Slide(rivals []*local.Point) (starts [][]float64) {
+	// Each width is a rung narrower than the last, and has placesEach places to a width
+	// of the bulk, so that a part overlaps the one beside it.
+	const rung, placesEach, leastPlaces = 3.0, 4, 60
+	part := s.narrowPart(rivals)
+	// With more places than rows, a part would hold one row at most.
+	for ratio := rung; part != nil && ratio < float64(s.Rows); ratio *= rung {
+		x := slices.Clone(part.X)
+		x[part.scale] = part.X[part.bulk] / ratio
+		starts = append(starts, s.bestPlaces(x, part.location, max(leastPlaces, int(placesEach*ratio)))...)
+	}
+	return starts
+}
+
+// A part is a location whose scale is far narrower than the next, that of the bulk.
+type part struct {
+	*local.Point
+	location, scale, bulk int
+}
+
+// narrowPart returns the widest such part among the rivals, or nil. A narrower one has
+// less weight, and would be drawn to pairs of close rows.
+func (s *Source) narrowPart(rivals []*local.Point) (widest *part) {
+	const narrower = 4
+	for _, p := range rivals {
+		locations, scales := s.roles(p)
 		if len(locations) < 2 || len(scales) < 2 {
 			continue
 		}
 		slices.SortFunc(scales, func(a, b int) int { return cmp.Compare(p.X[a], p.X[b]) })
-		at := slices.IndexFunc(locations, func(j int) bool { return scaleOf(p, j, scales) == scales[0] })
-		if at < 0 || p.X[scales[0]] > p.X[scales[1]]/narrower {
+		width := p.X[scales[0]]
+		if width > p.X[scales[1]]/narrower || widest != nil && width < widest.X[widest.scale] {
 			continue
 		}
-		x := slices.Clone(p.X)
-		x[scales[0]] = p.X[scales[1]] / least * math.Pow(least/most, g.Rand.Float64())
-		return g.bestPlace(x, locations[at])
+		if at := slices.IndexFunc(locations, func(j int) bool { return scaleOf(p, j, scales) == scales[0] }); at >= 0 {
+			widest = &part{p, locations[at], scales[0], scales[1]}
+		}
 	}
-	return g.narrow()
+	return widest
 }
 
-// bestPlace returns x with parameter j at one of the few best peaks along the data.
-func (s *Source) bestPlace(x []float64, j int) []float64 {
-	// At so many places, a part overlaps the next down to 1 % of the data's width.
-	const places, meanRank = 120, 1.5
+// bestPlaces returns x with parameter j at each of the few best peaks along the data.
+func (s *Source) bestPlaces(x []float64, j, places int) (best [][]float64) {
+	const few = 4
 	home, offset := s.home(j, x[j]), s.Rand.Float64()
 	line := make([]trial, places)
 	for i := range line {
-		x[j] = home.at((float64(i) + offset) / places)
+		x[j] = home.at((float64(i) + offset) / float64(places))
 		line[i] = trial{x: slices.Clone(x), f: s.Value(x)}
 	}
 	var peaks []trial
@@ -66,7 +86,10 @@ func (s *Source) bestPlace(x []float64, j int) []float64 {
 		}
 	}
 	slices.SortStableFunc(peaks, func(a, b trial) int { return cmp.Compare(a.f, b.f) })
-	return peaks[min(len(peaks)-1, int(meanRank*s.Rand.ExpFloat64()))].x
+	for _, t := range peaks[:min(few, len(peaks))] {
+		best = append(best, t.x)
+	}
+	return best
 }
 
 // roles returns the parameters that look like locations in the data, and like scales.
