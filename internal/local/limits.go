@@ -96,6 +96,9 @@ const (
 	rounding  = 1e-14 // is the relative error of a projection
 	leastPush = 1e-5  // a face with a smaller multiplier does not bind, so a ridge may start there
 	dependent = 1e-7  // is the sine below which a face is implied by others; differenced normals err less
+	// differencedPush replaces leastPush where slopes are differences, which are one-sided at a
+	// bound and, along a ridge, far shorter than the basis.
+	differencedPush = 1e-3
 	// Gauss-Newton steps reach the constraints in nearTries from a step along them, farTries from anywhere.
 	nearTries, farTries = 12, 60
 	insideShare         = 0.9 // of the way to a bound keeps clear of an infinity on it

@@ -92,10 +92,14 @@ func (p *Point) findMultipliers(m *model) {
 	grad, weights, _ := nearest(downhill, cone)
 	floats.Scale(-1, grad)
 	m.grad = grad
+	least := leastPush
+	if p.Exact < calculus.Gradient {
+		least = differencedPush
+	}
 	for n, i := range m.active {
 		f, w := m.faces[i], weights[n]
 		m.weights[i] = w
-		if f.equality || w > leastPush {
+		if f.equality || w > least {
 			m.binding = append(m.binding, i)
 		}
 		if f.constraint >= 0 && w != 0 {
