@@ -50,7 +50,7 @@ type side struct {
 	outcome outcome
 	// It went from one point to the furthest that was no lower.
 	from, end []float64
-	climbed   bool // it was still gaining at several times the parameters' size
+	climbed   bool // it was still gaining far out
 }
 
 type outcome int

@@ -152,18 +152,36 @@ func (e *examination) followWeak(weak []local.Direction) {
 	if !e.stationary && p.Distance() > 1 && e.searchDirectly(stillGaining) {
 		return
 	}
-	if !e.stationary && len(weak) == 0 {
-		if p.Distance() < nearlyStationary { // the solver has only to finish
-			e.propose(p)
-			return
-		}
-		weak = append(weak, slices.MaxFunc(p.Directions(), func(a, b local.Direction) int {
-			return cmp.Compare(math.Abs(a.Slope), math.Abs(b.Slope))
-		}))
+	if !e.stationary && len(weak) == 0 && p.Distance() < nearlyStationary { // the solver has only to finish
+		e.propose(p)
+		return
 	}
 	e.probe(weak)
+	if !e.stationary && !(p.Distance() < nearlyStationary) && len(e.farSides()) == 0 {
+		e.followSlope(weak)
+	}
 	if e.shape() == NotConverged && e.Better == nil {
 		e.searchDirectly(LeastGain)
+	}
+}
+
+// followSlope probes the steepest direction. The weak ones are held, since a ridge
+// would set the length of its steps.
+func (e *examination) followSlope(weak []local.Direction) {
+	p := e.Smooth
+	held, _ := pivot(p, weak)
+	if len(held) > 0 {
+		p = p.Hold(held...)
+		p.Measure(Fine)
+	}
+	if len(p.Directions()) == 0 {
+		return
+	}
+	steepest := slices.MaxFunc(p.Directions(), func(a, b local.Direction) int {
+		return cmp.Compare(math.Abs(a.Slope), math.Abs(b.Slope))
+	})
+	if pivots, steps := pivot(p, []local.Direction{steepest}); len(pivots) > 0 {
+		e.follow(append(held, pivots...), steps[0])
 	}
 }
 

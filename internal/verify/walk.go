@@ -240,12 +240,14 @@ func (l *leg) advance(next stop, step float64) bool {
 		l.outcome = falls
 		return true
 	}
+	// A ridge can inflate the parameters' size, so a gain past a whole error is far too.
+	far := l.progress(next.T) > 1 || l.reached > 1
 	l.reached = math.Abs(next.T)
 	l.lastGain, l.rate = -next.gap, -next.gap/step
 	l.topRate = max(l.topRate, l.rate)
 	if next.gap < 0 {
 		l.lowest = next.F
-		l.climbed = l.climbed || l.gain() > l.drop && next.gap < -l.level && l.progress(next.T) > 1
+		l.climbed = l.climbed || l.gain() > l.drop && next.gap < -l.level && far
 		l.keepIfBest(next.Point)
 	}
 	if next.gap <= l.level {
