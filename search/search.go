@@ -123,7 +123,12 @@ type Result struct {
 	// Starts were tried, and Agreed of them ended at this maximum or its equal.
 	Starts, Agreed int
 	// Others are lower maxima that came close, best first.
-	Others      []Maximum
+	Others []Maximum
+	// Rugged says that the likelihood has several maxima, or steps or kinks that may make
+	// them. Near then has regular points that are nearly as high as X, best first: maxima,
+	// and the stations of a scan. It leaves out twins and relabellings.
+	Rugged      bool
+	Near        []Maximum
 	Iterations  int // of the solver, on the way to X
 	Evaluations Evaluations
 }
@@ -132,6 +137,8 @@ type Result struct {
 type Maximum struct {
 	X []float64
 	F float64
+	// Twin says that it gives every unit the same likelihood as the result does.
+	Twin bool
 }
 
 // Evaluations counts the calls of the objective, to any order and on any

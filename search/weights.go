@@ -63,7 +63,9 @@ func (res *Result) restate(factor float64) {
 	if res.Root != nil {
 		res.Root.Scale(root, res.Root)
 	}
-	for i := range res.Others {
-		res.Others[i].F /= factor
+	for _, maxima := range [][]Maximum{res.Others, res.Near} {
+		for i := range maxima {
+			maxima[i].F /= factor
+		}
 	}
 }
