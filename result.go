@@ -286,5 +286,12 @@ func (r *Result) top(ctx context.Context, data *model.Data, threads int) (_ *inf
 	if !(math.Abs(jet.F-r.found.F) <= 1e-9+1e-12*math.Abs(r.found.F)+10*jet.Noise) || !numeric.Finite(jet.F) {
 		return nil, fmt.Errorf("%w: their log-likelihood is %v, not %v", ErrOtherData, -jet.F, r.LogLik)
 	}
-	return infer.NewTop(p, r.plan, r.found, nll, threads), nil
+	plan := r.plan
+	if r.loaded { // a file has none of the hints
+		if plan, err = (&Settings{Seed: r.plan.Seed}).forSearch(p); err != nil {
+			return nil, err
+		}
+		plan.Fixed = r.plan.Fixed
+	}
+	return infer.NewTop(p, plan, r.found, nll, threads), nil
 }

@@ -38,7 +38,8 @@ func (t *Top) Under(ctx context.Context, null Null) (_ *Top, err error) {
 	for _, other := range t.found.Others {
 		starts = append(starts, other.X)
 	}
-	plan := &search.Settings{Names: t.problem.Names, Fixed: fixed, Samples: t.problem.Hints.Quantiles, Starts: starts}
+	plan := t.replan(starts)
+	plan.Fixed = fixed
 	found, err := search.Minimize(ctx, t.nll, t.problem.Space, plan)
 	return NewTop(t.problem, plan, found, t.nll, t.threads), err
 }

@@ -54,7 +54,7 @@ func (t *Top) Resampling(ctx context.Context) (Draw, error) {
 // search is the default one.
 // A replicate in which no point is possible is NotConverged, with a nil X.
 func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (found *search.Result, err error) {
-	plan := &search.Settings{Names: t.problem.Names, Fixed: t.plan.Fixed, Samples: t.problem.Hints.Quantiles, Starts: append(slices.Clip(starts), t.found.X)}
+	plan := t.replan(append(slices.Clip(starts), t.found.X))
 	if len(starts) == 0 && len(t.found.Others) == 0 {
 		plan.Effort = search.OneStart
 		found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)

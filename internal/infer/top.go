@@ -42,12 +42,21 @@ func NewTop(p *problem.Problem, plan *search.Settings, found *search.Result, nll
 func (t *Top) Problem() *problem.Problem { return t.problem }
 func (t *Top) Found() *search.Result     { return t.found }
 
+// replan returns the settings of a further search from the given starts: the default
+// search, with all that the first one knew of the problem.
+func (t *Top) replan(starts [][]float64) *search.Settings {
+	plan := t.plan
+	plan.Starts, plan.Effort = starts, search.Default
+	plan.Solver, plan.MaxEvaluations, plan.Trace = nil, 0, nil
+	return &plan
+}
+
 // Climb returns the top that the default search finds from the given starts.
 func (t *Top) Climb(ctx context.Context, starts ...[]float64) (_ *Top, err error) {
 	defer panics.Catch[*model.PanicError](&err)
-	plan := t.plan
-	plan.Starts, plan.Samples, plan.Effort, plan.MaxEvaluations = starts, t.problem.Hints.Quantiles, search.Default, 0
-	found, err := search.Minimize(ctx, t.nll, t.problem.Space, &plan)
+	plan := t.replan(starts)
+	plan.Solver = t.plan.Solver // it is to produce the reported point
+	found, err := search.Minimize(ctx, t.nll, t.problem.Space, plan)
 	if err != nil {
 		return nil, err
 	}
