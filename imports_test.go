@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"internal/syntax"},
 	{"internal/expr", "internal/local", "internal/frame", "internal/family"},
 	{"internal/profile", "internal/bind"},
-	{"internal/verify", "internal/starts"},
+	{"internal/verify", "internal/starts", "internal/scan"},
 	{"solver", "model"},
 	{"objective"},
 	{"search", "internal/distance"},
@@ -65,6 +65,7 @@ func TestOrderOfImports(t *testing.T) {
 	formulas := []string{"model", "internal/expr", "internal/syntax", "internal/frame", "internal/family", "internal/bind"}
 	ignorant := map[string][]string{
 		"search": formulas, "solver": formulas, "internal/starts": formulas, "internal/verify": formulas, "internal/profile": formulas,
+		"internal/scan": formulas,
 	}
 	for path, imports := range list(t, "Imports") {
 		layer, name := layerOf(path)

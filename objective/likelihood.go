@@ -90,6 +90,10 @@ type likelihood struct {
 
 func (l *likelihood) Exact() Order { return l.kernel.exact() }
 
+func (l *likelihood) Breaks() []Break { return bind.Breaks(l.bound, l.bound.Rows) }
+
+func (l *likelihood) Columns() [][]float64 { return l.bound.Rows.Columns }
+
 func (l *likelihood) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Order) error {
 	k, err := l.directions(theta, basis)
 	if err != nil {
@@ -160,6 +164,10 @@ func newRowSum(e env, rows *model.Rows, k rowKernel, once float64) *rowSum {
 const fewDistinct = 200
 
 func (s *rowSum) Summarized() bool { return s.summarized }
+
+func (s *rowSum) Breaks() []Break { return bind.Breaks(s.bound, s.rows) }
+
+func (s *rowSum) Columns() [][]float64 { return s.rows.Columns }
 
 func (s *rowSum) Units() int { return s.rows.Len }
 

@@ -1,6 +1,7 @@
 package objective
 
 import (
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/calculus"
 	"gonum.org/v1/gonum/mat"
 )
@@ -56,3 +57,20 @@ type Summarized interface {
 	// Summarized reports whether Eval takes no longer for more units.
 	Summarized() bool
 }
+
+// Hinted is implemented by an objective that can tell a search where it may have a great
+// many maxima.
+type Hinted interface {
+	// Breaks lists the parameters that are known to make steps, kinks or cycles.
+	Breaks() []Break
+	// Columns returns the data, in which a search looks for breaks that are not known.
+	// It must not change them.
+	Columns() [][]float64
+}
+
+// A Break names, by its index Param, a parameter along which an objective may have a
+// great many maxima. Places(theta) returns values of it, given the other parameters.
+// If Periodic, it is a frequency or a period, and they are a grid that misses no peak,
+// slowest cycle first. Otherwise they are where the objective steps or bends, in
+// ascending order.
+type Break = bind.Break

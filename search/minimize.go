@@ -57,6 +57,8 @@ type run struct {
 	auto     bool // no solver was named, so a direct search may finish
 	rng      *rand.Rand
 	columns  []starts.Column
+	allRows  int
+	compared []comparison
 
 	counts Evaluations
 	payer  *int // the count that evaluations go to

@@ -8,6 +8,7 @@ import (
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/starts"
 	"github.com/mle/mle/internal/verify"
+	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -17,6 +18,7 @@ const sameHeight, rivalMargin = profile.SameHeight, profile.RivalMargin
 // A stage is the search on one sample of the units, or on all of them.
 type stage struct {
 	sample
+	survey
 	source   *starts.Source
 	verifier *verify.Verifier
 
@@ -32,7 +34,7 @@ type stage struct {
 
 func newStage(on sample) *stage {
 	const extremeData = 1e120 // has a square near the end of float64
-	s := &stage{sample: on}
+	s := &stage{sample: on, survey: survey{breaks: on.knownBreaks(), scannedF: math.Inf(1)}}
 	s.source = &starts.Source{Problem: s.Problem, Rows: s.Rows(), Terms: s.Terms, Columns: s.columns, Rand: s.rng}
 	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, ManyParams: starts.BudgetShare(s.space) < 1}
 	for _, c := range s.columns {
@@ -52,6 +54,10 @@ func (s *stage) explore(below *stage) {
 		s.skipped = true
 		return
 	}
+	if below != nil && below.dominant() { // a cycle that stands out among a few rows does among all
+		s.breaks = slices.DeleteFunc(s.breaks, func(b objective.Break) bool { return b.Periodic })
+	}
+	s.scanBreaks()
 	if s.bearsOut(below) {
 		return
 	}
@@ -84,23 +90,29 @@ func (s *stage) bearsOut(below *stage) bool {
 
 // lookFurther makes the searches that depend on what the winner is.
 func (s *stage) lookFurther() {
-	if s.rugged && s.Rows() <= wideRows {
+	const mostRounds, realGain = 3, 1.0
+	if s.rugged || !s.winner.verdict.Bowl() {
+		s.findBreaks()
+	}
+	for round := 0; round < mostRounds && s.winner != nil && !s.stopped(); round++ {
+		if s.scanBreaks() {
+			s.choose()
+		}
+		if !s.rugged || s.Rows() > wideRows || s.winner == nil {
+			break
+		}
+		before := s.winner.F
 		for _, x := range s.source.Slide(s.rivals(s.winner)) {
 			s.try(x, verify.Coarse)
 		}
-		if s.choose(); s.winner == nil {
-			return
+		s.walk()
+		if s.choose(); s.winner == nil || s.winner.F > before-realGain {
+			break
 		}
-	}
-	if s.rugged && s.Rows() < starts.SmallSample && s.winner.sound() {
-		for _, x := range starts.BehindDips(s.winner.Point) {
-			s.try(x, verify.Coarse)
-		}
-		s.choose()
 	}
 	// Before denying a maximum, or taking one that is no bowl, look everywhere.
 	// The verifier's probes may also have led off a plateau into new country.
-	if s.winner != nil && !s.stopped() && (s.climbed > 1 || !s.winner.verdict.Bowl()) {
+	if s.winner != nil && !s.stopped() && len(s.breaks) == 0 && (s.climbed > 1 || !s.winner.verdict.Bowl()) {
 		s.rugged = s.rugged || !s.winner.verdict.Bowl()
 		s.winner.hits = 1
 		s.widen()

@@ -48,6 +48,7 @@ func (s sample) sizes() []int {
 // the larger ones. Wherever one does not bear the last one out, it is searched afresh.
 func (r *run) searchInStages() *stage {
 	whole := r.allUnits()
+	r.allRows = whole.Rows()
 	var last *stage
 	var special []int
 	for _, m := range append(whole.sizes(), 0) {
@@ -80,10 +81,15 @@ func (r *run) searchInStages() *stage {
 	return last
 }
 
-// clear reports whether the winner is a smooth maximum with no close rival.
-func (s *stage) clear() bool {
+// dominant reports whether the winner is a maximum with no close rival.
+func (s *stage) dominant() bool {
 	v := s.winner.verdict
-	return v.Status() == Converged && len(v.Rough()) == 0 && !v.Degenerate() && len(s.others()) == 0
+	return v.Status() == Converged && !v.Degenerate() && len(s.others()) == 0 && len(s.cutOff) == 0
+}
+
+// clear reports whether it is smooth too, and no further rows can put knots beside it.
+func (s *stage) clear() bool {
+	return s.dominant() && len(s.winner.verdict.Rough()) == 0 && len(s.stations) == 0
 }
 
 // inherit returns the maxima of the stage below as starts. One that further rows

@@ -41,6 +41,7 @@ type builder struct {
 	domains  []constraint.Domain // of each
 	mentions map[expr.Expr]int   // how often each declared name is used
 	angles   []expr.Expr         // the means of circular families
+	written  []expr.Expr         // what the user wrote that may step, bend or repeat
 	terms    []expr.Term
 	scope    *scope // set while a family's formulas are read
 	// precise is set while those formulas' precise forms are wanted.
@@ -181,7 +182,7 @@ func (b *builder) ofParams(x *syntax.Node, what string, translate func() expr.Ex
 // checkWhole checks the model as a whole.
 func (b *builder) checkWhole() {
 	loglik := b.declared["loglik"]
-	at := b.start
+	var at syntax.Pos
 	switch {
 	case loglik != nil && len(b.lines) > 0:
 		loglik.At.Failf("the model has both loglik and a line with ~; state the whole likelihood in one of the two ways")
@@ -244,6 +245,7 @@ func (b *builder) finish() {
 // compile gives f the sum of terms as its log-likelihood.
 func (b *builder) compile(f *program, terms []expr.Term) {
 	f.likelihood = expr.NewTotal(b.g, b.size, terms...)
+	f.breaks = expr.FindBreaks(b.g, b.size, terms, b.written)
 	f.graph, f.builder = b.g.Snapshot(), b
 }
 

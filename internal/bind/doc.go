@@ -14,6 +14,6 @@ package bind
 //	law, line             a distribution as expressions, and how its values were seen
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it
-//	starts, report        what else a Bound holds
+//	starts, breaks, report  what else a Bound holds
 //	outcome, distribution a bound model's distributions; simulate draws replicates
 //	fitted                a model after its fit: saved, and applied to new rows

@@ -29,6 +29,15 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 	if b.scope == nil && b.g.Len() > maxOperations {
 		x.At.Failf("the model has more than the limit of %d operations", maxOperations)
 	}
+	return b.noted(e)
+}
+
+// noted returns e, and remembers it if it may make the likelihood rugged. A family's own
+// formulas are left out: their branches join smoothly, or end the support.
+func (b *builder) noted(e expr.Expr) expr.Expr {
+	if b.scope == nil && b.g.MayBreak(e) {
+		b.written = append(b.written, e)
+	}
 	return e
 }
 
@@ -162,7 +171,7 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 	args := b.expressions(x.Parts)
 	e := b.g.Apply(op, args[:arity]...)
 	for _, more := range args[arity:] {
-		e = b.g.Apply(op, e, more)
+		e = b.g.Apply(op, b.noted(e), more)
 	}
 	return e
 }

@@ -18,6 +18,8 @@ type Terms struct {
 	Penalty Form
 	// Turns are held during every call into a Go function. There are none if all are concurrent.
 	Turns Turns
+
+	breaks []*expr.Break
 }
 
 // TermsOf returns the terms of b.

@@ -20,6 +20,7 @@ type program struct {
 	params      []Param
 	constraints []constraint.Constraint
 	likelihood  *expr.Total
+	breaks      []*expr.Break
 	angles      []int
 
 	// The penalty and the reports of a text, and those that are Go functions.
@@ -101,8 +102,9 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	}
 	total := prog.likelihood.WithHints(hints)
 	b.terms.Rows = Compiled{total}
+	b.terms.breaks = prog.breaks
 	if opaque {
-		b.terms.Rows = &Function{LogProb: total.Stage}
+		b.terms.Rows, b.terms.breaks = &Function{LogProb: total.Stage}, nil
 	}
 	switch {
 	case prog.penalty == nil:

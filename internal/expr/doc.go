@@ -25,6 +25,7 @@
 //	tailtable.go             a costly tail, interpolated among many rows
 //	integral.go              integrals and sums, as routines
 //	builtin.go, extreme.go   the functions of the catalogue's formulas
+//	breaks.go                where a parameter makes steps, kinks or cycles
 //	rewrite.go               substitution, logs of products, start values
 //
 // The table in ops.go drives every stage, so a new function is one entry

@@ -6,7 +6,6 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/local"
-	"github.com/mle/mle/internal/profile"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -111,7 +110,7 @@ func (g generator) relocate() []float64 {
 	if len(free) == 0 {
 		return nil
 	}
-	located := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return g.home(j, x[j]) == nil })
+	located := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return g.Home(j, x[j]) == nil })
 	for _, among := range [][]int{located, free} {
 		if len(among) > 0 {
 			j := pick(g.Source, among)
@@ -133,7 +132,7 @@ func (g generator) reflect() []float64 {
 			continue
 		}
 		// A shape or a spread may lie in the data by chance, and is better off at 1.
-		if home := g.home(j, x[j]); home != nil && (!d.Transformed() || x[j] > home.middle() || g.oneIn(3)) {
+		if home := g.Home(j, x[j]); home != nil && (!d.Transformed() || x[j] > home.middle() || g.oneIn(3)) {
 			rank, _ := slices.BinarySearch(home, x[j])
 			x[j], moved = home.at(opposite(float64(rank)/float64(len(home)))), true
 		} else if d == constraint.Positive && !farApart(x[j], 1) {
@@ -146,9 +145,9 @@ func (g generator) reflect() []float64 {
 	return g.towardLeader(x)
 }
 
-// home returns a column that parameter j's value v could have been drawn from, or
+// Home returns a column that parameter j's value v could have been drawn from, or
 // nil. The data as it is comes before its logs and reciprocals.
-func (s *Source) home(j int, v float64) Column {
+func (s *Source) Home(j int, v float64) Column {
 	d := s.Space.Domains[j]
 	var homes [3][]Column
 	for _, c := range s.Columns[:min(len(s.Columns), 2*mostColumns)] {
@@ -169,7 +168,7 @@ func (s *Source) home(j int, v float64) Column {
 // draw returns a random value for parameter j, of the same kind as like.
 func (s *Source) draw(j int, like float64) float64 {
 	d := s.Space.Domains[j]
-	if home := s.home(j, like); home != nil && (d == constraint.Real || s.oneIn(2)) {
+	if home := s.Home(j, like); home != nil && (d == constraint.Real || s.oneIn(2)) {
 		// Most go where the rows are, and some evenly, to reach small far groups.
 		v := home.at(s.Rand.Float64())
 		if s.oneIn(3) {
@@ -237,41 +236,4 @@ func (s *Source) guess() []float64 {
 		}
 	}
 	return x
-}
-
-// BehindDips follows each parameter's profile outward from a maximum for as long as
-// it stays a rival, and returns the places where it turns up again. That finds a
-// higher limit behind a shallow dip, which few random starts lead to.
-func BehindDips(top *local.Point) (starts [][]float64) {
-	const mostParams, farthest = 4, 1000.0 // standard errors
-	if len(top.Free()) > mostParams {
-		return nil
-	}
-	directions := top.Directions()
-	for _, j := range top.Free() {
-		du := make([]float64, len(top.X))
-		for _, d := range directions {
-			floats.AddScaled(du, d.Step[j], d.Step)
-		}
-		if !(du[j] > 0) {
-			continue
-		}
-		floats.Scale(1/math.Sqrt(du[j]), du)
-		stepper := profile.Stepper{Base: top.Hold(j), Held: []int{j}, Tangent: du, Goal: profile.ProbeGoal}
-		for _, side := range []float64{1, -1} {
-			stations := []profile.Station{{Point: stepper.Base}}
-			for t := 1.0; t < farthest && top.Ctx.Err() == nil; t *= profile.Growth {
-				next := stepper.At(stations, side*t)
-				if !(next.F < top.F+profile.RivalMargin) {
-					break
-				}
-				if next.F < stations[len(stations)-1].F-profile.SameHeight {
-					starts = append(starts, next.X)
-					break
-				}
-				stations = append(stations, next)
-			}
-		}
-	}
-	return starts
 }
