@@ -174,7 +174,8 @@ func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
 		}
 	}
 	starts := slices.Clone(p.Hints.Starts)
-	if len(starts) == 0 && slices.ContainsFunc(p.Hints.Start, func(v float64) bool { return !math.IsNaN(v) }) {
+	declared := slices.ContainsFunc(p.Hints.Start, func(v float64) bool { return !math.IsNaN(v) })
+	if len(starts) == 0 && declared {
 		starts = append(starts, slices.Clone(p.Hints.Start))
 	}
 	if len(given) > 0 {
@@ -188,7 +189,7 @@ func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
 		starts = slices.Insert(starts, 0, start)
 	}
 	return &search.Settings{
-		Names: p.Names, Starts: starts, Fixed: fixed, Samples: p.Hints.Quantiles,
+		Names: p.Names, Starts: starts, UserStart: declared || len(given) > 0, Fixed: fixed, Samples: p.Hints.Quantiles,
 		Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
 	}, nil
 }

@@ -1,8 +1,6 @@
 package search
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/local"
@@ -51,8 +49,8 @@ func (s sample) Select(units []int, factors []float64) *local.Problem {
 
 // draw returns a sample of about m units, one run drawn from each of equal
 // strata, so that neither sorted nor periodic data misleads it. The special
-// units are added at their true share of the weight.
-func (s sample) draw(m int, special []int) sample {
+// units are added at their true share of the weight or, if tilted, at their whole weight.
+func (s sample) draw(m int, special []int, tilted bool) sample {
 	const large, longRun = 8 * firstSample, 32 // a few cache lines of each column
 	n, run := s.Rows(), 1
 	if m > large {
@@ -74,35 +72,10 @@ func (s sample) draw(m int, special []int) sample {
 		}
 	}
 	var factors []float64
-	if len(special) > 0 {
+	if len(special) > 0 && !tilted {
 		factors = slices.Concat(slices.Repeat([]float64{1}, len(units)), slices.Repeat([]float64{share}, len(special)))
-		units = append(units, special...)
 	}
+	units = append(units, special...)
 	part := s.units.Select(units, factors, share)
 	return sample{run: s.run, Problem: s.problem(part), units: part, share: share}
-}
-
-// worstUnits returns the units that x fits worst: the rare events and extreme
-// values that a subsample is likely to have missed.
-func (s sample) worstUnits(x []float64) []int {
-	const wanted, gathered = 64, 256 // between sorts
-	terms := s.Terms(x)
-	var worst []int
-	cut := math.Inf(-1)
-	trim := func() {
-		slices.SortStableFunc(worst, func(a, b int) int { return cmp.Compare(terms[b], terms[a]) })
-		if len(worst) > wanted {
-			worst, cut = worst[:wanted], terms[worst[wanted]]
-		}
-	}
-	for i, t := range terms {
-		if t > cut {
-			worst = append(worst, i)
-		}
-		if len(worst) > gathered {
-			trim()
-		}
-	}
-	trim()
-	return worst
 }

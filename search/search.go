@@ -19,6 +19,8 @@ package search
 //	weights.go    weights far from 1 are rescaled
 //	subsample.go  large data is searched in stages, on more and more rows
 //	stage.go      one stage runs the starts that internal/starts makes
+//	scans.go      it scans steps, kinks and cycles with internal/scan
+//	misfits.go    what a subsample may have lost is tried on all rows
 //	choose.go     the best end points go to internal/verify, and one wins
 //	settle.go     a point is finished, and restarted from any that is higher
 //	result.go     the winner, as a Result
@@ -74,6 +76,9 @@ type Settings struct {
 	// Starts are points to try first, best first. NaN, or a value outside the
 	// domain, leaves that parameter to the search.
 	Starts [][]float64
+	// UserStart says that the first of them was chosen by a person. It is then judged on
+	// every unit, and not on a subsample alone.
+	UserStart bool
 	// Fixed holds parameters, by index, at the given values.
 	Fixed map[int]float64
 	// Samples has, for each column of the data, a few dozen of its quantiles

@@ -51,19 +51,25 @@ func (r *run) searchInStages() *stage {
 	r.allRows = whole.Rows()
 	var last *stage
 	var special []int
+	rugged := false
 	for _, m := range append(whole.sizes(), 0) {
 		on := whole
 		if m > 0 {
 			if last != nil && !last.clear() {
-				special = append(special, whole.worstUnits(last.winner.X)...)
+				worst, _ := whole.worstUnits(last.winner.X)
+				special = append(special, worst...)
 				slices.Sort(special)
 				special = slices.Compact(special)
 			}
-			on = whole.draw(m, special)
+			on = whole.draw(m, special, false)
 		}
 		next := newStage(on)
 		if last == nil || !next.carry(last) {
 			next.explore(last)
+		}
+		rugged = rugged || next.rugged
+		if next.whole && last != nil && next.winner != nil && !r.stopped() {
+			next.reconsider(rugged)
 		}
 		switch {
 		case r.stopped() && last != nil && len(next.candidates) == 0:
