@@ -225,7 +225,7 @@ func (s *stage) walk() {
 	// before their cycles repeat.
 	const lossEach, leastLoss, turnsEach, strides = 1.5, 50, 4, 24
 	top := s.winner
-	if len(top.Free()) > mostScanned {
+	if len(top.Free()) > mostScanned || top.verdict == nil || top.verdict.Degenerate() {
 		return
 	}
 	for _, j := range top.Free() {

@@ -34,7 +34,7 @@ type Route struct {
 // or lengthens its step to keep a few stations between turns.
 func (l *Line) Walk(r Route) {
 	base := l.bases[0]
-	start := Station{X: base.X, F: base.F}
+	start := Station{X: base.X, F: base.F, Regular: true}
 	l.Stations = []Station{start}
 	for _, sign := range []float64{1, -1} {
 		l.last = nil
@@ -72,7 +72,11 @@ func (w *walker) until(done func() bool) bool {
 		}
 		next := w.visit(place)
 		w.Stations = append(w.Stations, next)
-		w.tune(next.F - w.at.F)
+		change := next.F - w.at.F
+		if !next.Regular || !w.at.Regular { // where such a run stops is no sign of a turn
+			change = 0
+		}
+		w.tune(change)
 		w.at = next
 	}
 	return true
