@@ -54,6 +54,9 @@ func (s *stage) result() *Result {
 	if start == nil {
 		start = c.start
 	}
+	if s.Effort < OneStart && (len(s.cutOff) > 0 || s.tally(c, 0).Inconclusive()) {
+		v.AddUnsearched(s.cutOff)
+	}
 	res := s.blank(c)
 	res.Status, res.Message = v.Status(), s.verifier.Message(v, s.Names, start)
 	res.Agreed, res.Others = c.hits, s.others()

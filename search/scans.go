@@ -29,6 +29,8 @@ const (
 // A survey is what the scans of one stage have shown.
 type survey struct {
 	breaks []objective.Break
+	// scanned says that they have been scanned, or that a walk has followed a cycle.
+	scanned bool
 	// scannedF is the leader's value after the last scan of them.
 	scannedF float64
 	// stations are those along knots, for intervals.
@@ -111,7 +113,7 @@ func (s *stage) scanBreaks() (scanned bool) {
 		if lead == nil || lead.F > s.scannedF-sameHeight {
 			break
 		}
-		scanned, s.rugged = true, true
+		scanned, s.scanned, s.rugged = true, true, true
 		s.scannedF, s.stations, s.cutOff = lead.F, nil, nil
 		if round == 0 {
 			s.scanPairs()
@@ -211,7 +213,11 @@ func (s *stage) tryPeaks(param int, line *scan.Line) {
 		if i >= manyPeaks || i >= fewPeaks && peak.F > peaks[0].F+rivalMargin {
 			break
 		}
-		if !slices.ContainsFunc(s.candidates, func(c *candidate) bool { return slices.Equal(c.X, peak.X) || slices.Equal(c.start, peak.X) }) {
+		// One that is level with a judged point lies on its ridge, or further out on its runaway.
+		known := func(c *candidate) bool {
+			return slices.Equal(c.start, peak.X) || c.verdict != nil && math.Abs(c.F-peak.F) < sameHeight
+		}
+		if !slices.ContainsFunc(s.candidates, known) {
 			s.try(peak.X, verify.Coarse)
 		}
 	}
@@ -238,7 +244,9 @@ func (s *stage) walk() {
 			route.Low, route.High = home[0], home[len(home)-1]
 			route.Stride = (route.High - route.Low) / strides
 		}
-		line.Walk(route)
+		if line.Walk(route) {
+			s.scanned = true
+		}
 		s.tryPeaks(j, line)
 	}
 }

@@ -152,18 +152,32 @@ func (s *stage) widen() {
 	budget := s.source.Budget(s.Effort == Thorough)
 	for n := 0; !s.stopped() && (s.Effort < OneStart || len(s.candidates) == 0); n++ {
 		var found starts.Found
-		tally := starts.Tally{Generated: n, Starts: s.starts, Evaluations: s.counts.Total(), Rugged: s.rugged,
-			Infeasible: len(s.candidates) == 0 && s.infeasible != nil}
-		if lead := s.leader(); lead != nil {
-			found = starts.Found{Leader: lead.Point, Sound: lead.sound(), Rivals: s.rivals(lead)}
-			tally.Agreed, tally.Rivals = lead.hits, len(found.Rivals)
-		}
-		if budget.Spent(tally) {
+		lead := s.leader()
+		if budget.Spent(s.tally(lead, n)) {
 			break
+		}
+		if lead != nil {
+			found = starts.Found{Leader: lead.Point, Sound: lead.sound(), Rivals: s.rivals(lead)}
 		}
 		s.try(s.source.Generate(n, found), verify.Coarse)
 	}
 	s.choose()
+}
+
+// tally returns what the starts have shown, of which so many belong to this round.
+func (s *stage) tally(lead *candidate, generated int) starts.Tally {
+	t := starts.Tally{Generated: generated, Starts: s.starts, Evaluations: s.counts.Total(), Rugged: s.rugged,
+		Scanned: s.scanned && len(s.cutOff) == 0, Infeasible: len(s.candidates) == 0 && s.infeasible != nil}
+	if lead == nil {
+		return t
+	}
+	t.Agreed = lead.hits
+	for _, c := range s.candidates {
+		if c.hits == 1 && c.sound() && c.F <= lead.F+rivalMargin {
+			t.Singles++
+		}
+	}
+	return t
 }
 
 // try runs the solver from x, if that is possible, and files the end point.

@@ -86,6 +86,9 @@ func (k *knotScan) refine(margin float64) bool {
 			best = min(best, s.F)
 		}
 	}
+	if math.IsInf(best, 1) {
+		return false
+	}
 	var middles []int
 	for i := 1; i < len(k.gaps); i++ {
 		width, wander := k.gaps[i]-k.gaps[i-1], 0.0
@@ -95,7 +98,7 @@ func (k *knotScan) refine(margin float64) bool {
 				wander = max(wander, change*math.Sqrt(float64(width)/float64(k.gaps[n]-k.gaps[n-1])))
 			}
 		}
-		if width > 1 && min(k.Stations[i-1].F, k.Stations[i].F)-safety*wander <= best+margin {
+		if width > 1 && min(k.Stations[i-1].F, k.Stations[i].F)-safety*wander < best+margin {
 			middles = append(middles, k.gaps[i-1]+width/2)
 		}
 	}
@@ -133,14 +136,16 @@ func (k *knotScan) tryEdges() {
 // of a column, which are distinct and in order. The other parameters are those of p.
 func BreaksAt(p *local.Point, j int, values []float64) bool {
 	// Over this share of a gap, a kink bends the function far more than its curvature does.
-	const share, clearly = 0.02, 5
+	const share, clearly, rounding = 0.02, 5, 1e-14
+	// bend returns a second difference, and never less than its rounding error.
 	bend := func(at, h float64) float64 {
-		x, sum := slices.Clone(p.X), 0.0
+		x, sum, size := slices.Clone(p.X), 0.0, 0.0
 		for i, weight := range []float64{1, -2, 1} {
 			x[j] = at + float64(i-1)*h
-			sum += weight * p.Value(x)
+			term := weight * p.Value(x)
+			sum, size = sum+term, size+math.Abs(term)
 		}
-		return math.Abs(sum)
+		return max(math.Abs(sum), rounding*size, 4*p.Noise())
 	}
 	d := p.Space.Domains[j]
 	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !d.Contains(v) })
@@ -153,7 +158,7 @@ func BreaksAt(p *local.Point, j int, values []float64) bool {
 	for _, i := range []int{nearest, len(values) / 3, 2 * len(values) / 3} {
 		i = max(1, min(len(values)-2, i))
 		gap := min(values[i+1]-values[i], values[i]-values[i-1])
-		if bend(values[i], share*gap) > clearly*(bend(values[i]+gap/2, share*gap)+4*p.Noise()) {
+		if bend(values[i], share*gap) > clearly*bend(values[i]+gap/2, share*gap) {
 			found++
 		}
 	}

@@ -31,8 +31,8 @@ type Route struct {
 }
 
 // Walk goes both ways from the first base. Wherever the profile oscillates, it shortens
-// or lengthens its step to keep a few stations between turns.
-func (l *Line) Walk(r Route) {
+// or lengthens its step to keep a few stations between turns. It reports whether it did.
+func (l *Line) Walk(r Route) (oscillates bool) {
 	base := l.bases[0]
 	start := Station{X: base.X, F: base.F, Regular: true}
 	l.Stations = []Station{start}
@@ -42,6 +42,7 @@ func (l *Line) Walk(r Route) {
 		if !w.until(func() bool { return w.turns >= manyTurns }) {
 			continue
 		}
+		oscillates = true
 		// The first steps may have passed over peaks before they were short enough.
 		back := walker{Line: l, Route: r, at: w.at, step: -w.step, turns: w.turns}
 		back.until(func() bool { return sign*back.at.X[l.param] <= sign*start.X[l.param] })
@@ -49,6 +50,7 @@ func (l *Line) Walk(r Route) {
 		w.until(func() bool { return w.turns >= r.Turns })
 	}
 	slices.SortStableFunc(l.Stations, func(a, b Station) int { return cmp.Compare(a.X[l.param], b.X[l.param]) })
+	return oscillates
 }
 
 // A walker is one side of a walk.

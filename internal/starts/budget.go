@@ -8,18 +8,21 @@ import (
 
 const (
 	// LeastStarts must agree before a search in which none disagrees may stop. Few rows
-	// are both cheap and prone to several maxima, so under SmallSample/LeastStarts rows
+	// are both cheap and prone to several maxima, so under smallSample/LeastStarts rows
 	// up to smallFactor times as many must.
 	LeastStarts = 4
-	SmallSample = 1200
+	smallSample = 1200
 	smallFactor = 3
 	// Once starts disagree, the budget is startsPerParameter for each parameter, up to
-	// mostStarts. It is smallFactor times that where a small sample has shown more than
-	// manyRivals maxima, and thoroughFactor times on request.
+	// mostStarts. It is smallFactor times that while rivals keep turning up, and
+	// thoroughFactor times on request.
 	startsPerParameter = 8
 	mostStarts         = 80
-	manyRivals         = 2
 	thoroughFactor     = 5
+	// The share of starts that ended at a rival which no other start reached is the chance
+	// that one more finds a new rival (Good, 1953; Finch, Mendell and Thode, 1989). The search
+	// goes on above smallChance. If it must end above largeChance, it has shown nothing.
+	smallChance, largeChance = 0.02, 0.2
 	// Past manyRows, subsamples have done the wide search, and the budget shrinks.
 	manyRows = 20_000
 	// mostEvaluations end what goes beyond the plain budget. Only differences in many
@@ -46,13 +49,13 @@ func ExpectRivals(space *constraint.Space) bool {
 type Budget struct {
 	// agreeing starts suffice where none disagrees, and plain ones where some do.
 	agreeing, plain int
-	small, thorough bool
+	thorough        bool
 }
 
 // Budget returns the rule for the source's objective.
 func (s *Source) Budget(thorough bool) Budget {
-	b := Budget{small: s.Rows < SmallSample, thorough: thorough}
-	b.agreeing = max(LeastStarts, min(smallFactor*LeastStarts, SmallSample/s.Rows))
+	b := Budget{thorough: thorough}
+	b.agreeing = max(LeastStarts, min(smallFactor*LeastStarts, smallSample/s.Rows))
 	b.plain = int(BudgetShare(s.Space) * float64(min(mostStarts, startsPerParameter*(len(s.Space.Domains)+1))))
 	if thorough {
 		b.plain *= thoroughFactor
@@ -66,21 +69,34 @@ func (s *Source) Budget(thorough bool) Budget {
 type Tally struct {
 	// Generated starts belong to this round. Starts ended in all, and Agreed of them at the leader.
 	Generated, Starts, Agreed int
-	// Rivals are the maxima nearly as high as the leader, itself included.
-	Rivals      int
+	// Singles are the maxima nearly as high as the leader, itself included, that only one
+	// start has reached.
+	Singles     int
 	Evaluations int
 	// Rugged says that starts have come to rest at different places, or might.
 	Rugged bool
+	// Scanned says that a complete scan accounts for that.
+	Scanned bool
 	// Infeasible says that no start has met the constraints, though each tried several ways.
 	Infeasible bool
+}
+
+func (t Tally) chance() float64 { return float64(t.Singles) / float64(max(1, t.Starts)) }
+
+// Inconclusive reports whether the leader may well be the best of only a few of many maxima.
+func (t Tally) Inconclusive() bool {
+	return !t.Scanned && t.Agreed == 1 && t.Singles > LeastStarts && t.chance() > largeChance
 }
 
 // Spent reports whether the search may stop.
 func (b Budget) Spent(t Tally) bool {
 	most := b.plain
-	if t.Infeasible {
+	switch {
+	case t.Infeasible:
 		most = 2 * LeastStarts
-	} else if b.small && t.Rivals > manyRivals {
+	case t.Scanned && !b.thorough:
+		most = min(most, 2*b.agreeing)
+	case t.chance() > smallChance:
 		most *= smallFactor
 	}
 	switch {

@@ -34,6 +34,10 @@ type evidence struct {
 	improvable bool
 	// spike: the point rests on a few close rows, beside an infinite likelihood.
 	spike bool
+	// unsearched: the search had to end while higher maxima were likely. It could not
+	// finish its scans of the parameters in unscanned.
+	unsearched bool
+	unscanned  []int
 	// rough lists the parameters in which the top is a kink or an edge.
 	rough []int
 	// probes follow the directions that are not a quadratic bowl.
@@ -87,7 +91,7 @@ func decide(e evidence) Status {
 	if len(e.climbs) > 0 && e.indistinct() { // rounding hides the rest of the rise
 		status = NoMaximum
 	}
-	if e.extremeData && status != Converged {
+	if e.unsearched || e.extremeData && status != Converged {
 		return NotConverged
 	}
 	return status

@@ -15,6 +15,10 @@ func (vf *Verifier) Message(v *Verdict, names []string, start []float64) string 
 	switch status := v.Status(); {
 	case status == Converged:
 		return m.maximum()
+	case len(v.unscanned) > 0:
+		return fmt.Sprintf("There are too many maxima in %s to try them all, so a higher one may remain; declare a narrower range.", m.list(v.unscanned))
+	case v.unsearched:
+		return "New maxima kept turning up and only one start reached the best, so a higher one may remain; try a thorough search, start values or narrower ranges."
 	case v.extremeData:
 		return "The data's values are too far from 1 for float64 to judge the fit; state them in other units."
 	case v.unbounded:

@@ -64,6 +64,10 @@ func (v *Verdict) AddClimb(lower *Verdict) {
 	}
 }
 
+// AddUnsearched adds that the search had to end while higher maxima were likely, with the
+// parameters whose scans it could not finish.
+func (v *Verdict) AddUnsearched(unscanned []int) { v.unsearched, v.unscanned = true, unscanned }
+
 // Root returns a square root of the covariance, or nil if no direction is free.
 func (v *Verdict) Root() *mat.Dense {
 	root := v.Smooth.Root()
