@@ -29,6 +29,9 @@ type Ends struct {
 	// Method is Profile, Wald or Bootstrap, or None if there is no interval.
 	Method       inference.Method
 	Lower, Upper search.EndKind
+	// Gap says that the likelihood rules out some values between the ends, as it may
+	// between two maxima.
+	Gap bool
 
 	domain constraint.Domain
 }
@@ -42,7 +45,7 @@ func (r *Result) quantities(reports []model.Report) []infer.Quantity {
 		qs = append(qs, r.spread.Parameter(i))
 	}
 	for _, report := range reports {
-		qs = append(qs, infer.Quantity{Quantity: search.Quantity{Func: report.Func, Grad: report.Grad}, Domain: report.Domain})
+		qs = append(qs, infer.Quantity{Func: report.Func, Grad: report.Grad, Domain: report.Domain})
 	}
 	return qs
 }
@@ -72,7 +75,7 @@ func (r *Result) setEstimates(reports []model.Report) (qs []infer.Quantity, plac
 
 func (r *Result) setInterval(place int, q infer.Quantity, in infer.Interval) {
 	lower, upper := in.Ends[0], in.Ends[1]
-	ends := Ends{in.Method, lower.Kind, upper.Kind, q.Domain}
+	ends := Ends{in.Method, lower.Kind, upper.Kind, in.Gap, q.Domain}
 	if p := len(r.Names); place >= p {
 		report := &r.Reports[place-p]
 		report.Lower, report.Upper, report.Ends = lower.Value, upper.Value, ends

@@ -44,6 +44,9 @@ func (r *Result) Intervals(ctx context.Context, data *model.Data, settings *Inte
 	if s.Method == inference.Bootstrap {
 		return r.bootstrap(ctx, top, s)
 	}
+	if top, err = r.surveyed(ctx, top); err != nil {
+		return nil, err
+	}
 	return r.profile(ctx, top, s)
 }
 
@@ -162,15 +165,30 @@ func (r *Result) Profiles(ctx context.Context, data *model.Data, names []string,
 	for _, report := range reports {
 		known = append(known, report.Name)
 	}
-	all, chosen := r.quantities(reports), []infer.Quantity(nil)
+	qs, places := r.clone().setEstimates(reports)
+	var chosen []int
 	for _, name := range names {
 		i := slices.Index(known, name)
 		if i < 0 || i < len(r.Fixed) && r.Fixed[i] {
 			return nil, fmt.Errorf("%w: %s is neither a free parameter nor a report", ErrSettings, name)
 		}
-		chosen = append(chosen, all[i])
+		if !slices.Contains(places, i) { // a report that has no finite estimate
+			qs, places = append(qs, r.quantities(reports)[i]), append(places, i)
+		}
+		chosen = append(chosen, slices.Index(places, i))
 	}
-	return top.Curves(ctx, chosen, s.confidence())
+	if top, err = r.surveyed(ctx, top); err != nil {
+		return nil, err
+	}
+	return top.Curves(ctx, qs, chosen, s.confidence())
+}
+
+// surveyed returns the top with the points that come near it, which a saved fit does not keep.
+func (r *Result) surveyed(ctx context.Context, top *infer.Top) (*infer.Top, error) {
+	if !r.loaded {
+		return top, nil
+	}
+	return top.Survey(ctx)
 }
 
 // IntervalSettings control [Result.Intervals]. Nil, or the zero value, is right

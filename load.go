@@ -111,5 +111,5 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 }
 
 func restoreReport(q saved.Quantity) Report {
-	return Report{q.Name, q.Estimate.Float(), q.StdErr.Float(), q.Lower.Float(), q.Upper.Float(), Ends{q.Interval, q.Kinds[0], q.Kinds[1], q.Domain}}
+	return Report{q.Name, q.Estimate.Float(), q.StdErr.Float(), q.Lower.Float(), q.Upper.Float(), Ends{q.Interval, q.Kinds[0], q.Kinds[1], q.Gap, q.Domain}}
 }

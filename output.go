@@ -93,7 +93,7 @@ func (r *Result) summary() *saved.Fit {
 func (e Report) record(sides inference.Sides) saved.Quantity {
 	q := saved.Quantity{
 		Name: e.Name, Estimate: saved.Of(e.Estimate), StdErr: saved.Of(e.StdErr),
-		Lower: saved.Of(e.Lower), Upper: saved.Of(e.Upper), Interval: e.Ends.Method, Domain: e.Ends.domain,
+		Lower: saved.Of(e.Lower), Upper: saved.Of(e.Upper), Interval: e.Ends.Method, Gap: e.Ends.Gap, Domain: e.Ends.domain,
 	}
 	q.Kinds[0], q.Kinds[1] = e.Ends.Lower, e.Ends.Upper
 	if e.Ends.Method != inference.None && sides != inference.Upper {

@@ -3,7 +3,6 @@ package search
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/local"
@@ -13,8 +12,10 @@ import (
 
 type (
 	// A Quantity is the parameter with the index Param or, if Func is set, a smooth
-	// function of all the parameters, whose Grad is optional.
+	// function of all the parameters, whose Grad and Domain are optional.
 	Quantity = profile.Quantity
+	// A Path is one side of one branch of a quantity's profile.
+	Path = profile.Path
 	// An End has the Value at which a profile has dropped by a given amount, and its Kind.
 	End = profile.End
 	// EndKind says what ended a profile.
@@ -39,7 +40,8 @@ const (
 // and all else re-minimised. It is not safe for concurrent use.
 //
 // Path(q, upward) returns one side of a quantity's profile, whose End(z) is the
-// nearest place at which the log-likelihood has dropped by z²/2.
+// nearest place at which the log-likelihood has dropped by z²/2. PathFrom does the same
+// for a branch that starts at another point.
 type Profile struct {
 	*profile.Top
 	run *run
@@ -59,7 +61,7 @@ func NewProfile(ctx context.Context, obj objective.Objective, space *constraint.
 	}
 	p := &Profile{run: r}
 	if top := local.NewPoint(r.problem(obj), x); top.Possible() {
-		p.Top = profile.NewTop(top, slices.Contains(rough, true))
+		p.Top = profile.NewTop(top, rough)
 	} else {
 		r.stop(errors.New("the likelihood is not finite at the estimates"))
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
-	"github.com/mle/mle/search"
 )
 
 func topOf(t *testing.T, source string, data *model.Data) *Top {
@@ -29,7 +28,7 @@ func wantAutoNearProfile(t *testing.T, name string, top *Top, c Confidence, func
 		qs = append(qs, top.Parameter(i))
 	}
 	for _, f := range functions {
-		qs = append(qs, Quantity{Quantity: search.Quantity{Func: f}})
+		qs = append(qs, Quantity{Func: f})
 	}
 	auto, _, err := top.Intervals(t.Context(), qs, c, inference.Auto, nil)
 	if err != nil {

@@ -86,7 +86,7 @@ const farErrors = 6
 // near returns a test of whether a value of q is within farErrors of its estimate,
 // on the scale of its Wald interval.
 func (t *Top) near(q Quantity) func(float64) bool {
-	scale, x := q.scale(), q.At(t.found.X)
+	scale, x := q.Scale(), q.At(t.found.X)
 	slope, _ := scale.Slope(x)
 	reach := farErrors * t.StdErr(q) / slope
 	return func(v float64) bool { return math.Abs(scale.ToFree(v)-scale.ToFree(x)) < reach }

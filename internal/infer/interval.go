@@ -51,6 +51,8 @@ func (c Confidence) wants(upper bool) bool {
 type Interval struct {
 	Ends   [2]search.End
 	Method inference.Method
+	// Gap says that the likelihood rules out some values between the ends.
+	Gap bool
 }
 
 // whole returns the interval that is all of a range.
@@ -81,7 +83,7 @@ func (t *Top) critical(c Confidence) float64 {
 // standard error.
 func (t *Top) Wald(q Quantity, c Confidence) Interval {
 	in, x := whole(q.Domain, inference.Wald), q.At(t.found.X)
-	scale := q.scale()
+	scale := q.Scale()
 	slope, _ := scale.Slope(x)
 	half := t.critical(c) * t.StdErr(q) / slope
 	for i, du := range []float64{-half, half} {

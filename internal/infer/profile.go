@@ -17,16 +17,24 @@ import (
 // follows its own end.
 const manyRows = 50_000
 
-// profile returns the likelihood's profile about the top, on an objective of its own
-// if it is one of several that run at once.
-func (t *Top) profile(ctx context.Context, concurrent bool) (_ *search.Profile, err error) {
-	nll := t.nll
+// A tracer follows profiles, and searches with a quantity held, on one goroutine.
+type tracer struct {
+	*Top
+	ctx     context.Context
+	profile *search.Profile
+}
+
+// newTracer returns a tracer, with an objective of its own if it is one of several
+// that run at once.
+func (t *Top) newTracer(ctx context.Context, concurrent bool) (_ *tracer, err error) {
+	own := *t
 	if concurrent {
-		if nll, err = t.problem.Objective(ctx, 1); err != nil {
+		if own.nll, err = t.problem.Objective(ctx, 1); err != nil {
 			return nil, err
 		}
 	}
-	return search.NewProfile(ctx, nll, t.problem.Space, &search.Settings{Fixed: t.plan.Fixed}, t.found.X, t.found.Rough)
+	p, err := search.NewProfile(ctx, own.nll, t.problem.Space, &t.plan, t.found.X, t.found.Rough)
+	return &tracer{&own, ctx, p}, err
 }
 
 // Intervals returns an interval for each quantity by the method Profile or Auto.
@@ -34,93 +42,117 @@ func (t *Top) profile(ctx context.Context, concurrent bool) (_ *search.Profile, 
 // then only a local maximum, unless that point is near a degenerate edge.
 // Progress, if set, hears of each end that is found, from one goroutine at a time.
 func (t *Top) Intervals(ctx context.Context, qs []Quantity, c Confidence, method inference.Method, progress func(done, total int)) (all []Interval, higher [][]float64, err error) {
-	adequate := make([]bool, len(qs))
-	if method == inference.Auto {
-		if adequate, err = t.waldAdequate(qs, c); err != nil {
-			return nil, nil, err
-		}
+	set, err := t.explore(ctx, qs, c, method, progress)
+	if err != nil {
+		return nil, nil, err
 	}
-	type end struct{ quantity, side int }
-	var ends []end
 	for i, q := range qs {
-		if adequate[i] {
+		if set.wald[i] {
 			all = append(all, t.Wald(q, c))
 			continue
 		}
-		all = append(all, whole(q.Domain, inference.Profile))
-		for side := range 2 {
-			if c.wants(side == 1) {
-				ends = append(ends, end{i, side})
+		in := whole(q.Domain, inference.Profile)
+		for side, r := range set.reaches[i] {
+			if r == nil {
+				continue
 			}
+			if r.end.Kind == search.Lost || q.Domain.Contains(r.end.Value) {
+				in.Ends[side] = r.end
+			}
+			in.Gap, higher = in.Gap || r.gap, append(higher, r.higher...)
 		}
+		all = append(all, in)
 	}
-	higher, err = alongPaths(ctx, t, len(ends), progress, func(p *search.Profile, n int) (_ []float64, err error) {
-		q, found := qs[ends[n].quantity], &all[ends[n].quantity].Ends[ends[n].side]
-		limit := *found
-		path := p.Path(q.Quantity, ends[n].side == 1)
-		*found, err = path.End(c.z())
-		if found.Kind != search.Lost && !q.Domain.Contains(found.Value) {
-			*found = limit
-		}
-		return path.Higher(), err
-	})
-	return all, slices.DeleteFunc(higher, func(x []float64) bool { return x == nil }), err
+	return all, higher, nil
 }
 
-// Curves returns each quantity's profile, to a little past the ends of the
-// interval at c, or as far as it can be followed.
-func (t *Top) Curves(ctx context.Context, qs []Quantity, c Confidence) ([]inference.Curve, error) {
-	far := max(c.z(), 2) + 0.6
-	steps := 12.0 // on each side
-	if t.problem.Data.Rows >= manyRows {
-		steps = 4 // each is costly, and the curve is near a parabola
+// A confidenceSet is what is known of the regular points whose log-likelihood is within
+// z²/2 of the top.
+type confidenceSet struct {
+	z float64
+	// members are points that are that high. Each quantity's interval must hold them all,
+	// unless they turn out not to be regular.
+	members [][]float64
+	// For each quantity, wald says that Wald's ends stand. Otherwise reaches has the
+	// lower and the upper end, or nil for one that is not wanted.
+	wald    []bool
+	reaches [][2]*reach
+}
+
+// mostRounds limits how often the points that one end has met may move another.
+const mostRounds = 4
+
+// explore finds how far each quantity reaches over the confidence set. It works in
+// rounds, between which the ends share their points, so that threads change nothing.
+func (t *Top) explore(ctx context.Context, qs []Quantity, c Confidence, method inference.Method, progress func(done, total int)) (_ *confidenceSet, err error) {
+	set := &confidenceSet{z: c.z(), wald: make([]bool, len(qs)), reaches: make([][2]*reach, len(qs))}
+	for _, near := range t.found.Near {
+		if near.F <= t.found.F+set.z*set.z/2 {
+			set.members = append(set.members, near.X)
+		}
 	}
-	return alongPaths(ctx, t, len(qs), nil, func(p *search.Profile, i int) (curve inference.Curve, _ error) {
-		for _, upward := range []bool{false, true} {
-			path := p.Path(qs[i].Quantity, upward)
-			for step := 1.0; step <= steps; step++ {
-				end, err := path.End(far * step / steps)
-				if err != nil {
-					return curve, err
+	quadratic := make([]bool, len(qs))
+	if len(set.members) == 0 && (method == inference.Auto || t.found.Rugged) {
+		if quadratic, err = t.waldAdequate(qs, c); err != nil {
+			return nil, err
+		}
+	}
+	for i := range qs {
+		set.wald[i] = quadratic[i] && method == inference.Auto
+	}
+	for range mostRounds {
+		var open []*reach
+		for i, q := range qs {
+			set.wald[i] = set.wald[i] && t.waldHolds(q, c, set.members)
+			for side := 0; side < 2 && !set.wald[i]; side++ {
+				if set.reaches[i][side] == nil && c.wants(side == 1) {
+					set.reaches[i][side] = &reach{q: q, upward: side == 1, z: set.z, doubtful: t.found.Rugged && !quadratic[i]}
 				}
-				if end.Kind != search.Reached {
-					break
+				if r := set.reaches[i][side]; r != nil && r.isOpen(t, set.members) {
+					open = append(open, r)
 				}
-			}
-			values, roots := path.Trail()
-			for j, v := range values {
-				if (j > 0 || !upward) && qs[i].Domain.Contains(v) {
-					curve.Values, curve.Drops = append(curve.Values, v), append(curve.Drops, roots[j]*roots[j]/2)
-				}
-			}
-			if !upward {
-				slices.Reverse(curve.Values)
-				slices.Reverse(curve.Drops)
 			}
 		}
-		return curve, nil
+		met, err := trace(ctx, t, len(open), progress, func(tr *tracer, n int) ([][]float64, error) { return open[n].extend(tr, set.members) })
+		if err != nil || len(open) == 0 {
+			return set, err
+		}
+		set.members, progress = append(set.members, slices.Concat(met...)...), nil
+	}
+	return set, nil
+}
+
+// waldHolds reports whether q's Wald interval holds its value at each point, as nearly as is promised.
+func (t *Top) waldHolds(q Quantity, c Confidence, points [][]float64) bool {
+	if len(points) == 0 {
+		return true
+	}
+	ends, slack := t.Wald(q, c).Ends, 2*waldSlack*2*c.z()*t.StdErr(q)
+	return !slices.ContainsFunc(points, func(x []float64) bool {
+		value := q.At(x)
+		return value < ends[0].Value-slack || value > ends[1].Value+slack
 	})
 }
 
-// alongPaths returns the results of n jobs, each given a profile that no other is using.
-func alongPaths[T any](ctx context.Context, t *Top, n int, progress func(done, total int), job func(*search.Profile, int) (T, error)) ([]T, error) {
+// trace returns the results of n jobs, each given a tracer that no other is using.
+func trace[T any](ctx context.Context, t *Top, n int, progress func(done, total int), job func(*tracer, int) (T, error)) ([]T, error) {
 	workers := cmp.Or(t.threads, runtime.GOMAXPROCS(0))
 	if t.problem.Data.Rows >= manyRows || t.problem.Serial {
 		workers = 1
 	}
-	idle, tick := make(chan *search.Profile, n), Ticker(progress, n)
+	idle, tick := make(chan *tracer, n), Ticker(progress, n)
 	defer func() {
 		for len(idle) > 0 {
-			(<-idle).Close()
+			(<-idle).profile.Close()
 		}
 	}()
 	return parallel.Map(ctx, n, workers, func(i int) (result T, err error) {
 		defer panics.Catch[*model.PanicError](&err)
-		var p *search.Profile
+		var p *tracer
 		select {
 		case p = <-idle:
 		default:
-			if p, err = t.profile(ctx, workers > 1); err != nil {
+			if p, err = t.newTracer(ctx, workers > 1); err != nil {
 				return result, err
 			}
 		}

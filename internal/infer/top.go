@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
@@ -64,6 +63,21 @@ func (t *Top) Climb(ctx context.Context, starts ...[]float64) (_ *Top, err error
 	return NewTop(t.problem, &t.plan, found, t.nll, t.threads), nil
 }
 
+// Survey returns the same top, with what a new search finds near it.
+func (t *Top) Survey(ctx context.Context) (*Top, error) {
+	starts := [][]float64{t.found.X}
+	for _, other := range t.found.Others {
+		starts = append(starts, other.X)
+	}
+	again, err := t.Climb(ctx, append(starts, t.problem.Hints.Starts...)...)
+	if err != nil {
+		return nil, err
+	}
+	found := *t.found
+	found.Rugged, found.Near = again.found.Rugged, again.found.Near
+	return NewTop(t.problem, &t.plan, &found, t.nll, t.threads), nil
+}
+
 // Evaluations completes the search's counts with the passes that were really made.
 func (t *Top) Evaluations() search.Evaluations {
 	counts, calls := t.found.Evaluations, t.nll.(objective.Counted).Calls()
@@ -73,22 +87,11 @@ func (t *Top) Evaluations() search.Evaluations {
 }
 
 // A Quantity is a parameter, or a function of them all, with its range.
-type Quantity struct {
-	search.Quantity
-	Domain constraint.Domain
-}
-
-// scale returns the range without its ends, whose free coordinate is a log or a
-// logit if it has any.
-func (q Quantity) scale() constraint.Domain {
-	lo, _ := q.Domain.Lower()
-	hi, _ := q.Domain.Upper()
-	return constraint.Open(lo, hi)
-}
+type Quantity = search.Quantity
 
 // Parameter returns the parameter with the given index as a quantity.
 func (t *Top) Parameter(i int) Quantity {
-	return Quantity{search.Quantity{Param: i}, t.problem.Space.Domains[i]}
+	return Quantity{Param: i, Domain: t.problem.Space.Domains[i]}
 }
 
 // deltaStep, in standard errors, differences a function to about 8 digits.

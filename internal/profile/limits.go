@@ -44,6 +44,10 @@ const (
 	slopeStep = 1e-3
 	// finestStep, as a share of the way so far, locates an edge.
 	finestStep = 1e-6
+	// A profile jumps if it passes an end within jumpWidth of the way so far.
+	jumpWidth = endError / 10
+	// leastRestart, as a share of the way from the top, is the shortest first step of a branch.
+	leastRestart = 0.05
 	// mostRefusals shrink a first step until it is nothing beside an error.
 	mostRefusals = 14
 	mostStations = 120

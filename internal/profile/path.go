@@ -10,39 +10,25 @@ import (
 	"github.com/mle/mle/internal/local"
 )
 
-// An End is where a profile has dropped by a given amount, or why it does not.
-type End struct {
-	Value float64
-	Kind  EndKind
-}
-
-// EndKind says what ended a profile.
-type EndKind int
-
-// The kinds of end, which package search describes.
-const (
-	Reached EndKind = iota
-	OnBound
-	Unreached
-	Lost
-)
-
-// String returns the kind as it is written in reports, such as on_bound.
-func (k EndKind) String() string { return [...]string{"reached", "on_bound", "unreached", "lost"}[k] }
-
 // A Path is one side of one quantity's profile. It remembers where it has been,
 // so that each further end costs less.
 type Path struct {
 	*Top
-	q       Quantity
-	scale   constraint.Domain // whose free coordinate measures distance
-	side    float64
-	origin  float64
-	stdErr  float64 // as a distance
+	q      Quantity
+	scale  constraint.Domain // whose free coordinate measures distance
+	side   float64
+	origin float64
+	stdErr float64 // as a distance
+	// unit has, for each parameter, the move that counts as an ordinary one at the top.
+	unit    []float64
 	held    float64 // the value of a Func that is being held
 	stepper Stepper
 
-	// The stations are in order of distance, the first being the estimate.
+	// Search, if set, returns the best point that has the quantity at a value, or nil.
+	// It is asked where a step from the given point has failed.
+	Search func(value float64, from []float64) []float64
+
+	// The stations are in order of distance, the first being the start.
 	stations []Station
 	values   []float64
 }
@@ -62,17 +48,21 @@ func (h *Path) valueAt(distance float64) float64 {
 // Higher returns a point on the path so far that is above the maximum, or nil.
 func (h *Path) Higher() []float64 {
 	best := slices.MinFunc(h.stations, func(a, b Station) int { return cmp.Compare(a.F, b.F) })
-	if best.F < h.top.F-max(SameHeight, NoiseFactor*h.top.Noise()) {
+	if h.above(best) {
 		return best.X
 	}
 	return nil
 }
+
+func (h *Path) above(s Station) bool { return s.F < h.top.F-max(SameHeight, NoiseFactor*h.top.Noise()) }
 
 // End returns the nearest place at which the log-likelihood has dropped by z²/2.
 // The error is the objective's or the context's.
 func (h *Path) End(z float64) (End, error) {
 	end := End{h.origin, OnBound}
 	switch level := !(h.stdErr > 0); {
+	case h.root(h.stations[0]) >= z && z > 0:
+		end.Kind = Reached
 	case level && h.q.Func != nil:
 		end = End{math.NaN(), Lost}
 	case !level && z > 0:
@@ -86,32 +76,55 @@ func (h *Path) End(z float64) (End, error) {
 func (h *Path) follow(z float64) End {
 	stride, blocked := math.Inf(1), false // the longest step allowed, and why
 	for try := 0; try < mostStations && h.top.Ctx.Err() == nil; try++ {
-		n := slices.IndexFunc(h.stations, func(s Station) bool { return h.root(s) > z })
-		var distance float64
-		if n > 0 {
-			var done bool
-			if distance, done = h.within(z, n, try); done {
-				return End{h.valueAt(distance), Reached}
-			}
-		} else if end, done := h.runsOut(z); done {
+		n, distance, end, done := h.aim(z, try)
+		if done {
 			return end
-		} else {
-			n, distance = len(h.stations), h.beyond(z)
 		}
 		from := h.stations[n-1].T
 		step := min(distance-from, stride)
-		if !(step > finestStep*from) || h.valueAt(from+step) == h.values[n-1] || try > mostRefusals && n == 1 {
+		if !(step > finestStep*from) || h.valueAt(from+step) == h.values[n-1] || try > mostRefusals && n == 1 && stride < math.Inf(1) {
 			return h.stuck(n-1, z, blocked)
 		}
-		next, value := h.visit(n, from+step)
+		// If the secants are slow, the stations past z may be on a worse branch.
+		known, suspect := h.stations, try > mostSecants && n < len(h.stations)
+		if suspect {
+			known = known[:n]
+		}
+		next, value := h.station(known, h.attainable(n, from+step))
 		if next.Failed {
-			stride, blocked = step/Shrinkage, !next.Possible()
+			stride, blocked = step/Shrinkage, !next.Possible() || next.State == local.Unresolved
 			continue
 		}
-		h.stations, h.values = slices.Insert(h.stations, n, next), slices.Insert(h.values, n, value)
+		h.insert(next, value)
+		if suspect && h.root(next) <= z {
+			h.redo(n + 1)
+		}
 		stride *= Growth
 	}
 	return End{math.NaN(), Lost}
+}
+
+// aim returns the distance of the next station, which would become station n, or else the end.
+func (h *Path) aim(z float64, try int) (n int, distance float64, end End, done bool) {
+	n = slices.IndexFunc(h.stations, func(s Station) bool { return h.root(s) > z })
+	if n < 0 {
+		end, done = h.runsOut(z)
+		return len(h.stations), h.beyond(z), end, done
+	}
+	if distance, done = h.within(z, n, try); done {
+		return n, distance, End{h.valueAt(distance), Reached}, true
+	}
+	if in, out := h.stations[n-1].T, h.stations[n].T; out-in < jumpWidth*max(out, h.stdErr*jumpWidth) {
+		return n, distance, End{h.jump(n-1, z), Reached}, true
+	}
+	return n, distance, End{}, false
+}
+
+// redo comes to station n again from those before it, and keeps the better point.
+func (h *Path) redo(n int) {
+	if s, _ := h.station(h.stations[:n], h.stations[n].T); !s.Failed && s.F < h.stations[n].F {
+		h.stations[n].Point = s.Point
+	}
 }
 
 // within returns the secant's estimate of where the root is z, given that
@@ -126,9 +139,7 @@ func (h *Path) within(z float64, n, try int) (distance float64, done bool) {
 	switch inside := distance >= in && distance <= out; {
 	case inside && math.Abs(miss(a)*miss(b)) < endError && math.Abs(distance-a.T) < lastError*distance:
 		return distance, true
-	case out-in < endError*out/10: // the profile jumps
-		return (in + out) / 2, true
-	case !inside || try > mostSecants && try%2 == 0:
+	case !inside || distance <= in*(1+finestStep) || distance == out || try > mostSecants && try%2 == 0:
 		return (in + out) / 2, false
 	}
 	return distance, false
@@ -151,80 +162,58 @@ func (h *Path) beyond(z float64) float64 {
 	return distance
 }
 
-// runsOut reports whether the path ends without passing z: on the parameter's
-// own bound, or level and far away.
-func (h *Path) runsOut(z float64) (End, bool) {
-	n := len(h.stations)
-	last, value := h.stations[n-1], h.values[n-1]
-	if h.scale.OnBound(value) && value == h.farEnd() {
-		return End{value, OnBound}, true
-	}
-	if n <= 3 || h.travel(last) < farTravel {
-		return End{}, false
-	}
-	rise := h.root(last) - h.root(h.stations[n-3])
-	return h.limit(), rise < levelShare*(z-h.root(last)) || h.travel(last) > LogTravel
-}
-
-func (h *Path) farEnd() float64 {
-	end, _ := h.scale.Lower()
-	if h.side > 0 {
-		end, _ = h.scale.Upper()
-	}
-	return end
-}
-
-// travel returns the log of the largest factor by which a parameter has moved,
-// relative to its size or its standard error.
-func (h *Path) travel(s Station) (most float64) {
-	for j, du := range Displacement(h.top.Problem, h.top.X, s.X) {
-		du = math.Abs(du)
-		if du > 0 && !h.top.Space.Domains[j].Transformed() {
-			du = math.Log1p(du / (math.Abs(h.top.X[j]) + math.Abs(h.stdErr*h.stepper.Tangent[j]) + 1/h.top.Sharpness(j)))
-		}
-		most = max(most, du)
-	}
-	return most
-}
-
-// limit returns the end of a path that never drops: a function that has
-// stopped changing tends to its last value.
-func (h *Path) limit() End {
-	n := len(h.stations)
-	if last := h.stations[n-1].T; h.q.Func != nil && last-h.stations[n-2].T < levelShare*last {
-		return End{h.values[n-1], Unreached}
-	}
-	return End{h.farEnd(), Unreached}
-}
-
-// stuck returns the end of a path on which no step from station n succeeds.
-// Blocked says that the points beyond are impossible or infeasible.
-func (h *Path) stuck(n int, z float64, blocked bool) End {
-	in := h.stations[n]
-	switch last := n == len(h.stations)-1; {
-	case math.Abs(h.root(in)-z) < lastError:
-		return End{h.values[n], Reached}
-	case last && h.travel(in) > farTravel:
-		return h.limit()
-	case blocked || last && h.root(in) == 0 && n > 0: // it has climbed to a degenerate edge
-		return End{h.values[n], OnBound}
-	}
-	return End{math.NaN(), Lost}
-}
-
-// visit returns the station at about the given distance, which would become
-// station n, and the quantity's value there.
-func (h *Path) visit(n int, distance float64) (s Station, value float64) {
-	if h.q.Func != nil {
-		distance = h.attainable(n, distance)
-	}
+// station steps from the known stations to the one at a distance, and returns the
+// quantity's value there.
+func (h *Path) station(known []Station, distance float64) (s Station, value float64) {
 	h.held = h.valueAt(distance)
-	s = h.stepper.At(h.stations, distance)
-	s.T = h.distance(h.held)
-	if !s.Failed && (h.rough || s.State != local.Stationary && s.Distance() >= nearMinimum) {
+	s = h.stepper.At(known, distance)
+	if !s.Failed && (h.stepper.Rough || s.State != local.Stationary && s.Distance() >= nearMinimum) {
 		s.Failed = !local.Direct(s.Point, stationGoal) || !s.Possible()
 	}
+	if !s.Failed && atSingularity(s.Point) {
+		s.Failed, s.State = true, local.Unresolved
+	}
+	if s.Failed && h.Search != nil {
+		if x := h.Search(h.held, nearest(known, distance)[0].X); x != nil {
+			s.MoveTo(x)
+			s.Rescale()
+			s.Failed = !s.Possible()
+		}
+	}
+	s.T = h.distance(h.held)
 	return s, h.held
+}
+
+// atSingularity reports whether a minimisation has stopped against an edge toward which
+// the likelihood grows without limit, as where a threshold meets the least value.
+func atSingularity(p *local.Point) bool {
+	// A retreat that is wider times as long costs wider times as much from an ordinary edge,
+	// and only a few times as much from a logarithm's.
+	const retreat, wider, fewTimes, coarse = 1e-12, 1000, 30, 1e-6
+	if grain, _ := p.UlpStep(); p.State == local.Stationary && grain < coarse {
+		return false
+	}
+	for _, j := range p.Free() {
+		rise := func(by float64) float64 {
+			x := slices.Clone(p.X)
+			x[j] += by * retreat * x[j]
+			return p.Value(x) - p.F
+		}
+		for _, side := range []float64{1, -1} {
+			if math.IsInf(rise(-side*wider), 1) && rise(side) > max(SameHeight, NoiseFactor*p.Noise()) && rise(side*wider) < fewTimes*rise(side) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (h *Path) insert(s Station, value float64) {
+	n := len(h.stations)
+	for n > 1 && h.stations[n-1].T > s.T {
+		n--
+	}
+	h.stations, h.values = slices.Insert(h.stations, n, s), slices.Insert(h.values, n, value)
 }
 
 // attainable returns, in place of a distance, that of the predicted point if it
@@ -232,6 +221,9 @@ func (h *Path) visit(n int, distance float64) (s Station, value float64) {
 func (h *Path) attainable(n int, distance float64) float64 {
 	// It must make a fair share of the step, and stay near its aim in a bracket.
 	const leastShare, mostShift = 0.05, 0.1
+	if h.q.Func == nil {
+		return distance
+	}
 	guess := h.stepper.predictions(nearest(h.stations, distance), distance)[0]
 	if !h.top.Space.Contains(guess) {
 		return distance

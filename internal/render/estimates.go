@@ -160,6 +160,9 @@ func (e estimate) remarks(sides inference.Sides, withMethod bool) (remarks []str
 	if kind, ok := kinds[e.Kinds[1]]; ok && sides != inference.Lower {
 		remarks = append(remarks, "upper end "+kind)
 	}
+	if e.Gap {
+		remarks = append(remarks, "with a gap")
+	}
 	return remarks
 }
 

@@ -93,6 +93,7 @@ type Quantity struct {
 	// These name the Kinds, and are empty for an end that was not asked for.
 	LowerKind string `json:"lower_kind,omitempty"`
 	UpperKind string `json:"upper_kind,omitempty"`
+	Gap       bool   `json:"gap,omitempty"` // some values between the ends are ruled out
 
 	// These are not in a file: [Fit.Restore] works them out.
 	Kinds  [2]search.EndKind `json:"-"`

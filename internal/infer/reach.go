@@ -1,0 +1,204 @@
+package infer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/search"
+)
+
+const (
+	// clearOfEnd, as a share of the way from the estimate, is more than an end's error.
+	clearOfEnd = 5e-3
+	// mostBranches limits the branches of a profile that are followed to one end.
+	mostBranches = 30
+)
+
+// A reach is how far a quantity goes, upward or downward, over the confidence set.
+type reach struct {
+	q      Quantity
+	upward bool
+	z      float64
+	// doubtful says that the profile may have branches, so that a search must confirm the end.
+	doubtful bool
+
+	end search.End
+	// known is the furthest value that is known to be in the set, or its limit.
+	known float64
+	// gap says that some value short of the end is not in the set.
+	gap bool
+	// starts has the point from which each branch was followed, the top first.
+	starts [][]float64
+	higher [][]float64
+	// seen counts the set's members that have been allowed for.
+	seen int
+}
+
+// exceeds reports whether a is further out than b.
+func (r *reach) exceeds(a, b float64) bool { return r.upward && a > b || !r.upward && a < b }
+
+// past returns a value a little beyond what is known, or NaN if there is none.
+func (r *reach) past(t *Top) float64 {
+	scale, estimate := r.q.Scale(), r.q.At(t.found.X)
+	value := r.known + clearOfEnd*(r.known-estimate)
+	if scale.Contains(estimate) {
+		value = scale.Step(r.known, clearOfEnd*(scale.ToFree(r.known)-scale.ToFree(estimate)))
+	}
+	if value = r.q.Domain.Clamp(value); !r.q.Domain.Contains(value) || r.q.Domain.OnBound(r.known) && r.known != estimate {
+		return math.NaN()
+	}
+	return value
+}
+
+// beyond returns the points that lie past the end, the furthest first.
+func (r *reach) beyond(t *Top, points [][]float64) [][]float64 {
+	past := r.past(t)
+	points = slices.DeleteFunc(slices.Clone(points), func(x []float64) bool { return !r.exceeds(r.q.At(x), past) })
+	slices.SortStableFunc(points, func(a, b []float64) int { return cmp.Compare(r.q.At(a), r.q.At(b)) })
+	if r.upward {
+		slices.Reverse(points)
+	}
+	return points
+}
+
+// isOpen reports whether the end has yet to be found, or leaves out a member that is new to it.
+func (r *reach) isOpen(t *Top, members [][]float64) bool {
+	return r.starts == nil || len(r.beyond(t, members[r.seen:])) > 0
+}
+
+// extend moves the end outward until it holds all the regular members, and a search
+// finds nothing just past it. It returns the further members that it has met.
+func (r *reach) extend(t *tracer, members [][]float64) (met [][]float64, err error) {
+	waiting := slices.Clone(members[r.seen:])
+	r.seen = len(members)
+	var next []float64
+	if r.starts == nil {
+		next, r.known = t.found.X, r.q.At(t.found.X)
+	}
+	for len(r.starts) < mostBranches {
+		if next != nil {
+			inside, err := r.follow(t, next)
+			if err != nil {
+				return nil, err
+			}
+			met, waiting = append(met, inside...), append(waiting, inside...)
+		}
+		if next, waiting, err = r.nextBranch(t, waiting); next == nil {
+			return met, err
+		}
+	}
+	r.end = search.End{Value: math.NaN(), Kind: search.Lost}
+	return met, nil
+}
+
+// nextBranch returns a regular point of the set that is past the end, or nil, and
+// those of the waiting points that have yet to be looked at.
+func (r *reach) nextBranch(t *tracer, waiting [][]float64) (next []float64, rest [][]float64, err error) {
+	for rest = r.beyond(t.Top, waiting); len(rest) > 0 && next == nil; rest = rest[1:] {
+		if next, err = r.admit(t, rest[0]); err != nil {
+			return nil, nil, err
+		}
+	}
+	// With a point in hand, the search serves only to tell whether a gap lies before it.
+	past := r.past(t.Top)
+	if math.IsNaN(past) || next == nil && !r.doubtful || next != nil && r.gap {
+		return next, rest, nil
+	}
+	starts := [][]float64{t.found.X, r.starts[len(r.starts)-1]}
+	if next != nil {
+		starts = append(starts, next)
+	}
+	maxima, err := t.held(r.q, past, starts...)
+	for _, m := range maxima {
+		if m.F > t.found.F+r.z*r.z/2 {
+			continue
+		}
+		adjoining, err := r.admit(t, m.X)
+		if next != nil && adjoining != nil {
+			rest = append(rest, next)
+		}
+		if adjoining != nil || err != nil {
+			return adjoining, rest, err
+		}
+	}
+	r.gap = r.gap || next != nil && r.end.Kind != search.Lost
+	return next, rest, err
+}
+
+// admit returns x if it is a regular point, and otherwise nil.
+func (r *reach) admit(t *tracer, x []float64) ([]float64, error) {
+	regular, higher, err := t.classify(x)
+	if higher != nil {
+		r.higher = append(r.higher, higher)
+	}
+	if !regular {
+		return nil, err
+	}
+	return x, err
+}
+
+// follow moves the end to that of the branch through x, and returns the members on the way.
+func (r *reach) follow(t *tracer, x []float64) (inside [][]float64, err error) {
+	path := t.path(x, r.q, r.upward)
+	r.starts = append(r.starts, x)
+	if r.end, err = path.End(r.z); r.end.Kind == search.Lost && err == nil {
+		r.end, err = t.searchAlong(path, r.q, r.z)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case r.end.Kind == search.Reached && r.doubtful:
+		path.LookBeyond(r.z)
+	case math.IsInf(r.end.Value, 0):
+		if x := path.PastPole(r.z); x != nil {
+			inside = append(inside, x)
+		}
+	}
+	if higher := path.Higher(); higher != nil {
+		r.higher = append(r.higher, higher)
+	}
+	inside, r.known = append(inside, path.Inside(r.z)...), r.end.Value
+	if r.end.Kind == search.Lost {
+		r.known = r.q.At(x)
+		for _, y := range inside {
+			if value := r.q.At(y); r.exceeds(value, r.known) {
+				r.known = value
+			}
+		}
+	}
+	return inside, nil
+}
+
+// path returns the branch of q's profile that passes by x.
+func (t *tracer) path(x []float64, q Quantity, upward bool) *search.Path {
+	if slices.Equal(x, t.found.X) {
+		return t.profile.Path(q, upward)
+	}
+	return t.profile.PathFrom(x, q, upward)
+}
+
+// searchAlong follows a path that has been lost once more, with a search for each
+// of its first few steps that fail.
+func (t *tracer) searchAlong(path *search.Path, q Quantity, z float64) (search.End, error) {
+	searches := 12
+	var failure error
+	path.Search = func(value float64, from []float64) []float64 {
+		if searches--; searches < 0 || failure != nil {
+			return nil
+		}
+		var maxima []search.Maximum
+		if maxima, failure = t.held(q, value, from); len(maxima) == 0 {
+			return nil
+		}
+		var regular bool
+		if regular, _, failure = t.classify(maxima[0].X); !regular {
+			return nil
+		}
+		return maxima[0].X
+	}
+	end, err := path.End(z)
+	path.Search = nil
+	return end, cmp.Or(failure, err)
+}
