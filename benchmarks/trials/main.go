@@ -2,15 +2,16 @@
 // fit is wrong or unsure.
 //
 //	go run ./benchmarks/trials -draws 10000
+//	go run ./benchmarks/trials -rugged -properties -kind period -draws 20 -save failed
 package main
 
 import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"runtime"
-	"strings"
 	"sync"
 	"text/tabwriter"
 
@@ -18,52 +19,84 @@ import (
 )
 
 func main() {
-	draws := flag.Uint64("draws", 1000, "number of seeds")
+	draws := flag.Int("draws", 1000, "number of draws")
 	first := flag.Uint64("seed", 0, "first seed")
 	opaque := flag.Bool("numeric", false, "fit each model as a plain Go function")
-	only := flag.String("kind", "", "run only the kinds whose name holds this")
+	only := flag.String("kind", "", "draw only the kind of this name, or else those whose names hold it")
+	rugged := flag.Bool("rugged", false, "draw the rugged kinds, which have exhaustive references")
+	properties := flag.Bool("properties", false, "also check fits with a parameter fixed, intervals and starts")
+	dir := flag.String("save", "", "write the model and rows of each draw that fails to this `directory`")
 	flag.Parse()
+	log.SetFlags(0)
+
+	set, options := trials.Regular, trials.Options{Opaque: *opaque, Properties: *properties}
+	if *rugged {
+		set = trials.Rugged
+	}
+	chosen := set.Seeds(*only, *first, *draws)
+	if chosen == nil {
+		log.Fatalf("nothing to draw with -kind %q, -rugged=%v and -draws %d", *only, *rugged, *draws)
+	}
 
 	seeds, results := make(chan uint64), make(chan trials.Trial)
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for seed := range seeds {
-				results <- trials.Run(context.Background(), seed, *opaque)
+				t := set.Run(context.Background(), seed, options)
+				if t.Failed() && *dir != "" {
+					if err := set.Save(*dir, seed); err != nil {
+						log.Fatal(err)
+					}
+				}
+				results <- t
 			}
 		})
 	}
 	go func() {
-		for seed := *first; seed < *first+*draws; seed++ {
-			if strings.Contains(trials.Kind(seed), *only) {
-				seeds <- seed
-			}
+		for _, seed := range chosen {
+			seeds <- seed
 		}
 		close(seeds)
 		workers.Wait()
 		close(results)
 	}()
-	report(results)
+	var checked []trials.Property
+	if *properties {
+		checked = trials.Properties
+	}
+	report(results, checked)
 }
 
 type tally struct {
 	draws, evaluations int
 	outcomes           map[trials.Outcome]int
+	breaches           map[trials.Property]int
 }
 
-func report(results <-chan trials.Trial) {
-	kinds, tallies := []string{"all"}, map[string]*tally{"all": {outcomes: map[trials.Outcome]int{}}}
+func newTally() *tally {
+	return &tally{outcomes: map[trials.Outcome]int{}, breaches: map[trials.Property]int{}}
+}
+
+func report(results <-chan trials.Trial, checked []trials.Property) {
+	kinds, tallies := []string{"all"}, map[string]*tally{"all": newTally()}
 	for t := range results {
 		if tallies[t.Kind] == nil {
-			kinds, tallies[t.Kind] = append(kinds, t.Kind), &tally{outcomes: map[trials.Outcome]int{}}
+			kinds, tallies[t.Kind] = append(kinds, t.Kind), newTally()
 		}
 		for _, sum := range []*tally{tallies[t.Kind], tallies["all"]} {
 			sum.draws++
 			sum.evaluations += t.Evaluations
 			sum.outcomes[t.Outcome]++
+			for _, b := range t.Breaches {
+				sum.breaches[b.Property]++
+			}
 		}
-		if t.Outcome == trials.Unsure || t.Outcome == trials.Lower || t.Outcome == trials.Wrong {
+		if t.Failed() || t.Outcome == trials.Higher {
 			fmt.Printf("%-13s seed %d %s: %s\n", t.Outcome, t.Seed, t.Kind, t.Detail)
+		}
+		for _, b := range t.Breaches {
+			fmt.Printf("  breaks %s: %s\n", b.Property, b.Detail)
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
@@ -71,11 +104,17 @@ func report(results <-chan trials.Trial) {
 	for _, o := range trials.Outcomes {
 		fmt.Fprintf(table, "%s\t", o)
 	}
+	for _, p := range checked {
+		fmt.Fprintf(table, "breaks %s\t", p)
+	}
 	for _, kind := range append(kinds[1:], "all") {
 		sum := tallies[kind]
 		fmt.Fprintf(table, "\n%s\t%d\t%d\t", kind, sum.draws, sum.evaluations/max(1, sum.draws))
 		for _, o := range trials.Outcomes {
 			fmt.Fprintf(table, "%d\t", sum.outcomes[o])
+		}
+		for _, p := range checked {
+			fmt.Fprintf(table, "%d\t", sum.breaches[p])
 		}
 	}
 	fmt.Fprintln(table)

@@ -22,6 +22,9 @@ type draw struct {
 	truth   map[string]float64
 	columns []model.Column
 	shares  []string // as in a sample
+
+	symmetric bool
+	reference *reference
 }
 
 func (d *draw) uniform(lo, hi float64) float64 { return lo + (hi-lo)*d.rng.Float64() }

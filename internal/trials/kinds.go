@@ -163,6 +163,7 @@ var writtenKinds = []kind{
 		low, w := d.logUniform(0.5, 30), d.uniform(0.15, 0.85)
 		high := low + d.uniform(2.5, 8)*math.Sqrt(low+1)
 		d.param("w in (0, 1)", w)
+		d.symmetric = true
 		d.param("m1 > 0", low)
 		d.param("m2 > 0", high)
 		d.column("x", func(int) float64 { return d.poisson(high + (low-high)*indicator(d.rng.Float64() < w)) })
@@ -226,7 +227,7 @@ var writtenKinds = []kind{
 // normalMixture draws k components, two to six standard deviations apart, with
 // weights by stick-breaking.
 func (d *draw) normalMixture(k int) {
-	d.n = max(d.n, 40*k)
+	d.n, d.symmetric = max(d.n, 40*k), true
 	origin, scale := d.frame()
 	shares, means, sds := make([]float64, k), make([]float64, k), make([]float64, k)
 	rest, terms := "1", []string(nil)

@@ -1,7 +1,8 @@
 // Package trials looks for wrong verdicts. A trial draws a model, true
 // parameters, units, origins and a sample size, simulates, and compares the
 // default fit with one started at the truth, and with the default fit of the
-// same data in other units and another order.
+// same data in other units and another order. A rugged kind is compared with a
+// reference of its own, which tries every split or a dense grid.
 package trials
 
 import (
@@ -24,6 +25,9 @@ type Outcome string
 const (
 	// Right: the fits agree, or the default found something higher.
 	Right Outcome = "right"
+	// Higher: a default fit converged above the reference's top, and the reference's
+	// own likelihood bears it out.
+	Higher Outcome = "higher maximum"
 	// Spike: the fits differ by a maximum whose narrowest component holds under
 	// five rows' worth of probability. Such a trial is set aside.
 	Spike Outcome = "spike"
@@ -39,7 +43,26 @@ const (
 )
 
 // Outcomes lists them all, best first.
-var Outcomes = []Outcome{Right, Spike, HigherLimit, Unsure, Lower, Wrong}
+var Outcomes = []Outcome{Right, Higher, Spike, HigherLimit, Unsure, Lower, Wrong}
+
+func worse(a, b Outcome) Outcome {
+	return Outcomes[max(slices.Index(Outcomes, a), slices.Index(Outcomes, b))]
+}
+
+const (
+	// tolerance is how far two log-likelihoods may differ and be the same.
+	tolerance = 1e-3
+	// spikeRows is the least probability, in rows, that a regular component holds.
+	spikeRows = 5
+)
+
+// Options say how to make a trial.
+type Options struct {
+	// Opaque fits the model as a plain Go function.
+	Opaque bool
+	// Properties checks those too, at the cost of some six more fits a parameter.
+	Properties bool
+}
 
 // A Trial is the result for one seed.
 type Trial struct {
@@ -49,7 +72,12 @@ type Trial struct {
 	Detail  string
 	// Evaluations is the cost of the first default fit.
 	Evaluations int
+	// Breaches has at most one for each property.
+	Breaches []Breach
 }
+
+// Failed reports whether a fit was unsure or false, or broke a property.
+func (t Trial) Failed() bool { return worse(t.Outcome, Unsure) == t.Outcome || len(t.Breaches) > 0 }
 
 // A fit is a result with its height above the truth, which no change of units
 // alters.
@@ -66,10 +94,34 @@ func (f fit) unbounded() bool {
 	return f.Status == mle.NoMaximum && strings.Contains(f.Message, "without limit")
 }
 
-// Kind returns the name of the kind of model that a seed draws.
-func Kind(seed uint64) string { return kindOf(seed).name }
+// A Set is kinds of model, which seeds take in turn.
+type Set struct{ kinds []kind }
 
-func kindOf(seed uint64) kind { return kinds[seed%uint64(len(kinds))] }
+// The sets.
+var (
+	Regular = Set{kinds}
+	Rugged  = Set{ruggedRounds}
+)
+
+func (set Set) kindOf(seed uint64) kind { return set.kinds[seed%uint64(len(set.kinds))] }
+
+// Seeds returns n seeds, from first on, that draw the kind of that name, or else the kinds
+// whose names hold it. It returns nil if there is no such kind.
+func (set Set) Seeds(name string, first uint64, n int) (seeds []uint64) {
+	wanted := func(k kind) bool { return k.name == name }
+	if !slices.ContainsFunc(set.kinds, wanted) {
+		wanted = func(k kind) bool { return strings.Contains(k.name, name) }
+	}
+	if !slices.ContainsFunc(set.kinds, wanted) {
+		return nil
+	}
+	for seed := first; len(seeds) < n; seed++ {
+		if wanted(set.kindOf(seed)) {
+			seeds = append(seeds, seed)
+		}
+	}
+	return seeds
+}
 
 // A sample is a model with its true parameters and its rows.
 type sample struct {
@@ -79,7 +131,14 @@ type sample struct {
 	// Shares names a mixture's parameters that each give one component its share of
 	// the weight that is left. The last component has the rest.
 	Shares []string
+
+	// symmetric says that each maximum has equals, as with a mixture's labels swapped.
+	symmetric bool
+	// reference is nil unless the kind is rugged.
+	reference *reference
 }
+
+func (s sample) data() *model.Data { return &model.Data{Columns: s.Columns} }
 
 func (s sample) rows() int { return s.Columns[0].Len() }
 
@@ -104,46 +163,58 @@ func (k kind) draw(seed uint64, variant int) sample {
 	if variant > 0 {
 		d.shuffle()
 	}
-	return sample{strings.Join(d.params, "\n") + "\n" + d.body + "\n", d.truth, d.columns, d.shares}
+	return sample{strings.Join(d.params, "\n") + "\n" + d.body + "\n", d.truth, d.columns, d.shares, d.symmetric, d.reference}
 }
 
-func (s sample) fit(ctx context.Context, opaque bool, settings *mle.Settings) (fit, error) {
+// maximise returns a fit without its height.
+func (s sample) maximise(ctx context.Context, opaque bool, settings *mle.Settings) (fit, error) {
 	formula, err := model.Parse(s.Source)
 	if err != nil {
 		return fit{}, err
 	}
-	m, data := model.Model(formula), &model.Data{Columns: s.Columns}
+	m := model.Model(formula)
 	if opaque {
 		m = formula.Opaque()
 	}
-	truth, err := mle.Fit(ctx, m, data, &mle.Settings{Fixed: s.Truth})
-	if truth == nil {
-		return fit{}, fmt.Errorf("at the truth: %w", err)
-	}
-	result, err := mle.Fit(ctx, m, data, settings)
+	result, err := mle.Fit(ctx, m, s.data(), settings)
 	if result == nil {
 		return fit{}, err
 	}
-	f := fit{Result: result, height: result.LogLik - truth.LogLik}
-	f.spike = s.Shares != nil && result.Status == mle.Converged && s.leastWeight(result)*float64(s.rows()) < 5
+	f := fit{Result: result}
+	f.spike = s.Shares != nil && result.Status == mle.Converged && s.leastWeight(result)*float64(s.rows()) < spikeRows
+	if s.reference != nil {
+		f.spike = s.reference.isSpike(s.reference.standard(result))
+	}
 	return f, nil
 }
 
-// Run makes the trial of one seed. If opaque, the model is fitted as a plain Go
-// function.
-func Run(ctx context.Context, seed uint64, opaque bool) Trial {
-	return kindOf(seed).run(ctx, seed, opaque)
+func (s sample) fit(ctx context.Context, opaque bool, settings *mle.Settings) (fit, error) {
+	truth, err := s.maximise(ctx, opaque, &mle.Settings{Fixed: s.Truth})
+	if err != nil {
+		return fit{}, fmt.Errorf("at the truth: %w", err)
+	}
+	f, err := s.maximise(ctx, opaque, settings)
+	if err != nil {
+		return fit{}, err
+	}
+	f.height = f.LogLik - truth.LogLik
+	return f, nil
 }
 
-func (k kind) run(ctx context.Context, seed uint64, opaque bool) Trial {
-	t := try(ctx, k.draw(seed, 0), k.draw(seed, 1), opaque)
+// Run makes the trial of one seed.
+func (set Set) Run(ctx context.Context, seed uint64, options Options) Trial {
+	k := set.kindOf(seed)
+	t := try(ctx, k.draw(seed, 0), k.draw(seed, 1), options)
 	t.Seed, t.Kind = seed, k.name
 	return t
 }
 
 // try makes the trial of a sample, and of the same in other units and another order.
-func try(ctx context.Context, s, restated sample, opaque bool) Trial {
-	t := Trial{Outcome: Wrong}
+func try(ctx context.Context, s, restated sample, options Options) Trial {
+	if s.reference != nil {
+		return tryRugged(ctx, s, restated, options)
+	}
+	t, opaque := Trial{Outcome: Wrong}, options.Opaque
 	var fits [3]fit
 	var err error
 	for i, run := range []func() (fit, error){
@@ -164,16 +235,16 @@ func try(ctx context.Context, s, restated sample, opaque bool) Trial {
 		if o == HigherLimit && pair[1] != 2 {
 			o = Lower // the other default fit missed that limit
 		}
-		if slices.Index(Outcomes, o) > slices.Index(Outcomes, t.Outcome) {
-			t.Outcome = o
-		}
+		t.Outcome = worse(t.Outcome, o)
+	}
+	if options.Properties {
+		t.Breaches = audit{sample: s, opaque: opaque, free: fits[0]}.breaches(ctx)
 	}
 	return t
 }
 
 // judge classes a default fit by what another fit showed.
 func judge(f, other fit) Outcome {
-	const tolerance = 1e-3
 	lower := f.height < other.height-tolerance
 	switch {
 	case f.Status == mle.NotConverged:

@@ -23,8 +23,8 @@ func check(t *testing.T, name string, opaque bool, samples func(*testing.T) [2]s
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		s := samples(t)
-		trial := try(t.Context(), s[0], s[1], opaque)
-		if slices.Index(Outcomes, trial.Outcome) >= slices.Index(Outcomes, Unsure) {
+		trial := try(t.Context(), s[0], s[1], Options{Opaque: opaque})
+		if trial.Failed() {
 			t.Errorf("%s: %s", trial.Outcome, trial.Detail)
 		}
 	})
@@ -49,7 +49,7 @@ func TestEveryKindIsRight(t *testing.T) {
 // change to the generators leaves the case as it is.
 func checkFrozen(t *testing.T, kindName string, seed uint64, opaque bool) {
 	check(t, fmt.Sprint(kindName, "/", seed), opaque, func(t *testing.T) (samples [2]sample) {
-		path := fmt.Sprintf("testdata/%s_%d.json.gz", strings.Replace(kindName, "~", "family-", 1), seed)
+		path := fmt.Sprintf("testdata/%s.json.gz", kind{name: kindName}.fileName(seed))
 		if _, err := os.Stat(path); err != nil && *freeze {
 			k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == kindName })]
 			if err := save(path, k.samples(seed)); err != nil {
