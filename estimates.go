@@ -140,7 +140,7 @@ func (r *Result) clone() *Result {
 	c.Names, c.Estimates, c.StdErrs = slices.Clone(r.Names), slices.Clone(r.Estimates), slices.Clone(r.StdErrs)
 	c.AtBound, c.Fixed, c.Active, c.Others = slices.Clone(r.AtBound), slices.Clone(r.Fixed), slices.Clone(r.Active), slices.Clone(r.Others)
 	for i, other := range c.Others {
-		c.Others[i].Estimates = slices.Clone(other.Estimates)
+		c.Others[i].Estimates, c.Others[i].Reports = slices.Clone(other.Estimates), slices.Clone(other.Reports)
 	}
 	return &c
 }

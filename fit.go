@@ -84,7 +84,7 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 		}
 	}
 	plan.Trace = nil // the result keeps the plan
-	p.Tidy(found.X)
+	infer.Tidy(p, found)
 	top := infer.NewTop(p, plan, found, nll, settings.Threads)
 	if result, err = newResult(ctx, top, plan, sandwich); err != nil {
 		return nil, err
@@ -188,9 +188,13 @@ func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
 		}
 		starts = slices.Insert(starts, 0, start)
 	}
+	var reports []func([]float64) float64
+	for _, report := range p.Fitted.Reports {
+		reports = append(reports, report.Func)
+	}
 	return &search.Settings{
 		Names: p.Names, Starts: starts, UserStart: declared || len(given) > 0, Fixed: fixed, Samples: p.Hints.Quantiles,
-		Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
+		Reports: reports, Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
 	}, nil
 }
 

@@ -19,7 +19,7 @@ var layers = [][]string{
 	{"internal/syntax"},
 	{"internal/expr", "internal/local", "internal/frame", "internal/family"},
 	{"internal/profile", "internal/bind"},
-	{"internal/verify", "internal/starts", "internal/scan"},
+	{"internal/verify", "internal/symmetry", "internal/starts", "internal/scan"},
 	{"solver", "model"},
 	{"objective"},
 	{"search", "internal/distance"},

@@ -105,7 +105,7 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 		r.Active = append(r.Active, ActiveConstraint{c.Name, c.Multiplier.Float()})
 	}
 	for _, other := range f.Others {
-		r.Others = append(r.Others, Maximum{other.LogLik.Float(), other.Estimates.Floats()})
+		r.Others = append(r.Others, Maximum{other.LogLik.Float(), other.Estimates.Floats(), other.Reports.Floats(), other.Twin})
 	}
 	return r, nil
 }

@@ -85,7 +85,9 @@ func (r *Result) summary() *saved.Fit {
 		}
 	}
 	for _, other := range r.Others {
-		f.Others = append(f.Others, saved.Maximum{LogLik: saved.Of(other.LogLik), Estimates: saved.VectorOf(other.Estimates)})
+		f.Others = append(f.Others, saved.Maximum{
+			LogLik: saved.Of(other.LogLik), Estimates: saved.VectorOf(other.Estimates), Reports: saved.VectorOf(other.Reports), Twin: other.Twin,
+		})
 	}
 	return f
 }

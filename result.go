@@ -115,7 +115,8 @@ type Result struct {
 	Distance float64
 	// Starts were tried, and Agreed of them ended at this maximum or its equal.
 	Starts, Agreed int
-	// Others are lower maxima that came close, best first.
+	// Others are verified maxima: a few that are as high as this one, unless they only
+	// relabel the model's parts, and then lower ones that came close, best first.
 	Others []Maximum
 	// Solver names the solver, and Iterations counts its steps to this point.
 	Solver     string
@@ -159,6 +160,11 @@ type ActiveConstraint struct {
 type Maximum struct {
 	LogLik    float64
 	Estimates []float64
+	// Reports has the values of the model's own reports, in the order stated.
+	Reports []float64
+	// Twin says that it gives every row the same likelihood as the result does, so that
+	// the data cannot choose between them.
+	Twin bool
 }
 
 func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandwich bool) (_ *Result, err error) {
@@ -204,7 +210,11 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 		}
 	}
 	for _, other := range found.Others {
-		r.Others = append(r.Others, Maximum{LogLik: -other.F, Estimates: other.X})
+		m := Maximum{LogLik: -other.F, Estimates: slices.Clone(other.X), Twin: other.Twin}
+		for _, report := range p.Fitted.Reports {
+			m.Reports = append(m.Reports, report.Func(other.X))
+		}
+		r.Others = append(r.Others, m)
 	}
 	r.setWald(&IntervalSettings{Method: inference.Wald, Level: defaultConfidence.Level, Sides: defaultConfidence.Sides})
 	return r, nil

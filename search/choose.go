@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/local"
@@ -19,6 +20,7 @@ type candidate struct {
 	*local.Point
 	start   []float64
 	hits    int
+	equals  [][]float64     // end points elsewhere that were as high
 	verdict *verify.Verdict // nil until it is settled
 }
 
@@ -142,16 +144,20 @@ func (s *stage) slopesTo(c, winner *candidate) bool {
 	return true
 }
 
-// others returns the lower maxima that came close to the winner.
-func (s *stage) others() (others []Maximum) {
-	// leastGap is more than a coarse run can stop short in a curved valley.
-	const leastGap, most = 0.01, 5
+// leastGap is more than a coarse run can stop short in a curved valley.
+const leastGap = 0.01
+
+// lower returns the end points that look like regular maxima, below the winner but close.
+func (s *stage) lower() (lower []*candidate) {
+	const most = 5
 	for _, c := range s.candidates {
 		gap := c.F - s.winner.F
 		// Where there are kinks, a run may come to rest on one that is no maximum.
-		if c.sound() && (c.verdict != nil || len(s.winner.verdict.Rough()) == 0) && gap > leastGap && gap < rivalMargin && len(others) < most {
-			others = append(others, Maximum{X: c.X, F: c.F})
+		regular := c.verdict == nil && len(s.winner.verdict.Rough()) == 0 || c.verdict != nil && !c.verdict.Degenerate()
+		again := slices.ContainsFunc(lower, func(d *candidate) bool { return math.Abs(d.F-c.F) < sameHeight })
+		if c.sound() && regular && !again && gap > leastGap && gap < rivalMargin && len(lower) < most {
+			lower = append(lower, c)
 		}
 	}
-	return others
+	return lower
 }

@@ -59,7 +59,7 @@ func (s *stage) result() *Result {
 	}
 	res := s.blank(c)
 	res.Status, res.Message = v.Status(), s.verifier.Message(v, s.Names, start)
-	res.Agreed, res.Others = c.hits, s.others()
+	res.Agreed, res.Others = min(c.hits, s.starts), s.others()
 	res.Rugged, res.Near = s.rugged, s.near()
 	if res.Status != Converged {
 		return res

@@ -23,6 +23,7 @@ package search
 //	misfits.go    what a subsample may have lost is tried on all rows
 //	choose.go     the best end points go to internal/verify, and one wins
 //	settle.go     a point is finished, and restarted from any that is higher
+//	twins.go      equally high maxima are found, and one is preferred
 //	result.go     the winner, as a Result
 
 import (
@@ -78,7 +79,10 @@ type Settings struct {
 	Starts [][]float64
 	// UserStart says that the first of them was chosen by a person. It is then judged on
 	// every unit, and not on a subsample alone.
+	// Of equally high maxima, the nearest to it wins.
 	UserStart bool
+	// Reports are functions of the parameters. A relabelling that changes one is a twin.
+	Reports []func(x []float64) float64
 	// Fixed holds parameters, by index, at the given values.
 	Fixed map[int]float64
 	// Samples has, for each column of the data, a few dozen of its quantiles
@@ -127,7 +131,8 @@ type Result struct {
 	Distance float64
 	// Starts were tried, and Agreed of them ended at this maximum or its equal.
 	Starts, Agreed int
-	// Others are lower maxima that came close, best first.
+	// Others are verified maxima: a few that are as high as X, unless they only relabel
+	// the model's parts, and then lower ones that came close, best first.
 	Others []Maximum
 	// Rugged says that the likelihood has several maxima, or steps or kinks that may make
 	// them. Near then has regular points that are nearly as high as X, best first: maxima,

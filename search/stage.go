@@ -19,6 +19,7 @@ const sameHeight, rivalMargin = profile.SameHeight, profile.RivalMargin
 type stage struct {
 	sample
 	survey
+	mirror
 	source   *starts.Source
 	verifier *verify.Verifier
 
@@ -62,7 +63,7 @@ func (s *stage) explore(below *stage) {
 		return
 	}
 	s.widen()
-	if s.Effort < OneStart && s.winner != nil {
+	if s.Effort < OneStart && s.winner != nil && !s.stopped() {
 		s.lookFurther()
 	}
 	if c := s.winner; c != nil && s.Effort != Bare && !s.stopped() && c.verdict.Indistinct() && c.verdict.Status() != NoMaximum {
@@ -207,6 +208,7 @@ func (s *stage) try(x []float64, goal local.Goal) {
 		return
 	}
 	s.starts++
+	s.bent = s.bent || p.LowestConcaveF < math.Inf(1)
 	if known != nil {
 		p.F = known.F
 		known.hits++
@@ -234,18 +236,18 @@ func (s *stage) basinOf(x []float64, height float64) *candidate {
 
 // file counts an end point with a candidate that is as high, or makes it a new one.
 func (s *stage) file(p *local.Point, start []float64) {
-	const noises, mostBlur = 4, 0.1 // by which heights that are the same may differ
 	defer s.bill(&s.counts.Verifier)()
 	if s.Effort < OneStart {
 		p.Measure(verify.Coarse)
 	}
 	for _, c := range s.candidates {
-		if math.Abs(c.F-p.F) < sameHeight+min(mostBlur, noises*c.Noise()) && atRest(c.Point) == atRest(p) {
+		if math.Abs(c.F-p.F) < s.blur(c) && atRest(c.Point) == atRest(p) {
 			s.rugged = s.rugged || c.DistanceTo(p.X) > 1
 			c.hits++
 			if p.F < c.F-sameHeight/2 && c.verdict == nil {
-				c.Point = p
+				c.Point, p = p, c.Point
 			}
+			c.noteEqual(p)
 			return
 		}
 		s.rugged = s.rugged || atRest(p) && atRest(c.Point)

@@ -71,6 +71,7 @@ func (r *run) searchInStages() *stage {
 		if next.whole && last != nil && next.winner != nil && !r.stopped() {
 			next.reconsider(rugged)
 		}
+		next.compareMaxima(last)
 		switch {
 		case r.stopped() && last != nil && len(next.candidates) == 0:
 			return last
@@ -90,7 +91,7 @@ func (r *run) searchInStages() *stage {
 // dominant reports whether the winner is a maximum with no close rival.
 func (s *stage) dominant() bool {
 	v := s.winner.verdict
-	return v.Status() == Converged && !v.Degenerate() && len(s.others()) == 0 && len(s.cutOff) == 0
+	return v.Status() == Converged && !v.Degenerate() && len(s.lower()) == 0 && len(s.cutOff) == 0
 }
 
 // clear reports whether it is smooth too, and no further rows can put knots beside it.
@@ -105,7 +106,7 @@ func (s *stage) inherit(below *stage) (starts [][]float64) {
 	const inward = 0.1 // of the move
 	p := below.winner.Clone()
 	p.Problem = s.Problem
-	for _, m := range append([]Maximum{{X: below.winner.X}}, below.others()...) {
+	for _, m := range append([]*candidate{below.winner}, below.lower()...) {
 		p.MoveTo(m.X)
 		if p.Possible() {
 			starts = append(starts, m.X)

@@ -49,20 +49,22 @@ func (t *Top) Resampling(ctx context.Context) (Draw, error) {
 }
 
 // refit fits a replicate with the top's fixed values, from the given starts and
-// the top's estimates. With none given, and if no other maximum came close in the
+// the top's estimates. With none given, and if no maximum but a twin came close in the
 // first search, one verified start is enough; otherwise, or if that fails, the
 // search is the default one.
 // A replicate in which no point is possible is NotConverged, with a nil X.
 func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (found *search.Result, err error) {
 	plan := t.replan(append(slices.Clip(starts), t.found.X))
-	if len(starts) == 0 && len(t.found.Others) == 0 {
+	plan.Reports = nil // a user's functions may not be safe for concurrent use
+	rivals := slices.DeleteFunc(slices.Clone(t.found.Others), func(m search.Maximum) bool { return m.Twin })
+	if len(starts) == 0 && len(rivals) == 0 {
 		plan.Effort = search.OneStart
 		found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)
 		if err == nil && found.Status == search.Converged {
 			return found, nil
 		}
 	}
-	for _, other := range t.found.Others {
+	for _, other := range rivals {
 		plan.Starts = append(plan.Starts, other.X)
 	}
 	plan.Effort, plan.Starts = search.Default, append(plan.Starts, r.problem.Hints.Starts...)

@@ -47,6 +47,7 @@ func (t *Top) replan(starts [][]float64) *search.Settings {
 	plan := t.plan
 	plan.Starts, plan.Effort = starts, search.Default
 	plan.Solver, plan.MaxEvaluations, plan.Trace = nil, 0, nil
+	plan.UserStart = true // so that it keeps to the branch and the labels of the first
 	return &plan
 }
 
@@ -59,7 +60,7 @@ func (t *Top) Climb(ctx context.Context, starts ...[]float64) (_ *Top, err error
 	if err != nil {
 		return nil, err
 	}
-	t.problem.Tidy(found.X)
+	Tidy(t.problem, found)
 	return NewTop(t.problem, &t.plan, found, t.nll, t.threads), nil
 }
 
@@ -76,6 +77,22 @@ func (t *Top) Survey(ctx context.Context) (*Top, error) {
 	found := *t.found
 	found.Rugged, found.Near = again.found.Rugged, again.found.Near
 	return NewTop(t.problem, &t.plan, &found, t.nll, t.threads), nil
+}
+
+// Tidy states a search's maxima in the problem's usual way, and drops the twins that are
+// then the same as an earlier one.
+func Tidy(p *problem.Problem, found *search.Result) {
+	const sameDigits = 1e-4
+	p.Tidy(found.X)
+	kept := [][]float64{found.X}
+	found.Others = slices.DeleteFunc(found.Others, func(m search.Maximum) bool {
+		before := slices.Clone(m.X)
+		p.Tidy(m.X)
+		same := func(x []float64) bool { return floats.EqualApprox(x, m.X, sameDigits) }
+		again := m.Twin && !slices.Equal(before, m.X) && slices.ContainsFunc(kept, same)
+		kept = append(kept, m.X)
+		return again
+	})
 }
 
 // Evaluations completes the search's counts with the passes that were really made.

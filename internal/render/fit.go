@@ -94,8 +94,28 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 		fmt.Fprintf(w, "search\t%d of %s ended here\n", f.Agreed, terminal.Count(f.Starts, "start"))
 	}
 	for _, other := range f.Others {
-		fmt.Fprintf(w, "other maximum\tlog-likelihood %s\n", total(other.LogLik, 3))
+		fmt.Fprintf(w, "other maximum\t%s\n", otherText(f, other))
 	}
 	fmt.Fprintf(w, "solver\t%s, %s; %s in all\n", f.Solver,
 		terminal.Count(f.Iterations, "iteration"), terminal.Count(f.Evaluations, "evaluation"))
+}
+
+// otherText describes another maximum by its height, and by the estimates and reports
+// that would be printed differently there.
+func otherText(f *saved.Fit, other saved.Maximum) string {
+	height := "log-likelihood " + total(other.LogLik, 3)
+	if other.Twin {
+		height = "equally high"
+	}
+	var changed []string
+	values, all := append(other.Estimates.Floats(), other.Reports.Floats()...), estimates(f)
+	for i, e := range all[:min(len(all), len(values))] {
+		if text := fmt.Sprintf("%.5g", values[i]); text != fmt.Sprintf("%.5g", e.Estimate.Float()) {
+			changed = append(changed, terminal.Printable(e.Name)+" = "+text)
+		}
+	}
+	if len(changed) == 0 {
+		return height
+	}
+	return height + ", at " + strings.Join(changed, ", ")
 }

@@ -115,10 +115,12 @@ type Constraint struct {
 	Index      int     `json:"index"` // among the model's constraints, from 0
 }
 
-// A Maximum is a lower maximum.
+// A Maximum is another maximum.
 type Maximum struct {
 	LogLik    *Number `json:"loglik"`
 	Estimates Vector  `json:"estimates"`
+	Reports   Vector  `json:"reports,omitempty"`
+	Twin      bool    `json:"twin,omitempty"`
 }
 
 // A Vector has nil for each number that is not finite.

@@ -1,0 +1,407 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/profile"
+	"github.com/mle/mle/internal/symmetry"
+	"github.com/mle/mle/internal/verify"
+	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/mat"
+)
+
+const (
+	// mostTwins are listed, since an angle has endlessly many.
+	mostTwins = 3
+	// mostEquals end points are kept beside a candidate.
+	mostEquals = 12
+	// mostSwapped parameters have few enough pairs to try.
+	mostSwapped = 24
+)
+
+// A mirror holds what a stage knows of maxima that are as high as one another.
+type mirror struct {
+	// bent records that a run has met upward curvature. Without any, the likelihood may
+	// well be concave, and so have one maximum.
+	bent bool
+	// symmetries are the moves that have led to an equally high point.
+	symmetries []symmetry.Move
+	// twins are as high as the winner, and are no mere relabellings of it.
+	twins []Maximum
+}
+
+// noteEqual keeps an end point that is as high as c, if it lies elsewhere.
+func (c *candidate) noteEqual(p *local.Point) {
+	near := func(x []float64) bool { return !(p.DistanceTo(x) > 1) }
+	if len(c.equals) < mostEquals && atRest(p) && !near(c.X) && !slices.ContainsFunc(c.equals, near) {
+		c.equals = append(c.equals, p.X)
+	}
+}
+
+// compareMaxima decides what is to be said of the maxima beside the winner. below is the
+// stage on fewer rows, or nil.
+func (s *stage) compareMaxima(below *stage) {
+	if s.whole {
+		s.verifyOthers()
+	}
+	s.weighEquals(below)
+	if s.whole && !s.stopped() {
+		s.alignOthers()
+	}
+}
+
+// weighEquals looks for maxima as high as the winner, makes the preferred one win, and
+// keeps the twins among the rest.
+func (s *stage) weighEquals(below *stage) {
+	if s.Effort == Bare || s.winner == nil || !s.winner.converged() || s.stopped() {
+		return
+	}
+	defer s.bill(&s.counts.Search)()
+	var inherited [][]float64
+	if below != nil {
+		s.symmetries = below.symmetries
+		for _, m := range below.twins {
+			inherited = append(inherited, m.X)
+		}
+	}
+	var guesses []symmetry.Move
+	if below == nil || s.rugged && s.Rows() <= wideRows {
+		s.runSwaps()
+		guesses = s.guessMoves()
+	}
+	if s.winner == nil || !s.winner.converged() {
+		return
+	}
+	equals := slices.Concat(s.endedEqual(), inherited)
+	reflected, held := s.reflect(guesses)
+	equals, s.symmetries = append(equals, reflected...), slices.Concat(s.symmetries, held)
+	if len(equals) == 0 && len(s.symmetries) == 0 && !s.rugged {
+		return
+	}
+	s.learn()
+	equals = append(equals, s.winner.X)
+	s.prefer(equals)
+	if s.Effort < OneStart {
+		reflected, _ = s.reflect(s.symmetries)
+		s.listTwins(append(reflected, equals...))
+	}
+}
+
+// runSwaps runs from the winner with two parameters swapped, for twins in which the
+// others change too. That adds at most about a quarter to the starts.
+func (s *stage) runSwaps() {
+	const leastParams, startsEach = 3, 4
+	n := len(s.winner.Free())
+	if !s.bent || s.Effort >= OneStart || n < leastParams || n > mostSwapped {
+		return
+	}
+	swaps := symmetry.Swaps(s.space.Domains)
+	if len(swaps) > max(leastParams, s.starts/startsEach) {
+		return
+	}
+	for _, swap := range swaps {
+		s.try(swap(s.winner.X, nil), verify.Coarse)
+	}
+	s.choose()
+}
+
+// guessMoves returns the simple moves that cost little beside the search so far.
+func (s *stage) guessMoves() (moves []symmetry.Move) {
+	// The evaluations so far, most of them with derivatives, for each value to be spent.
+	const ifConcave, ifBent = 12, 2
+	domains, allowed := s.space.Domains, s.counts.Total()/ifConcave
+	if s.bent || s.rugged {
+		allowed = s.counts.Total() / ifBent
+	}
+	if s.Effort == OneStart && !s.UserStart {
+		return nil
+	}
+	for _, kind := range symmetry.Simple {
+		if len(domains) > min(allowed, mostSwapped) {
+			break
+		}
+		if more := kind(domains); len(moves)+len(more) <= allowed {
+			moves = append(moves, more...)
+		}
+	}
+	return moves
+}
+
+// endedEqual returns the end points of other runs that may be as high as the winner.
+func (s *stage) endedEqual() (equals [][]float64) {
+	for _, c := range s.candidates {
+		if c != s.winner && c.sound() && math.Abs(c.F-s.winner.F) <= leastGap {
+			equals = append(append(equals, c.X), c.equals...)
+		}
+	}
+	return append(equals, s.winner.equals...)
+}
+
+// reflect returns the points as high as the winner to which the moves lead, and those moves.
+// One start looks only for points that are nearer to it.
+func (s *stage) reflect(moves []symmetry.Move) (equals [][]float64, held []symmetry.Move) {
+	for _, move := range moves {
+		y := move(s.winner.X, s.target())
+		if s.Effort == OneStart && s.located(s.winner).Nearer(y, s.target()) <= 0 {
+			continue
+		}
+		if s.asHigh(y, s.winner) && len(s.located(s.winner).Changed(y)) > 0 {
+			equals, held = append(equals, y), append(held, move)
+		}
+	}
+	return equals, held
+}
+
+func (s *stage) asHigh(x []float64, c *candidate) bool {
+	return math.Abs(s.Value(x)-c.F) < s.blur(c)
+}
+
+// blur is the difference from c's height that counts for none.
+func (s *stage) blur(c *candidate) float64 {
+	const noises, most = 4, 0.1
+	return sameHeight + min(most, noises*c.Noise())
+}
+
+// learn adds the symmetries that the end points of equal height show.
+func (s *stage) learn() {
+	for _, c := range s.candidates {
+		if !c.sound() || len(c.equals) == 0 {
+			continue
+		}
+		at := s.located(c)
+		for _, y := range c.equals {
+			if move := at.Learn(y); move != nil && len(s.symmetries) < 2*mostEquals {
+				s.symmetries = append(s.symmetries, move)
+			}
+		}
+	}
+}
+
+// target returns the user's start, or nil.
+func (s *stage) target() []float64 {
+	if !s.UserStart || len(s.Starts) == 0 {
+		return nil
+	}
+	return s.Starts[0]
+}
+
+// located returns a candidate with its standard errors.
+func (s *stage) located(c *candidate) symmetry.Point {
+	at, root := symmetry.Point{Domains: s.space.Domains, X: c.X, StdErrs: make([]float64, len(c.X))}, c.Root()
+	if c.verdict != nil {
+		root = c.verdict.Root()
+	}
+	for j := 0; root != nil && j < len(c.X); j++ {
+		if se := mat.Norm(root.RowView(j), 2); se < math.Inf(1) {
+			at.StdErrs[j] = se
+		}
+	}
+	return at
+}
+
+// prefer moves the winner to the equal that is nearest to the user's start, or else
+// is the plainest. It is one of those given, or a symmetry leads to it.
+func (s *stage) prefer(equals [][]float64) {
+	const leastMerit = math.SmallestNonzeroFloat64
+	merit := func(at symmetry.Point, y []float64) float64 {
+		gain := at.Nearer(y, s.target())
+		if gain == 0 && s.Effort < OneStart && at.Plainer(y, s.isPeriod) {
+			return leastMerit
+		}
+		return gain
+	}
+	first := s.located(s.winner)
+	at := first
+	for _, y := range equals {
+		if merit(at, y) > 0 {
+			at = at.At(y)
+		}
+	}
+	at = s.descend(at, s.winner, s.target(), s.withRelabellings(), merit)
+	if len(first.Changed(at.X)) == 0 {
+		return
+	}
+	if c := s.verified(at.X); c != nil && c.F < s.winner.F+s.blur(s.winner) && s.apart(c.X, s.winner.X) {
+		c.Iterations += s.winner.Iterations
+		s.winner.Point, s.winner.verdict = c.Point, c.verdict
+	}
+}
+
+// isPeriod reports whether parameter j sets a cycle that is slower where j is larger.
+func (s *stage) isPeriod(j int) bool {
+	return slices.ContainsFunc(slices.Concat(s.breaks, s.knownBreaks()), func(b objective.Break) bool {
+		if !b.Periodic || b.Param != j {
+			return false
+		}
+		grid := b.Places(s.winner.X)
+		return len(grid) > 1 && math.Abs(grid[0]) > math.Abs(grid[1])
+	})
+}
+
+// withRelabellings returns the known symmetries and then, if the model may have
+// several parts, the ways of exchanging them.
+func (s *stage) withRelabellings() []symmetry.Move {
+	if !s.rugged || len(s.space.Domains) > mostSwapped || s.Rows() > wideRows {
+		return s.symmetries
+	}
+	return slices.Concat(s.symmetries, symmetry.Relabellings(s.space.Domains))
+}
+
+// descend makes moves of positive merit that keep c's height, while there are any. The
+// moves begin with the known symmetries, and it adds any other that it makes to those.
+func (s *stage) descend(at symmetry.Point, c *candidate, target []float64, moves []symmetry.Move, merit func(symmetry.Point, []float64) float64) symmetry.Point {
+	const mostMoves, evaluationsEach = 12, 8 // of the search so far, for each guess
+	type step struct {
+		move  int
+		merit float64
+	}
+	known, allowed := min(len(moves), len(s.symmetries)), 2*mostEquals+s.counts.Total()/evaluationsEach
+	for range mostMoves {
+		var steps []step
+		for i, move := range moves {
+			if gain := merit(at, move(at.X, target)); gain > 0 {
+				steps = append(steps, step{i, gain})
+			}
+		}
+		slices.SortStableFunc(steps, func(a, b step) int {
+			return cmp.Or(cmp.Compare(min(1, a.move/max(1, known)), min(1, b.move/max(1, known))), cmp.Compare(b.merit, a.merit))
+		})
+		steps = steps[:min(len(steps), allowed)]
+		i := slices.IndexFunc(steps, func(st step) bool { return s.asHigh(moves[st.move](at.X, target), c) })
+		if i < 0 {
+			break
+		}
+		move := moves[steps[i].move]
+		if steps[i].move >= known {
+			s.symmetries = append(s.symmetries, move)
+		}
+		at = at.At(move(at.X, target))
+	}
+	return at
+}
+
+// verified returns the regular maximum at or beside x, or nil.
+func (s *stage) verified(x []float64) *candidate {
+	c := &candidate{Point: local.NewPoint(s.Problem, x), start: x}
+	if !c.Possible() {
+		return nil
+	}
+	if s.settle(c); s.stopped() || !c.converged() || c.verdict.Degenerate() {
+		return nil
+	}
+	return c
+}
+
+// apart reports whether the way between two points as high as the winner leaves that height.
+func (s *stage) apart(x, y []float64) bool {
+	from, du := *s.winner.Point, profile.Displacement(s.Problem, x, y)
+	from.X = x
+	// Half way may be a third twin, which an irrational share of the way cannot be.
+	return slices.ContainsFunc([]float64{0.5, 1 / math.Phi}, func(t float64) bool {
+		return !(math.Abs(s.Value(from.Shifted(du, t))-s.winner.F) < max(leastGap, s.blur(s.winner)))
+	})
+}
+
+// listTwins keeps the verified maxima among equals that say something other than the winner.
+func (s *stage) listTwins(equals [][]float64) {
+	listed := []symmetry.Point{s.located(s.winner)}
+	isNew := func(y []float64) bool {
+		return !slices.ContainsFunc(listed, func(at symmetry.Point) bool {
+			return len(at.Changed(y)) == 0 || at.Relabels(y) && s.reportsAgree(at.X, y) || !s.apart(at.X, y)
+		})
+	}
+	// The simplest come first, and then the nearest.
+	slices.SortStableFunc(equals, func(a, b []float64) int {
+		return cmp.Or(cmp.Compare(len(listed[0].Changed(a)), len(listed[0].Changed(b))), cmp.Compare(s.winner.DistanceTo(a), s.winner.DistanceTo(b)))
+	})
+	tried := 0
+	for _, y := range equals {
+		if len(s.twins) == mostTwins || tried == 2*mostTwins || !isNew(y) {
+			continue
+		}
+		tried++
+		if c := s.verified(y); c != nil && math.Abs(c.F-s.winner.F) <= max(leastGap, s.blur(c)) && isNew(c.X) {
+			listed = append(listed, s.located(c))
+			s.twins = append(s.twins, Maximum{X: c.X, F: c.F, Twin: s.sameTerms(c)})
+		}
+	}
+}
+
+// reportsAgree reports whether the settings' reports are the same at x and y, as far
+// as coarse runs can tell.
+func (s *stage) reportsAgree(x, y []float64) bool {
+	const digits = 1e-2
+	return !slices.ContainsFunc(s.Reports, func(report func([]float64) float64) bool {
+		a, b := report(x), report(y)
+		return math.Abs(a-b) > digits*max(math.Abs(a), math.Abs(b))
+	})
+}
+
+// sameTerms reports whether c gives every unit the same likelihood as the winner does.
+// Without units, the same height must do.
+func (s *stage) sameTerms(c *candidate) bool {
+	const same = 1e-3 // is more than finished runs differ by, in one unit's term
+	if math.Abs(c.F-s.winner.F) >= s.blur(c) {
+		return false
+	}
+	return slices.EqualFunc(s.Terms(c.X), s.Terms(s.winner.X), func(a, b float64) bool { return math.Abs(a-b) < same*max(1, math.Abs(a)) })
+}
+
+// verifyOthers settles the lower maxima that are to be listed. One may turn out to be on a
+// slope, or even to lead higher than the winner.
+func (s *stage) verifyOthers() {
+	for settled := 0; settled < mostSettled && s.winner != nil && !s.stopped(); settled++ {
+		lower := s.lower()
+		i := slices.IndexFunc(lower, func(c *candidate) bool { return c.verdict == nil })
+		if i < 0 {
+			return
+		}
+		s.settle(lower[i])
+		if s.sort(); lower[i].F < s.winner.F-sameHeight {
+			s.choose()
+		}
+	}
+}
+
+// others returns the winner's twins, and then the verified lower maxima that came close.
+func (s *stage) others() []Maximum {
+	others := slices.Clone(s.twins)
+	for _, c := range s.lower() {
+		if c.converged() {
+			others = append(others, Maximum{X: c.X, F: c.F})
+		}
+	}
+	return others
+}
+
+// alignOthers restates the lower maxima and the stations of scans in the labels and signs
+// that are nearest to the winner's, so that an interval over them keeps to one branch.
+func (s *stage) alignOthers() {
+	if s.winner == nil || !s.winner.converged() || s.Effort == Bare {
+		return
+	}
+	top := s.winner.X
+	nearer := func(at symmetry.Point, y []float64) float64 { return at.Nearer(y, top) }
+	for _, c := range s.lower() {
+		at := s.located(c)
+		for _, y := range c.equals {
+			if nearer(at, y) > 0 && at.Learn(y) == nil {
+				at = at.At(y)
+			}
+		}
+		if at = s.descend(at, c, top, s.withRelabellings(), nearer); !slices.Equal(at.X, c.X) {
+			c.Point = c.Clone()
+			c.MoveTo(at.X)
+		}
+	}
+	for i, station := range s.stations {
+		if len(s.symmetries) > 0 && station.F < s.winner.F+rivalMargin {
+			at := s.located(s.winner)
+			at.X = station.X
+			s.stations[i].X = s.descend(at, &candidate{Point: &local.Point{F: station.F}}, top, s.symmetries, nearer).X
+		}
+	}
+}
