@@ -44,6 +44,8 @@ type builder struct {
 	written  []expr.Expr         // what the user wrote that may step, bend or repeat
 	terms    []expr.Term
 	scope    *scope // set while a family's formulas are read
+	// rewritten counts the operations that rewrites added, which are not held against maxOperations.
+	rewritten int
 	// precise is set while those formulas' precise forms are wanted.
 	precise bool
 

@@ -26,7 +26,7 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 	default:
 		x.At.Failf("a range belongs only in a distribution, after ~")
 	}
-	if b.scope == nil && b.g.Len() > maxOperations {
+	if b.scope == nil && b.g.Len()-b.rewritten > maxOperations {
 		x.At.Failf("the model has more than the limit of %d operations", maxOperations)
 	}
 	return b.noted(e)
@@ -169,9 +169,20 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 		x.At.Failf("%s takes %d arguments, not %d", x.Text, arity, n)
 	}
 	args := b.expressions(x.Parts)
+	if b.scope == nil && !variadic {
+		return b.userCall(op, args)
+	}
 	e := b.g.Apply(op, args[:arity]...)
 	for _, more := range args[arity:] {
 		e = b.g.Apply(op, b.noted(e), more)
 	}
+	return e
+}
+
+// userCall applies a function that the user's own text calls.
+func (b *builder) userCall(op expr.Op, args []expr.Expr) expr.Expr {
+	before := b.g.Len()
+	e := b.g.Written(op, args...)
+	b.rewritten += max(0, b.g.Len()-before-1)
 	return e
 }

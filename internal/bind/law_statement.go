@@ -112,7 +112,7 @@ func (b *builder) customDensity(x *syntax.Node) *law {
 	}
 	local, hidden := &declaration{Token: name, e: b.g.Local(expr.SignOf(least, greatest))}, b.declared[name.Text]
 	b.declared[name.Text] = local
-	logf := b.g.LogOf(b.expression(x.Parts[1]))
+	logf := b.g.LogOfIntegrand(b.expression(x.Parts[1]))
 	b.declared[name.Text] = hidden
 	return b.density(local.e, logf, lo, hi, x.At)
 }

@@ -228,4 +228,3 @@ func (f *breakFinder) factor(e Expr) (time, rate Expr, reciprocal bool) {
 	}
 	return time, e, false
 }
-

@@ -26,7 +26,8 @@
 //	integral.go              integrals and sums, as routines
 //	builtin.go, extreme.go   the functions of the catalogue's formulas
 //	breaks.go                where a parameter makes steps, kinks or cycles
-//	rewrite.go               substitution, logs of products, start values
+//	rewrite.go               substitution, start values
+//	logs.go, logs_ops.go     logs of sums, products and powers, without overflow
 //
 // The table in ops.go drives every stage, so a new function is one entry
 // there. [Likelihood] ties the stages together.

@@ -44,9 +44,7 @@ func (g *Graph) identity(op Op, a, b, c Expr) Expr {
 			return g.neg(b)
 		}
 	case Div:
-		if b == one {
-			return a
-		}
+		return g.quotient(a, b)
 	case Neg:
 		if a == zero {
 			return zero
@@ -85,6 +83,22 @@ func (g *Graph) identity(op Op, a, b, c Expr) Expr {
 		}
 	case opIf:
 		return g.choice(a, b, c)
+	}
+	return g.wideIdentity(op, a, b)
+}
+
+// quotient knows the logistic function as textbooks write it.
+func (g *Graph) quotient(a, b Expr) Expr {
+	if b == one {
+		return a
+	}
+	if first, odds, ok := g.match(b, Add); ok && first == one {
+		switch x, _, isExp := g.match(odds, opExp); {
+		case isExp && a == one:
+			return g.Apply(opLogistic, g.neg(x))
+		case isExp && a == odds:
+			return g.Apply(opLogistic, x)
+		}
 	}
 	return none
 }

@@ -48,7 +48,7 @@ func NewLikelihood(g *Graph, root Expr, params int) *Likelihood {
 			l.signed = append(l.signed, g.index(e))
 		}
 		for _, a := range n.operands() {
-			matters[a] = matters[a] || uses[e] > 0 && (matters[e] || n.dep == onBoth && (n.op == opLog || n.op == Pow))
+			matters[a] = matters[a] || uses[e] > 0 && (matters[e] || n.dep == onBoth && (n.op == opLog || n.op == Pow || n.op == opLogPower))
 		}
 	}
 	return l

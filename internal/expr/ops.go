@@ -77,6 +77,17 @@ const (
 	opInvMills
 	opInvMillsSlope
 
+	// Made by LogOf.
+	opLogSize
+	opRescale
+	opLarger
+	opCommon
+	opHeadroom
+	opCapped
+	opSignPower
+	opLogPower
+	opParity
+
 	// Used by the catalogue.
 	opFloor
 	opXlog1py
@@ -398,6 +409,7 @@ func init() {
 			partials: d{call(opSin)}},
 	}
 	addLog1pOver()
+	addWideOps()
 }
 
 // powerRule is the derivative of n = a^b in a. Dividing n by a saves a power,

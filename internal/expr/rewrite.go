@@ -66,46 +66,6 @@ func (g *Graph) adopt(src *Graph, e Expr, copies map[Expr]Expr) Expr {
 	return copies[e]
 }
 
-// LogOf returns the logarithm of e, taken factor by factor so that a density
-// keeps its value where it would overflow or underflow.
-func (g *Graph) LogOf(e Expr) Expr { return g.logOf(e, map[Expr]Expr{}) }
-
-func (g *Graph) logOf(e Expr, done map[Expr]Expr) (log Expr) {
-	if log, ok := done[e]; ok {
-		return log
-	}
-	defer func() { done[e] = log }()
-	n := g.nodes[e]
-	x, y := n.args[0], n.args[1]
-	of := func(e Expr) Expr { return g.logOf(e, done) }
-	// Any power but a whole one is NaN where its base is negative, as a log is.
-	isRoot := func(e Expr) bool {
-		_, exponent, ok := g.match(e, Pow)
-		k, constant := g.Constant(exponent)
-		return ok && !(constant && k == math.Trunc(k))
-	}
-	splits := g.is(x, positive) || g.is(y, positive) || isRoot(x) || isRoot(y)
-	switch {
-	case n.op == Mul && splits:
-		return g.add(of(x), of(y))
-	case n.op == Div && splits:
-		return g.sub(of(x), of(y))
-	case n.op == Pow && (isRoot(e) || g.is(x, nonNegative)):
-		return g.mul(y, of(x))
-	case n.op == opRecip:
-		return g.neg(of(x))
-	case n.op == opSquare:
-		return g.mul(g.Const(2), of(g.Apply(opAbs, x)))
-	case n.op == opSqrt:
-		return g.mul(g.Const(0.5), of(x))
-	case n.op == Add && g.is(x, positive) && g.is(y, positive):
-		return g.Apply(opLogAddExp, of(x), of(y))
-	case n.op == opIf:
-		return g.Apply(opIf, x, of(y), of(n.args[2]))
-	}
-	return g.Apply(opLog, e)
-}
-
 // Aim sets those parameters in theta that are still NaN so that e is about
 // target, as far as the form of e shows how: the slopes of a linear predictor
 // get 0, and its intercept what the link needs.

@@ -109,6 +109,9 @@ func (s *simplifier) copyOf(e Expr) Expr {
 	for i, a := range n.operands() {
 		args[i] = s.rebuild(a)
 	}
+	if (n.op == opSignPower || n.op == opLogPower) && !s.careful {
+		return s.quickPower(n.op, args[0], args[1])
+	}
 	if n.dep == onBoth && !s.careful && s.role[e]&decisive == 0 {
 		if cheaper := s.cheapen(n.op, args[0], args[1]); cheaper != none {
 			return cheaper
