@@ -51,7 +51,7 @@ func (prog *program) apply(data *frame.Data, theta []float64) (*Applied, error) 
 			}
 		}
 		if a.has(prog.graph.Columns(o.line.ends[:]...)) {
-			o.hints = hintsOf(o.line.sample(someRows(a.Rows), a.Rows))
+			o.hints = o.line.hints(o.line.sample(someRows(a.Rows), a.Rows), a.Rows)
 		}
 		a.hints = append(a.hints, o.hints...)
 	}

@@ -132,7 +132,7 @@ func (prog *program) observe(b *Bound, propose bool) (hints []float64, err error
 		b.Censored += censored
 		b.Hashes = append(b.Hashes, hash)
 		s := o.line.sample(some, b.Rows)
-		o.hints = hintsOf(s)
+		o.hints = o.line.hints(s, b.Rows)
 		if o.line.hasIntegral() {
 			o.landmarks = landmarksOf(s)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/family"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -81,6 +82,17 @@ func hintsOf(s *family.Sample) []float64 {
 		hints = append(hints, s.Quantile(float64(i)/hintSteps))
 	}
 	return slices.Compact(hints)
+}
+
+// witnessRows is the most rows that an integral is checked against. More would cost more than it does.
+const witnessRows = 2000
+
+// hints returns values of the line in order, given a sample of them. A line with an integral gets many.
+func (n *line) hints(s *family.Sample, all *frame.Rows) []float64 {
+	if !n.hasIntegral() {
+		return hintsOf(s)
+	}
+	return slices.Compact(n.sample(all.Select(numeric.Spread(all.Len, witnessRows), nil), all).Values)
 }
 
 // A proposal is a start in the making.

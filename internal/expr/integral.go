@@ -18,7 +18,15 @@ type integrand struct {
 	// jet has the first derivatives in the arguments, then the second ones.
 	jet     *Scalar
 	entries []entry
+	// places gives so many landmarks; see landmarks.go.
+	places     *Scalar
+	placeCount int
+	// shared says that all rows have the same integral, so it is worth checking against them.
+	shared bool
 }
+
+// surveyedHints is the number of the data's values that every integral starts from.
+const surveyedHints = 17
 
 // An integral's routine takes the whole range, the part of it, then the
 // integrand's arguments.
@@ -69,7 +77,7 @@ func (g *Graph) LogIntegral(u, logf Expr, discrete bool) func(lo, hi, a, b Expr)
 		free(logf)
 	}
 	f := newIntegrand(g, u, logf, args, exact)
-	f.discrete = discrete
+	f.discrete, f.shared = discrete, !slices.ContainsFunc(args, g.UsesRows)
 	fixed := &Routine{Name: "integral", Exact: exact, passive: 1<<integralEnds - 1, New: f.newIntegrator}
 	moving := &Routine{Name: "integral", Exact: calculus.Value, New: f.newIntegrator}
 	return func(lo, hi, a, b Expr) Expr {
@@ -90,6 +98,8 @@ func newIntegrand(src *Graph, u, logf Expr, args []Expr, exact calculus.Order) *
 	}
 	root := a.adopt(src, logf, copies)
 	f := &integrand{args: k, value: NewScalar(a.Graph, k+1, root)}
+	places := a.landmarks(copies[u], root)
+	f.places, f.placeCount = NewScalar(a.Graph, k+1, places...), len(places)
 	if exact == calculus.Value {
 		return f
 	}
@@ -114,9 +124,10 @@ func newIntegrand(src *Graph, u, logf Expr, args []Expr, exact calculus.Order) *
 // whole range, which all the parts of it are cut from.
 type integrator struct {
 	*integrand
-	value, jet *Frame
-	hints      []float64
-	point      []float64 // the arguments, then the variable
+	value, jet, places *Frame
+	hints              []float64
+	surveyed           []float64 // some of the hints
+	point              []float64 // the arguments, then the variable
 
 	lo, hi float64
 	known  bool
@@ -127,6 +138,11 @@ type integrator struct {
 
 func (f *integrand) newIntegrator(hints []float64) func(*Call) {
 	n := &integrator{integrand: f, value: f.value.Frame(hints), hints: hints, point: make([]float64, f.args+1)}
+	n.places = f.places.Frame(hints)
+	count := min(len(hints), surveyedHints)
+	for i := range count {
+		n.surveyed = append(n.surveyed, hints[i*(len(hints)-1)/max(count-1, 1)])
+	}
 	return n.call
 }
 
@@ -168,8 +184,11 @@ func (n *integrator) call(c *Call) {
 
 func (n *integrator) between(a, b float64) *numeric.Integral {
 	if !n.known {
-		// A narrow peak is likely to be where the data is, or where an argument says.
-		n.whole, _ = numeric.Integrate(n.logf, n.lo, n.hi, slices.Concat(n.hints, n.point[:n.args]))
+		var witnesses []float64
+		if n.shared && len(n.hints) > len(n.surveyed) {
+			witnesses = n.hints
+		}
+		n.whole, _ = numeric.IntegrateWitnessed(n.logf, n.lo, n.hi, n.likelyPeaks(), witnesses)
 		n.known = true
 	}
 	if n.whole == nil || a <= n.lo && b >= n.hi {
@@ -177,6 +196,17 @@ func (n *integrator) between(a, b float64) *numeric.Integral {
 	}
 	part, _ := n.whole.Between(a, b)
 	return part
+}
+
+// likelyPeaks returns where a narrow peak may be: at the data, at an argument, or where the
+// formula shows one.
+func (n *integrator) likelyPeaks() []float64 {
+	peaks := slices.Concat(n.surveyed, n.point[:n.args])
+	n.places.Set(n.point)
+	for i := range n.placeCount {
+		peaks = append(peaks, n.places.Output(i))
+	}
+	return peaks
 }
 
 // differentiate takes the gradient as the mean of the integrand's, and the

@@ -17,6 +17,8 @@ type panel struct {
 	logMass, logError float64
 	// nodes and weights, which sum to 1, are nil until the panel is evaluated.
 	nodes, weights []float64
+	// logs holds the function at the nodes.
+	logs []float64
 	// settled says that splitting the panel would not reduce its error.
 	settled bool
 	// parentError is the relative error of the panel that this is the left half of.
@@ -74,11 +76,12 @@ func (p *panel) relativeError() float64 { return special.Exp(p.logError - p.logM
 // evaluate integrates over the given panels, with one call of the function.
 func (in *Integral) evaluate(batch []int) error {
 	n := len(batch) * ruleSize
-	buffer := make([]float64, 2*n)
-	u, values := buffer[:n], buffer[n:]
+	buffer := make([]float64, 3*n)
+	u, values, logs := buffer[:n], buffer[n:2*n], buffer[2*n:]
 	for k, i := range batch {
 		p := &in.panels[i]
 		p.nodes, p.weights = u[k*ruleSize:][:ruleSize], values[k*ruleSize:][:ruleSize]
+		p.logs = logs[k*ruleSize:][:ruleSize]
 		logRatio := p.logRatio()
 		for j, t := range &clenshawCurtis().nodes {
 			p.nodes[j] = min(max(p.at(t, logRatio), p.a), p.b)
@@ -86,6 +89,7 @@ func (in *Integral) evaluate(batch []int) error {
 		p.nodes[0], p.nodes[ruleSize-1] = p.a, p.b
 	}
 	in.f(values, u)
+	copy(logs, values)
 	for i, v := range values {
 		if isBad(v) {
 			return &badPoint{u[i], v}
