@@ -21,8 +21,6 @@ type integrand struct {
 	// places gives so many landmarks; see landmarks.go.
 	places     *Scalar
 	placeCount int
-	// shared says that all rows have the same integral, so it is worth checking against them.
-	shared bool
 }
 
 // surveyedHints is the number of the data's values that every integral starts from.
@@ -77,16 +75,36 @@ func (g *Graph) LogIntegral(u, logf Expr, discrete bool) func(lo, hi, a, b Expr)
 		free(logf)
 	}
 	f := newIntegrand(g, u, logf, args, exact)
-	f.discrete, f.shared = discrete, !slices.ContainsFunc(args, g.UsesRows)
-	fixed := &Routine{Name: "integral", Exact: exact, passive: 1<<integralEnds - 1, New: f.newIntegrator}
-	moving := &Routine{Name: "integral", Exact: calculus.Value, New: f.newIntegrator}
+	f.discrete = discrete
+	routines := map[integralKind]*Routine{}
 	return func(lo, hi, a, b Expr) Expr {
 		all := append([]Expr{lo, hi, a, b}, args...)
-		if slices.ContainsFunc(all[:integralEnds], g.UsesParams) {
-			return g.Call(moving, all...)
+		kind := integralKind{
+			moving: slices.ContainsFunc(all[:integralEnds], g.UsesParams),
+			shared: !g.UsesRows(lo) && !g.UsesRows(hi) && !slices.ContainsFunc(args, g.UsesRows),
 		}
-		return g.Call(fixed, all...)
+		if routines[kind] == nil {
+			routines[kind] = f.routine(kind, exact)
+		}
+		return g.Call(routines[kind], all...)
 	}
+}
+
+// An integralKind says how an integral is used.
+type integralKind struct {
+	// moving: an end depends on the parameters.
+	moving bool
+	// shared: all rows have the same whole integral, so it is cheap to check against them.
+	shared bool
+}
+
+func (f *integrand) routine(kind integralKind, exact calculus.Order) *Routine {
+	r := &Routine{Name: "integral", Exact: calculus.Value}
+	if !kind.moving {
+		r.Exact, r.passive = exact, 1<<integralEnds-1
+	}
+	r.New = func(hints []float64) func(*Call) { return f.newIntegrator(hints, kind.shared).call }
+	return r
 }
 
 func newIntegrand(src *Graph, u, logf Expr, args []Expr, exact calculus.Order) *integrand {
@@ -127,6 +145,7 @@ type integrator struct {
 	value, jet, places *Frame
 	hints              []float64
 	surveyed           []float64 // some of the hints
+	witnesses          []float64 // all of them, if the integral is to be checked
 	point              []float64 // the arguments, then the variable
 
 	lo, hi float64
@@ -136,14 +155,17 @@ type integrator struct {
 	nodes, weights, slopes []float64
 }
 
-func (f *integrand) newIntegrator(hints []float64) func(*Call) {
+func (f *integrand) newIntegrator(hints []float64, shared bool) *integrator {
 	n := &integrator{integrand: f, value: f.value.Frame(hints), hints: hints, point: make([]float64, f.args+1)}
 	n.places = f.places.Frame(hints)
 	count := min(len(hints), surveyedHints)
 	for i := range count {
 		n.surveyed = append(n.surveyed, hints[i*(len(hints)-1)/max(count-1, 1)])
 	}
-	return n.call
+	if shared && count < len(hints) {
+		n.witnesses = hints
+	}
+	return n
 }
 
 func (n *integrator) logf(dst, u []float64) {
@@ -184,11 +206,7 @@ func (n *integrator) call(c *Call) {
 
 func (n *integrator) between(a, b float64) *numeric.Integral {
 	if !n.known {
-		var witnesses []float64
-		if n.shared && len(n.hints) > len(n.surveyed) {
-			witnesses = n.hints
-		}
-		n.whole, _ = numeric.IntegrateWitnessed(n.logf, n.lo, n.hi, n.likelyPeaks(), witnesses)
+		n.whole, _ = numeric.IntegrateWitnessed(n.logf, n.lo, n.hi, n.likelyPeaks(), n.witnesses)
 		n.known = true
 	}
 	if n.whole == nil || a <= n.lo && b >= n.hi {

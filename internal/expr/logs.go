@@ -118,9 +118,9 @@ func (w *widener) convert(e Expr) wide {
 		if w.is(x, nonNegative) {
 			return wide{w.neg(w.Apply(opExpm1, w.neg(x))), x, 1}
 		}
-	case Neg, opAbs:
+	case Neg:
 		v := w.widen(x)
-		return wide{w.Apply(n.op, v.mantissa), v.exponent, v.factors}
+		return wide{w.neg(v.mantissa), v.exponent, v.factors}
 	case opRecip:
 		v := w.widen(x)
 		return wide{w.Apply(opRecip, v.mantissa), w.neg(v.exponent), v.factors}
