@@ -72,5 +72,5 @@ type Hinted interface {
 // great many maxima. Places(theta) returns values of it, given the other parameters.
 // If Periodic, it is a frequency or a period, and they are a grid that misses no peak,
 // slowest cycle first. Otherwise they are where the objective steps or bends, in
-// ascending order.
+// ascending order. A search does not change them.
 type Break = bind.Break

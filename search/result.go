@@ -15,7 +15,7 @@ func (s *stage) blank(c *candidate) *Result {
 	p, m := len(c.X), len(s.space.Constraints)
 	res := &Result{
 		X: c.X, F: c.F, Distance: math.NaN(), Evaluations: s.counts,
-		Free: c.Dimension(), Starts: s.starts, Iterations: c.Iterations,
+		Free: c.Released().Dimension(), Starts: s.starts, Iterations: c.Iterations,
 		StdErrs: slices.Repeat([]float64{math.NaN()}, p), AtBound: make([]bool, p), Rough: make([]bool, p),
 		Active: make([]bool, m), Multipliers: slices.Repeat([]float64{math.NaN()}, m),
 	}

@@ -22,6 +22,8 @@ const (
 	// A line along knots begins with fineSkeleton stations, or coarseSkeleton where they
 	// are costly or one of many lines.
 	fineSkeleton, coarseSkeleton = 128, 32
+	// A leader that has gained realGain is in new country, which is worth another look.
+	realGain = 1.0
 	// mostScanned parameters are each worth a walk.
 	mostScanned = 20
 )
@@ -56,13 +58,12 @@ func (s sample) moves(param int) bool {
 // knownBreaks returns those that the objective states, and those that findBreaks has found.
 func (s sample) knownBreaks() (breaks []objective.Break) {
 	hints := s.hints()
-	if hints == nil || s.Effort >= OneStart {
+	if hints == nil || s.Effort == Bare {
 		return nil
 	}
 	for _, c := range s.compared {
-		breaks = append(breaks, objective.Break{Param: c.param, Places: func([]float64) []float64 {
-			return distinct(hints.Columns()[c.column])
-		}})
+		values := distinct(hints.Columns()[c.column])
+		breaks = append(breaks, objective.Break{Param: c.param, Places: func([]float64) []float64 { return values }})
 	}
 	return slices.DeleteFunc(append(breaks, hints.Breaks()...), func(b objective.Break) bool { return !s.moves(b.Param) })
 }
@@ -107,17 +108,21 @@ func (s *stage) probePoints() []*local.Point {
 // scanBreaks scans each break from the leader, and again for as long as that gains. It
 // reports whether it made any scan.
 func (s *stage) scanBreaks() (scanned bool) {
-	const mostRounds = 6
-	for round := 0; round < mostRounds && len(s.breaks) > 0 && !s.stopped(); round++ {
+	const mostRounds = 10
+	for round := 0; round < mostRounds && len(s.breaks) > 0 && s.Effort < OneStart && !s.stopped(); round++ {
+		if !s.scanned {
+			s.placeKnots()
+		}
 		lead := s.leader()
 		if lead == nil || lead.F > s.scannedF-sameHeight {
 			break
 		}
 		scanned, s.scanned, s.rugged = true, true, true
-		s.scannedF, s.stations, s.cutOff = lead.F, nil, nil
-		if round == 0 {
+		if lead.F < s.scannedF-realGain {
 			s.scanPairs()
 		}
+		s.scannedF, s.stations, s.cutOff = s.leader().F, nil, nil
+		s.scanDiagonals()
 		for _, b := range s.breaks {
 			s.scanBreak(b, s.leader().X, s.Rows() <= firstSample && len(s.breaks) <= 2)
 		}
@@ -128,35 +133,11 @@ func (s *stage) scanBreaks() (scanned bool) {
 	return scanned
 }
 
-// scanPairs moves two knots at once, which scans of one at a time cannot. It scans each
-// with the other at the first one's place, and at a few more.
-func (s *stage) scanPairs() {
-	const places, mostBreaks = 7, 4
-	for _, a := range s.breaks {
-		for _, b := range s.breaks {
-			if a.Param == b.Param || a.Periodic || b.Periodic {
-				continue
-			}
-			x := slices.Clone(s.leader().X)
-			others, knots := []float64{x[a.Param]}, b.Places(x)
-			for i := 0; i < places && len(knots) > 1 && len(s.breaks) <= mostBreaks && s.Rows() <= wideRows; i++ {
-				at := (2*i + 1) * (len(knots) - 1) / (2 * places)
-				others = append(others, knots[at]/2+knots[at+1]/2)
-			}
-			for _, x[b.Param] = range others {
-				if s.space.Domains[b.Param].Contains(x[b.Param]) {
-					s.scanBreak(a, x, false)
-				}
-			}
-		}
-	}
-}
-
-// scanBreak scans one break, with the others held as they are in x.
-func (s *stage) scanBreak(b objective.Break, x []float64, fine bool) {
+// scanBreak scans one break, with the others held as they are in x, and returns its peaks.
+func (s *stage) scanBreak(b objective.Break, x []float64, fine bool) []scan.Station {
 	line := s.newLine(b.Param, x)
 	if line == nil {
-		return
+		return nil
 	}
 	places := b.Places(x)
 	switch {
@@ -171,6 +152,7 @@ func (s *stage) scanBreak(b objective.Break, x []float64, fine bool) {
 	if !b.Periodic {
 		s.stations = append(s.stations, line.Stations...)
 	}
+	return line.Peaks()
 }
 
 // newLine returns a line along a parameter through x, which may also draw on the first
@@ -221,46 +203,6 @@ func (s *stage) tryPeaks(param int, line *scan.Line) {
 			s.try(peak.X, verify.Coarse)
 		}
 	}
-}
-
-// walk follows each parameter's profile outward from the winner, and tries the peaks that
-// it meets. That finds a higher limit behind a dip, a narrower part, a part that belongs
-// elsewhere in the data, and the cycles of a function whose form is unknown.
-func (s *stage) walk() {
-	// At lossEach for every row, a profile is past any hope. Rows show about turnsEach turns each
-	// before their cycles repeat.
-	const lossEach, leastLoss, turnsEach, strides = 1.5, 50, 4, 24
-	top := s.winner
-	if len(top.Free()) > mostScanned || top.verdict == nil || top.verdict.Degenerate() {
-		return
-	}
-	for _, j := range top.Free() {
-		line := s.newLine(j, top.X)
-		if line == nil || s.stopped() || slices.ContainsFunc(s.breaks, func(b objective.Break) bool { return b.Param == j }) {
-			continue
-		}
-		route := scan.Route{Step: firstStep(top.Point, j), Ceiling: top.F + leastLoss + lossEach*float64(s.Rows()), Turns: turnsEach * s.allRows}
-		if home := s.source.Home(j, top.X[j]); home != nil && !s.space.Domains[j].Transformed() {
-			route.Low, route.High = home[0], home[len(home)-1]
-			route.Stride = (route.High - route.Low) / strides
-		}
-		if line.Walk(route) {
-			s.scanned = true
-		}
-		s.tryPeaks(j, line)
-	}
-}
-
-// firstStep returns about a standard error of parameter j, in its free coordinate.
-func firstStep(p *local.Point, j int) float64 {
-	const mostInflation = 1e6
-	own, sum := 1/p.Sharpness(j), 0.0
-	for _, d := range p.Directions() {
-		if !d.Flat {
-			sum += d.Step[j] * d.Step[j]
-		}
-	}
-	return max(own, min(math.Sqrt(sum), mostInflation*own))
 }
 
 // near returns the regular points that come close to the winner, best first.

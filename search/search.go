@@ -20,6 +20,8 @@ package search
 //	subsample.go  large data is searched in stages, on more and more rows
 //	stage.go      one stage runs the starts that internal/starts makes
 //	scans.go      it scans steps, kinks and cycles with internal/scan
+//	knots.go      it places, pairs and climbs steps and kinks
+//	walks.go      it walks along the other parameters
 //	misfits.go    what a subsample may have lost is tried on all rows
 //	choose.go     the best end points go to internal/verify, and one wins
 //	settle.go     a point is finished, and restarted from any that is higher

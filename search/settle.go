@@ -44,7 +44,11 @@ func (s *stage) settle(c *candidate) {
 
 // finishAndJudge runs the solver to its end, and sets the verdict there.
 func (s *stage) finishAndJudge(c *candidate) {
-	if p := c.Clone(); c.State != local.Unresolved && s.Effort != Bare && s.solve(p, verify.Fine) == nil && p.Possible() {
+	if len(s.knotted()) > 0 {
+		c.Point = c.Released()
+		s.climbSteps(c.Point)
+	}
+	if p := c.Clone(); c.State != local.Unresolved && s.Effort != Bare && s.solveOnSteps(p, verify.Fine) == nil && p.Possible() {
 		c.Point = p
 	}
 	c.verdict = s.verifier.Judge(c.Point)

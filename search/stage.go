@@ -37,7 +37,7 @@ func newStage(on sample) *stage {
 	const extremeData = 1e120 // has a square near the end of float64
 	s := &stage{sample: on, survey: survey{breaks: on.knownBreaks(), scannedF: math.Inf(1)}}
 	s.source = &starts.Source{Problem: s.Problem, Rows: s.Rows(), Terms: s.Terms, Columns: s.columns, Rand: s.rng}
-	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, ManyParams: starts.BudgetShare(s.space) < 1}
+	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, Steps: s.steps, ManyParams: starts.BudgetShare(s.space) < 1}
 	for _, c := range s.columns {
 		s.verifier.LeastSpread = min(s.verifier.LeastSpread, c.Spread())
 		s.verifier.ExtremeData = s.verifier.ExtremeData || max(c.Size(), 1/c.Size()) > extremeData
@@ -91,12 +91,15 @@ func (s *stage) bearsOut(below *stage) bool {
 
 // lookFurther makes the searches that depend on what the winner is.
 func (s *stage) lookFurther() {
-	const mostRounds, realGain = 3, 1.0
+	const mostRounds = 3
 	if s.rugged || !s.winner.verdict.Bowl() {
 		s.findBreaks()
 	}
 	for round := 0; round < mostRounds && s.winner != nil && !s.stopped(); round++ {
 		if s.scanBreaks() {
+			s.choose()
+		}
+		if s.winner != nil && !s.winner.converged() && s.revive() {
 			s.choose()
 		}
 		if !s.rugged || s.Rows() > wideRows || s.winner == nil {
@@ -200,7 +203,7 @@ func (s *stage) try(x []float64, goal local.Goal) {
 			return known == nil
 		}
 	}
-	err := s.solve(p, goal)
+	err := s.solveOnSteps(p, goal)
 	if s.infeasible == nil {
 		s.infeasible = err
 	}

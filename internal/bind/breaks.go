@@ -26,7 +26,13 @@ func Breaks(b *Bound, rows *frame.Rows) (breaks []Break) {
 			continue
 		}
 		same := slices.DeleteFunc(slices.Clone(all), differs)
-		places := func(theta []float64) []float64 { return knots(same, theta, rows) }
+		var last []float64
+		places := func(theta []float64) []float64 {
+			if last == nil || slices.ContainsFunc(same, func(c *expr.Break) bool { return !c.Alone }) {
+				last = knots(same, theta, rows)
+			}
+			return last
+		}
 		if first.Time != nil { // a subsample must tell apart the cycles that all rows do
 			places = func(theta []float64) []float64 { return cycleGrid(same, theta, b.Rows, b.Space.Domains[first.Param]) }
 		}

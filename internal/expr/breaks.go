@@ -12,6 +12,8 @@ type Break struct {
 	// changes its branch.
 	Knots *Scalar
 	Count int
+	// Alone says that they depend on no other parameter.
+	Alone bool
 	// For a cycle, a row's angle is its Time multiplied by a rate, plus other terms.
 	// FromRate gives the parameter for a rate, which it reads as column 0. FreePhase says
 	// that the model can turn all the angles alike.
@@ -102,7 +104,7 @@ func (f *breakFinder) knots(difference Expr) (breaks []*Break) {
 	for _, p := range params {
 		f.follow(p, difference)
 		if roots := f.solve(difference, zero); len(roots) > 0 {
-			breaks = append(breaks, &Break{Param: f.index(p), Knots: NewScalar(f.Graph, f.params, roots...), Count: len(roots)})
+			breaks = append(breaks, &Break{Param: f.index(p), Knots: NewScalar(f.Graph, f.params, roots...), Count: len(roots), Alone: len(params) == 1})
 		}
 	}
 	return breaks

@@ -195,6 +195,16 @@ func (p *Point) Hold(params ...int) *Point {
 	return q
 }
 
+// Released returns the same point with no parameter held.
+func (p *Point) Released() *Point {
+	q := NewPoint(p.Problem, p.X)
+	if len(q.free) == len(p.free) {
+		return p.Clone()
+	}
+	q.Iterations = p.Iterations
+	return q
+}
+
 // Axes returns the basis, each direction with a free coordinate for every
 // parameter.
 func (p *Point) Axes() [][]float64 {

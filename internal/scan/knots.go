@@ -119,9 +119,7 @@ func (k *knotScan) tryEdges() {
 		p.MoveTo(s.X)
 		lo, hi := k.edges[k.gaps[i]], k.edges[k.gaps[i]+1]
 		for _, place := range []float64{lo + inside*(hi-lo), hi - inside*(hi-lo)} {
-			x := slices.Clone(s.X)
-			x[k.param] = place
-			if math.Abs(p.Value(x)-s.F) < gain { // the gap is level
+			if math.Abs(p.Value(k.moved(s.X, place))-s.F) < gain { // the gap is level
 				continue
 			}
 			k.last = p

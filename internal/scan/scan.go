@@ -29,6 +29,9 @@ type Line struct {
 	// bases lend their other parameters to a station, as does the last one.
 	bases []*local.Point
 	last  *local.Point
+	// The held parameter carried moves by slope for each unit of the scanned one.
+	carried int
+	slope   float64
 	// Stations are in the order of their places, once a scan is made.
 	Stations []Station
 	// Left is how many more may be visited. Unfinished says that more were needed.
@@ -44,6 +47,19 @@ func NewLine(param int, held []int, most int, bases ...*local.Point) *Line {
 		l.bases = append(l.bases, p.Hold(append(held[:len(held):len(held)], param)...))
 	}
 	return l
+}
+
+// Carry makes a held parameter move with the scanned one, from where the first base has both.
+func (l *Line) Carry(param int, slope float64) { l.carried, l.slope = param, slope }
+
+// moved returns x with the scanned parameter at a place.
+func (l *Line) moved(x []float64, place float64) []float64 {
+	x, base := slices.Clone(x), l.bases[0].X
+	if l.slope != 0 {
+		x[l.carried] = base[l.carried] + l.slope*(place-base[l.param])
+	}
+	x[l.param] = place
+	return x
 }
 
 // stationGoal ranks places to a hundredth of a unit of log-likelihood.
@@ -63,9 +79,8 @@ func (l *Line) visit(place float64) Station {
 		if from == nil {
 			continue
 		}
-		q, x := from.Clone(), slices.Clone(from.X)
-		x[l.param] = place
-		if q.MoveTo(x); p == nil || q.F < p.F {
+		q := from.Clone()
+		if q.MoveTo(l.moved(from.X, place)); p == nil || q.F < p.F {
 			p = q
 		}
 	}

@@ -31,10 +31,10 @@ func (vf *Verifier) Message(v *Verdict, names []string, start []float64) string 
 		return "Rounding errors in the log-likelihood are too large to locate a maximum; look for terms that cancel."
 	case len(v.rough) > 0 && !vf.Direct:
 		return fmt.Sprintf("The solver stopped at a kink or an edge in %s, short of the top; the default solver handles these.", m.list(v.rough))
-	case v.Point.Saddle():
+	case v.Smooth.Saddle():
 		return "The solver stopped at a point that is not a maximum: the likelihood curves upward there."
-	case !v.stationary && v.Point.Distance() < math.Inf(1):
-		return fmt.Sprintf("The solver stopped about %.1g standard errors short of a maximum; try other start values or another parameterisation.", v.Point.Distance())
+	case !v.stationary && v.Smooth.Distance() < math.Inf(1):
+		return fmt.Sprintf("The solver stopped about %.1g standard errors short of a maximum; try other start values or another parameterisation.", v.Smooth.Distance())
 	}
 	return "The best point found could not be shown to be a maximum; try other start values or another parameterisation."
 }

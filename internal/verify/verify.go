@@ -28,6 +28,9 @@ type Verifier struct {
 	Direct bool
 	// ManyParams says that testing every parameter for a kink would be slow.
 	ManyParams bool
+	// Steps, if set, returns the parameters in which a point is known to lie on the highest
+	// of the level steps about it. They are held.
+	Steps func(*local.Point) []int
 }
 
 // Units is an objective as a sum.
@@ -53,7 +56,13 @@ type examination struct {
 
 func (vf *Verifier) examine(p *local.Point) *examination {
 	p = p.Clone()
-	return &examination{Verifier: vf, Verdict: &Verdict{evidence: evidence{extremeData: vf.ExtremeData}, Point: p, Smooth: p}}
+	e := &examination{Verifier: vf, Verdict: &Verdict{evidence: evidence{extremeData: vf.ExtremeData}, Point: p, Smooth: p}}
+	if vf.Steps != nil {
+		if steps := vf.Steps(p); len(steps) > 0 {
+			e.Point, e.Smooth, e.rough = p.Released(), p.Hold(steps...), steps
+		}
+	}
+	return e
 }
 
 // Judge returns the verdict on p.
@@ -69,18 +78,18 @@ func (vf *Verifier) JudgeAgain(p *local.Point) *Verdict {
 // JudgeSearched is Judge for a point at which a direct search has come to rest.
 func (vf *Verifier) JudgeSearched(p *local.Point) *Verdict {
 	e := vf.examine(p)
-	e.Point.MeasureNoise()
+	e.Smooth.MeasureNoise()
 	if e.findNoise() {
 		return e.Verdict
 	}
-	rough, pole := roughParams(e.Point, e.Point.Free())
+	rough, pole := roughParams(e.Smooth, e.Smooth.Free())
 	switch {
 	case pole:
 		e.rough, e.unbounded = rough, true
 	case len(rough) == 0: // it has left the kinks behind
-		e.propose(e.Point)
+		e.propose(e.Smooth)
 	default:
-		e.searched, e.probes = true, levelLines(e.Point)
+		e.searched, e.probes = true, levelLines(e.Smooth)
 		e.hold(rough)
 		e.gather()
 	}

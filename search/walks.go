@@ -1,0 +1,80 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/scan"
+	"github.com/mle/mle/objective"
+)
+
+// walk follows each parameter's profile outward from the winner, and tries the peaks that
+// it meets. That finds a higher limit behind a dip, a narrower part, a part that belongs
+// elsewhere in the data, and the cycles of a function whose form is unknown.
+func (s *stage) walk() {
+	// At lossEach for every row, a profile is past any hope. Rows show about turnsEach turns each
+	// before their cycles repeat.
+	const lossEach, leastLoss, turnsEach, strides = 1.5, 50, 4, 24
+	top := s.winner
+	if len(top.Free()) > mostScanned || top.verdict == nil || top.verdict.Degenerate() {
+		return
+	}
+	for _, j := range top.Free() {
+		line := s.newLine(j, top.X)
+		if line == nil || s.stopped() || slices.ContainsFunc(s.breaks, func(b objective.Break) bool { return b.Param == j }) {
+			continue
+		}
+		route := scan.Route{Step: firstStep(top.Point, j), Ceiling: top.F + leastLoss + lossEach*float64(s.Rows()), Turns: turnsEach * s.allRows}
+		if home := s.source.Home(j, top.X[j]); home != nil && !s.space.Domains[j].Transformed() {
+			route.Low, route.High = home[0], home[len(home)-1]
+			route.Stride = (route.High - route.Low) / strides
+		}
+		if line.Walk(route) {
+			s.scanned = true
+		}
+		s.tryPeaks(j, line)
+	}
+}
+
+// firstStep returns about a standard error of parameter j, in its free coordinate.
+func firstStep(p *local.Point, j int) float64 {
+	const mostInflation = 1e6
+	own, sum := 1/p.Sharpness(j), 0.0
+	for _, d := range p.Directions() {
+		if !d.Flat {
+			sum += d.Step[j] * d.Step[j]
+		}
+	}
+	return max(own, min(math.Sqrt(sum), mostInflation*own))
+}
+
+// revive carries each parameter that has no effect at the winner across the data. A peak or
+// an event that lies far from every row leaves no slope to follow. It reports whether that
+// led higher.
+func (s *stage) revive() (higher bool) {
+	const nudge, places, mostColumns = 0.01, 48, 4
+	top := s.winner
+	if len(top.Free()) > mostScanned {
+		return false
+	}
+	for _, j := range top.Free() {
+		x := slices.Clone(top.X)
+		x[j] += nudge * max(1, math.Abs(x[j]))
+		if !(math.Abs(s.Value(x)-top.F) <= top.Noise()) {
+			continue
+		}
+		for _, c := range s.columns[:min(len(s.columns), mostColumns)] {
+			line := s.newLine(j, top.X)
+			if line == nil || !s.space.Domains[j].Contains(c[len(c)/2]) {
+				continue
+			}
+			line.Grid(c.Places(places))
+			if peaks := line.Peaks(); len(peaks) > 0 && peaks[0].F < top.F-realGain {
+				s.tryPeaks(j, line)
+				higher, s.rugged = true, true
+			}
+		}
+	}
+	return higher
+}
