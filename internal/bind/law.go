@@ -160,10 +160,16 @@ func (b *builder) addDifferences(l *law) {
 func (b *builder) addIntegrals(l *law, u, logf, lo, hi expr.Expr, normalize bool) {
 	g := b.g
 	l.integrates = !l.discrete || hi == b.plusInf() // a finite sum takes every term
-	integral, total := g.LogIntegral(u, logf, l.discrete), g.Const(0)
+	integral, total := g.LogIntegral(u, logf, l.discrete, normalize), g.Const(0)
 	if normalize {
 		total = integral(lo, hi, lo, hi)
-		l.logProb = func(x expr.Expr, _ bool) expr.Expr { return b.minus(g.Substitute(logf, u, x), total) }
+		l.logProb = func(x expr.Expr, _ bool) expr.Expr {
+			constant := total
+			if b.precise { // outside a search, a constant that was not found is no overflow
+				constant = b.choose(b.below(b.minusInf(), total), total, g.Const(math.NaN()))
+			}
+			return b.minus(g.Substitute(logf, u, x), constant)
+		}
 	}
 	l.logBetween = func(from, to expr.Expr, _ bool) expr.Expr {
 		if l.circular {

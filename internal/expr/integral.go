@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -13,8 +14,10 @@ import (
 // the last.
 type integrand struct {
 	discrete bool
-	args     int
-	value    *Scalar
+	// divides says that the whole integral is the constant of a density.
+	divides bool
+	args    int
+	value   *Scalar
 	// jet has the first derivatives in the arguments, then the second ones.
 	jet     *Scalar
 	entries []entry
@@ -33,11 +36,13 @@ const integralEnds = 4
 // LogIntegral returns a function that builds the log of the integral of
 // exp(logf) over the variable u, from a to b, which lie in the range from lo to
 // hi. If discrete is set it is the sum over the whole numbers above a, up to b.
-// The result is NaN where the integral is infinite or cannot be found.
+// The result is NaN where the integral is infinite or cannot be found. But if it divides
+// a density, a whole integral that cannot be found is -Inf. The likelihood then overflows,
+// which tells a search that float64 ends there, and not the model.
 //
 // Its derivatives are means under the integrand. That misses what a moving
 // end, jump or kink adds, so those are left to differences.
-func (g *Graph) LogIntegral(u, logf Expr, discrete bool) func(lo, hi, a, b Expr) Expr {
+func (g *Graph) LogIntegral(u, logf Expr, discrete, divides bool) func(lo, hi, a, b Expr) Expr {
 	exact := g.exactOrder(logf)
 	uses := g.uses(max(logf, u))
 	if logf < u {
@@ -75,7 +80,7 @@ func (g *Graph) LogIntegral(u, logf Expr, discrete bool) func(lo, hi, a, b Expr)
 		free(logf)
 	}
 	f := newIntegrand(g, u, logf, args, exact)
-	f.discrete = discrete
+	f.discrete, f.divides = discrete, divides
 	routines := map[integralKind]*Routine{}
 	return func(lo, hi, a, b Expr) Expr {
 		all := append([]Expr{lo, hi, a, b}, args...)
@@ -148,9 +153,10 @@ type integrator struct {
 	witnesses          []float64 // all of them, if the integral is to be checked
 	point              []float64 // the arguments, then the variable
 
-	lo, hi float64
-	known  bool
-	whole  *numeric.Integral // nil if there is none
+	lo, hi  float64
+	known   bool
+	whole   *numeric.Integral // nil if there is none
+	failure error             // why not
 
 	nodes, weights, slopes []float64
 }
@@ -193,6 +199,8 @@ func (n *integrator) call(c *Call) {
 		}
 	} else if integral := n.between(a, b); integral != nil {
 		c.Value, part = integral.Log, integral
+	} else if n.divides && a <= lo && b >= hi && errors.Is(n.failure, numeric.ErrInaccurate) {
+		c.Value = math.Inf(-1)
 	}
 	if c.order > calculus.Value {
 		clear(c.grad)
@@ -206,7 +214,7 @@ func (n *integrator) call(c *Call) {
 
 func (n *integrator) between(a, b float64) *numeric.Integral {
 	if !n.known {
-		n.whole, _ = numeric.IntegrateWitnessed(n.logf, n.lo, n.hi, n.likelyPeaks(), n.witnesses)
+		n.whole, n.failure = numeric.IntegrateWitnessed(n.logf, n.lo, n.hi, n.likelyPeaks(), n.witnesses)
 		n.known = true
 	}
 	if n.whole == nil || a <= n.lo && b >= n.hi {

@@ -80,21 +80,21 @@ func (w *widener) log(e Expr) (log Expr) {
 		return w.Apply(opIf, n.args[0], w.log(n.args[1]), w.log(n.args[2]))
 	}
 	// An identity keeps the digits of a logarithm near 0.
-	if log := w.logarithm(e); log != none && !w.mayOverflow(log) {
+	if log := w.logarithm(e); log != none && !w.losesRange(log) {
 		return log
 	}
 	v := w.widen(e)
 	return w.add(w.Apply(opLog, v.mantissa), v.exponent)
 }
 
-// mayOverflow reports whether e is log(1 + y), or its negative, for a wide y that
-// is not subtracted.
-func (w *widener) mayOverflow(e Expr) bool {
+// losesRange reports whether e is, but for its sign, log(1 + y) for a wide y that is not
+// subtracted, or log(1 - exp(y)) for a wide y.
+func (w *widener) losesRange(e Expr) bool {
 	if x, _, ok := w.match(e, Neg); ok {
 		e = x
 	}
-	y, _, ok := w.match(e, opLog1p)
-	return ok && w.nodes[y].op != Neg && !w.widen(y).isPlain()
+	op, y := w.nodes[e].op, w.nodes[e].args[0]
+	return (op == opLog1mExp || op == opLog1p && w.nodes[y].op != Neg) && !w.widen(y).isPlain()
 }
 
 func (w *widener) plain(e Expr) wide { return wide{e, zero, int(truth(w.counts(e)))} }
@@ -116,8 +116,10 @@ func (w *widener) convert(e Expr) wide {
 		return wide{one, w.Apply(opLog, e), 0}
 	case opExpm1:
 		if w.is(x, nonNegative) {
-			return wide{w.neg(w.Apply(opExpm1, w.neg(x))), x, 1}
+			rest := w.expm1(w.neg(x))
+			return wide{w.neg(rest.mantissa), w.add(rest.exponent, x), 1}
 		}
+		return w.expm1(x)
 	case Neg:
 		v := w.widen(x)
 		return wide{w.neg(v.mantissa), v.exponent, v.factors}
@@ -143,6 +145,18 @@ func (w *widener) convert(e Expr) wide {
 		return wide{w.either(x, a.mantissa, b.mantissa), w.either(x, a.exponent, b.exponent), max(a.factors, b.factors)}
 	}
 	return w.plain(e)
+}
+
+// expm1 returns exp(x) - 1. Where that is x to the last bit, x is scaled up before it can underflow.
+func (w *widener) expm1(x Expr) wide {
+	const linearBelow = -40 // as a logarithm
+	v := w.widen(x)
+	if v.isPlain() {
+		return w.plain(w.Apply(opExpm1, x))
+	}
+	size := w.add(v.exponent, w.Apply(opRescale, v.mantissa))
+	lift := w.Apply(opCommon, w.sub(w.Const(linearBelow), size), zero)
+	return wide{w.Apply(opExpm1, w.mul(v.mantissa, w.Apply(opExp, w.add(v.exponent, lift)))), w.neg(lift), 1}
 }
 
 func (w *widener) either(c, a, b Expr) Expr {
@@ -199,10 +213,25 @@ func (w *widener) summands(terms []wide, e Expr) []wide {
 		if v := w.widen(a); w.nodes[a].op == Add && !v.isPlain() && len(terms)+w.span(a, maxSummands) < maxSummands {
 			terms = w.summands(terms, a)
 		} else {
-			terms = append(terms, v)
+			terms = append(terms, w.unmasked(v))
 		}
 	}
 	return terms
+}
+
+// unmasked moves an indicator of the data from a mantissa to the exponent. What is left is
+// often the same in all rows, and then its size is taken once.
+func (w *widener) unmasked(v wide) wide {
+	factors := [2]Expr{one, v.mantissa}
+	if x, y, ok := w.match(v.mantissa, Mul); ok {
+		factors = [2]Expr{x, y}
+	}
+	for i, c := range factors {
+		if w.isComparison(c) && w.isData(c) {
+			return wide{factors[1-i], w.add(v.exponent, w.Apply(opIf, c, zero, w.Const(math.Inf(-1)))), v.factors}
+		}
+	}
+	return v
 }
 
 // span counts the terms of the sum e, up to about limit.

@@ -114,6 +114,7 @@ func TestLogOfFarRows(t *testing.T) {
 		"a root":        {f.Apply(opSqrt, poisson(a)), f.mul(f.Const(0.5), logPoisson(a))},
 		"an even power": {pow(f.add(base, p), f.Const(400)), f.mul(f.Const(200), f.log(f.square(f.add(base, p))))},
 		"expm1":         {f.sub(f.exp(f.mul(a, f.Const(500))), one), f.mul(a, f.Const(500))},
+		"a rare event":  {f.not(f.exp(f.neg(f.exp(f.sub(bell(a), f.Const(50)))))), f.sub(bell(a), f.Const(50))},
 		"a product":     {product, logProduct},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,5 +151,24 @@ func TestLogOfAProductCollapses(t *testing.T) {
 	kernel := f.mul(f.Apply(Pow, f.mul(rate, x), f.sub(shape, one)), f.exp(f.neg(f.mul(rate, x))))
 	if !f.bind(f.LogOf(f.div(f.mul(rate, kernel), f.exp(f.Apply(opLogGamma, shape)))), false).Collapsed() {
 		t.Error("a gamma density under log still visits the rows")
+	}
+}
+
+func TestFailedQuadratureOverflows(t *testing.T) {
+	f := newFixture()
+	a, u := f.param(0), f.Local(positive)
+	logIntegral := func(e Expr, divides bool) float64 {
+		root := f.LogIntegral(u, f.LogOfIntegrand(e), false, divides)(zero, one, zero, one)
+		return NewScalar(f.Graph, 1, root).Value([]float64{1e7})
+	}
+	ripple := f.add(f.Const(2), f.Apply(opSin, f.mul(a, u)))
+	if got := logIntegral(ripple, true); !math.IsInf(got, -1) {
+		t.Errorf("a constant that cannot be found is %v, want -Inf", got)
+	}
+	if got := logIntegral(ripple, false); !math.IsNaN(got) {
+		t.Errorf("a tail that cannot be found is %v, want NaN", got)
+	}
+	if got := logIntegral(f.div(a, u), true); !math.IsNaN(got) {
+		t.Errorf("an infinite constant is %v, want NaN", got)
 	}
 }
