@@ -82,6 +82,7 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 		if err := p.CheckDerivatives(nll, found); err != nil {
 			return nil, err
 		}
+		p.NameRange(nll, found, plan.Fixed)
 	}
 	plan.Trace = nil // the result keeps the plan
 	infer.Tidy(p, found)
@@ -193,7 +194,7 @@ func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
 		reports = append(reports, report.Func)
 	}
 	return &search.Settings{
-		Names: p.Names, Starts: starts, UserStart: declared || len(given) > 0, Fixed: fixed, Samples: p.Hints.Quantiles,
+		Names: p.Names, BoundReasons: p.BoundReasons(), Starts: starts, UserStart: declared || len(given) > 0, Fixed: fixed, Samples: p.Hints.Quantiles,
 		Reports: reports, Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
 	}, nil
 }

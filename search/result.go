@@ -58,7 +58,7 @@ func (s *stage) result() *Result {
 		v.AddUnsearched(s.cutOff)
 	}
 	res := s.blank(c)
-	res.Status, res.Message = v.Status(), s.verifier.Message(v, s.Names, start)
+	res.Status, res.Message = v.Status(), s.verifier.Message(v, s.Names, s.BoundReasons, start)
 	res.Agreed, res.Others = min(c.hits, s.starts), s.others()
 	res.Rugged, res.Near = s.rugged, s.near()
 	if res.Status != Converged {

@@ -76,6 +76,9 @@ const (
 type Settings struct {
 	// Names are the parameters' names, for messages.
 	Names []string
+	// BoundReasons, if set, says for messages why each parameter has its lower and its
+	// upper bound. An empty one needs no reason.
+	BoundReasons [][2]string
 	// Starts are points to try first, best first. NaN, or a value outside the
 	// domain, leaves that parameter to the search.
 	Starts [][]float64

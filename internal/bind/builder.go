@@ -46,6 +46,8 @@ type builder struct {
 	scope    *scope // set while a family's formulas are read
 	// rewritten counts the operations that rewrites added, which are not held against maxOperations.
 	rewritten int
+	// arguments are those of all laws.
+	arguments []argument
 	// precise is set while those formulas' precise forms are wanted.
 	precise bool
 
@@ -90,7 +92,7 @@ func build(spec *Spec, c frame.Coding, levelsUnknown bool) (_ *builder, err erro
 
 func newBuilder(spec *Spec, c frame.Coding, levelsUnknown bool) *builder {
 	b := &builder{
-		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}}},
+		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}}, narrowed: map[int]narrowing{}},
 		g:       expr.NewGraph(), levelsUnknown: levelsUnknown,
 		declared: map[string]*declaration{}, columnOf: map[string]int{}, codesOf: map[string]int{}, mentions: map[expr.Expr]int{},
 	}
@@ -203,6 +205,7 @@ func (b *builder) checkWhole() {
 	if len(b.params) == 0 {
 		at.Failf(`the model has no parameters; declare them above, as in "param mu"`)
 	}
+	b.narrow()
 	b.addReports()
 	for _, d := range b.values {
 		b.valueNames = append(b.valueNames, d.Text)

@@ -12,6 +12,7 @@ package bind
 //	builder               one method for each statement; with it *_statement, block,
 //	                      expression, levels and function
 //	law, line             a distribution as expressions, and how its values were seen
+//	ranges                the bounds that the ranges of its arguments put on parameters
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it
 //	starts, breaks, report  what else a Bound holds

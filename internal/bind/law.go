@@ -56,6 +56,7 @@ type law struct {
 type requirement struct {
 	holds, value expr.Expr
 	what, want   string
+	domain       constraint.Domain // of value, if holds says that it lies in one
 }
 
 // newLaw returns a law with only its support.
@@ -101,15 +102,20 @@ func (b *builder) require(l *law, at syntax.Pos, holds, value expr.Expr, what, w
 	if v, _ := b.g.Constant(value); b.isFalse(holds) {
 		at.Failf("%s is %v, want %s", what, v, want)
 	} else if !b.isTrue(holds) {
-		l.requirements = append(l.requirements, requirement{holds, value, what, want})
+		l.requirements = append(l.requirements, requirement{holds: holds, value: value, what: what, want: want})
 	}
 }
 
 // requireIn requires value to lie in d, unless its form shows that it does.
 func (b *builder) requireIn(l *law, at syntax.Pos, value expr.Expr, d constraint.Domain, what string) {
 	if s := (family.Support{Domain: d}); !b.g.UsesParams(value) || !b.g.Known(value, signOf(d)) {
+		known := len(l.requirements)
 		b.require(l, at, b.holds(s, value), value, what, s.String())
+		if len(l.requirements) > known {
+			l.requirements[known].domain = d
+		}
 	}
+	b.arguments = append(b.arguments, argument{value, d, what})
 }
 
 // addDifferences gives a law with tails its intervals.

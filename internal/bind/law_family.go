@@ -55,7 +55,7 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 		l.contains = func(x expr.Expr) expr.Expr { return b.and(contains(x), b.atMost(x, trials)) }
 	}
 	for i, p := range f.Params {
-		b.requireIn(l, at, own[i], p.Domain, "the "+p.Name+" of "+f.Name)
+		b.requireIn(l, at, own[i], p.Range(), "the "+p.Name+" of "+f.Name)
 	}
 	if f.Formula("valid") != nil {
 		b.require(l, at, value("valid", given{}), own[0], "the "+names[0]+" of "+f.Name, "less than its "+names[1])
@@ -103,7 +103,7 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 	if f.Draw != nil {
 		l.args, l.draw = args, func(rng *rand.Rand, values []float64) float64 {
 			for i, p := range f.Params {
-				if !p.Domain.Contains(values[len(args)-len(own)+i]) { // it has overflowed or underflowed
+				if !p.Range().Contains(values[len(args)-len(own)+i]) { // it has overflowed or underflowed
 					return math.NaN()
 				}
 			}

@@ -22,6 +22,7 @@ type program struct {
 	likelihood  *expr.Total
 	breaks      []*expr.Break
 	angles      []int
+	narrowed    map[int]narrowing // by the parameter's index
 
 	// The penalty and the reports of a text, and those that are Go functions.
 	penalty      *expr.Total // negated
@@ -75,6 +76,7 @@ func (prog *program) newBound(opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
+	prog.applyRanges(b)
 	b.Coding, b.angles, b.program = frame.CloneCoding(prog.coding), prog.angles, prog
 	for _, n := range prog.lines {
 		b.Outcomes = append(b.Outcomes, &Outcome{program: prog, line: n, names: b.Names, space: b.Space})

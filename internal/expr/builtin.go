@@ -33,6 +33,12 @@ func (g *Graph) Builtin(name string, args ...Expr) Expr {
 			return c
 		}
 		return g.div(args[0], args[1])
+	case "expm1over": // a·expm1(s·x)/s, which is a·x at s = 0
+		a, s, x := args[0], args[1], args[2]
+		if g.is(s, positive) {
+			return g.mul(g.div(a, s), g.Apply(opExpm1, g.mul(s, x)))
+		}
+		return g.mul(a, g.Call(expm1Over, s, x))
 	case "log1mexpexp": // log(1 - exp(-exp(w))), which is w long before exp(w) underflows
 		w, far := args[0], g.Const(-40)
 		return g.Apply(opIf, g.Apply(Less, w, far), w, g.Apply(opLog1mExp, g.neg(g.Apply(opExp, g.Apply(opMax, w, far)))))

@@ -214,12 +214,15 @@ var inverseGaussian = &Family{Name: "inverse_gaussian", Params: []Param{positive
 	Draw: drawInverseGaussian,
 }
 
-var gompertz = &Family{Name: "gompertz", Params: []Param{positive("shape"), positive("rate")}, Support: nonNegatives,
+var gompertz = &Family{Name: "gompertz", Support: nonNegatives,
+	Params: []Param{{Name: "shape", Domain: constraint.Positive, anySign: true}, positive("rate")},
+	// A negative shape leaves the probability exp(rate/shape) at infinity.
 	formulas: `hazard = log(rate) + shape*x
 		density = hazard + survival
 		cdf = log1mexp(survival)
-		survival = -(rate/shape*expm1(shape*x))
-		quantile = log1p(-lq*shape/rate)/shape`,
+		survival = -expm1over(rate, shape, x)
+		z = -lq/rate
+		quantile = if(shape*z > -1, if(abs(shape*z) < 1e-20, z, log1p(shape*z)/shape), inf)`,
 	Start: func(s *Sample) []float64 {
 		shape := min(1/s.sd(), 500/s.Quantile(1))
 		return []float64{shape, shape / s.mapped(func(x float64) float64 { return math.Expm1(shape * x) }).mean()}

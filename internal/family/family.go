@@ -48,8 +48,19 @@ type Family struct {
 
 // A Param is a parameter of a family.
 type Param struct {
-	Name   string
+	Name string
+	// Domain is where a fit of the family alone looks for it.
 	Domain constraint.Domain
+	// anySign lets a formula pass any finite value, although some make a defective distribution.
+	anySign bool
+}
+
+// Range returns the values at which the family's formulas hold.
+func (p Param) Range() constraint.Domain {
+	if p.anySign {
+		return constraint.Real
+	}
+	return p.Domain
 }
 
 // Named returns the family that formulas call by a name, such as "student_t".

@@ -94,6 +94,9 @@ func (p *Problem) ExplainImpossible(err error, nll objective.Objective, plan *se
 	if !ok || !p.Space.Contains(theta) {
 		return err
 	}
+	if breach := p.breachAt(theta); breach != "" {
+		return fmt.Errorf("%w: at %s, %s", err, bind.Describe(p.Fitted.Names, theta), breach)
+	}
 	terms := make([]float64, units.Units())
 	if units.Terms(terms, theta) != nil {
 		return err

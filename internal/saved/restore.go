@@ -74,6 +74,9 @@ func (f *Fit) completeQuantities(m *bind.Fitted) error {
 		if err := p.complete(d); err != nil {
 			return err
 		}
+		if p.Estimate != nil {
+			p.Estimate = Of(m.OntoRange(i, p.Estimate.Float()))
+		}
 		if f.Converged() && (p.Estimate == nil || !d.Contains(p.Estimate.Float())) {
 			return damaged("%s is %v, want a number in %v", p.Name, p.Estimate.Float(), d)
 		}

@@ -10,8 +10,8 @@ import (
 )
 
 // Message words a verdict for a person. Start is where the search began.
-func (vf *Verifier) Message(v *Verdict, names []string, start []float64) string {
-	m := wording{v, names}
+func (vf *Verifier) Message(v *Verdict, names []string, boundReasons [][2]string, start []float64) string {
+	m := wording{v, names, boundReasons}
 	switch status := v.Status(); {
 	case status == Converged:
 		return m.maximum()
@@ -42,7 +42,20 @@ func (vf *Verifier) Message(v *Verdict, names []string, start []float64) string 
 // A wording is a verdict with the parameters' names.
 type wording struct {
 	*Verdict
-	names []string
+	names        []string
+	boundReasons [][2]string
+}
+
+// reason returns, in brackets, why parameter j has its upper or lower bound, if that is given.
+func (m wording) reason(j int, upper bool) string {
+	side := 0
+	if upper {
+		side = 1
+	}
+	if j >= len(m.boundReasons) || m.boundReasons[j][side] == "" {
+		return ""
+	}
+	return " (" + m.boundReasons[j][side] + ")"
 }
 
 func (m wording) list(params []int) string {
@@ -68,7 +81,12 @@ func (m wording) maximum() string {
 	p, text := m.Point, "Found a maximum"
 	bounded := slices.DeleteFunc(slices.Clone(p.Free()), func(j int) bool { return !p.Space.Domains[j].OnBound(p.X[j]) })
 	if len(bounded) > 0 {
-		text += ", on the bound of " + m.list(bounded)
+		var names []string
+		for _, j := range bounded {
+			hi, _ := p.Space.Domains[j].Upper()
+			names = append(names, m.names[j]+m.reason(j, p.X[j] == hi))
+		}
+		text += ", on the bound of " + join(names)
 	}
 	if len(m.rough) > 0 {
 		text += ", at a kink, an edge or a flat top in " + m.list(m.rough) + ", where the usual standard error has no meaning"
@@ -89,7 +107,7 @@ func (m wording) heading(j int, du float64) string {
 	if math.IsInf(end, 0) {
 		place = strings.TrimPrefix(place[:1]+"infinity", "+")
 	}
-	return fmt.Sprintf("%s goes to %s", m.names[j], place)
+	return fmt.Sprintf("%s goes to %s%s", m.names[j], place, m.reason(j, du > 0))
 }
 
 func (m wording) withoutLimit(start []float64) string {
