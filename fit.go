@@ -72,6 +72,13 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 	}
 	found, err := search.Minimize(ctx, nll, p.Space, plan)
 	if errors.Is(err, search.ErrImpossible) {
+		if start := p.RelaxedStart(ctx, plan); start != nil {
+			again := *plan
+			again.Starts = [][]float64{start}
+			found, err = search.Minimize(ctx, nll, p.Space, &again)
+		}
+	}
+	if errors.Is(err, search.ErrImpossible) {
 		return nil, p.ExplainImpossible(err, nll, plan)
 	}
 	if err != nil {

@@ -16,5 +16,6 @@ package bind
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it
 //	starts, breaks, report  what else a Bound holds
+//	relaxed               a stand-in that leads to a start, where none is possible
 //	outcome, distribution a bound model's distributions; simulate draws replicates
 //	fitted                a model after its fit: saved, and applied to new rows

@@ -83,6 +83,9 @@ func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n 
 		if err != nil {
 			return nil, err
 		}
+		if err := o.checkFinite(values); err != nil {
+			return nil, err
+		}
 		columns := slices.DeleteFunc(prog.drawnColumns(o.line), known)
 		if !o.record(values, rows, columns) {
 			table.Columns = append(table.Columns, frame.Column{Name: frame.FreeName(table, "value"), Numbers: values})
@@ -166,6 +169,14 @@ func (o *Outcome) draw(ctx context.Context, theta []float64, rows *frame.Rows, r
 		return nil, fmt.Errorf("%s: no value of %s could be drawn", rows.Where(row), o.Name())
 	}
 	return values, nil
+}
+
+// checkFinite refuses draws that no row can record as an exact value.
+func (o *Outcome) checkFinite(draws []float64) error {
+	if slices.Contains(draws, math.Inf(1)) {
+		return fmt.Errorf("a draw from %s is infinite, as when an event never comes, so it cannot be recorded without censoring", o.line.name)
+	}
+	return nil
 }
 
 // invert returns the value at which each row's log survival is lq.

@@ -52,8 +52,8 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 				return nil, err
 			}
 		}
-		if row := slices.Index(low, math.Inf(1)); row >= 0 && rule == nil {
-			return nil, fmt.Errorf("%s: a draw from %s is infinite, as when an event never comes, so a simulation needs a rule that censors it", rows.Where(row), o.line.name)
+		if err := o.checkFinite(low); err != nil && rule == nil {
+			return nil, err
 		}
 		high := low
 		if rule != nil {

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -84,6 +85,31 @@ func (p *Problem) plainPoint(plan *search.Settings) []float64 {
 		}
 	}
 	return theta
+}
+
+// RelaxedStart returns a start for a formula that was impossible at every point tried:
+// the top of [bind.Relaxed]. It is nil if there is none, or if evaluations are rationed.
+func (p *Problem) RelaxedStart(ctx context.Context, plan *search.Settings) []float64 {
+	const enough = 2000 // evaluations, for what is mostly least squares
+	b, ok := p.Likelihood.(bound)
+	if !ok || plan.Effort == search.Bare || plan.MaxEvaluations > 0 {
+		return nil
+	}
+	relaxed := bind.Relaxed(b.Bound)
+	if relaxed == nil {
+		return nil
+	}
+	strain, err := objective.New(ctx, relaxed, 1)
+	if err != nil {
+		return nil
+	}
+	found, err := search.Minimize(ctx, strain, p.Space, &search.Settings{
+		Starts: [][]float64{p.plainPoint(plan)}, Fixed: plan.Fixed, Effort: search.Bare, MaxEvaluations: enough,
+	})
+	if err != nil {
+		return nil
+	}
+	return found.X
 }
 
 // ExplainImpossible adds to a search's error the rows that make a plain point impossible,

@@ -26,7 +26,7 @@ func (s *Source) Complete(hint []float64, keep bool) []float64 {
 	f.tryAll()
 	best := s.mend(f.best, open, f.margin)
 	if best.lost > 0 && !keep {
-		best = s.mend(best, all, f.margin)
+		best = s.mendOrRescue(best, all, f.margin)
 	}
 	if best.lost > 0 {
 		return nil
@@ -35,6 +35,15 @@ func (s *Source) Complete(hint []float64, keep bool) []float64 {
 		s.First = best.x
 	}
 	return best.x
+}
+
+// mendOrRescue moves any of the parameters to make a start possible. Mending takes long
+// strides, so a rescue begins again from where it did.
+func (s *Source) mendOrRescue(from trial, params []int, margin float64) trial {
+	if mended := s.mend(from, params, margin); mended.lost == 0 {
+		return mended
+	}
+	return s.rescue(from, params)
 }
 
 // A filling sets the open parameters of a hint all at once, each kind of domain in

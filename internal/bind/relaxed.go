@@ -1,0 +1,33 @@
+package bind
+
+import (
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/expr"
+)
+
+// Relaxed returns a stand-in for a model that is impossible wherever it was tried. Its
+// log-likelihood is finite there, and rises as the terms that fail come nearer to where
+// they can be computed. It is nil if the model's form shows no such terms.
+func Relaxed(model *Bound) *Bound {
+	prog := model.program
+	if _, compiled := model.terms.Rows.(Compiled); !compiled || prog == nil {
+		return nil
+	}
+	b := prog.builder
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	needs := map[expr.Expr]constraint.Domain{}
+	for _, a := range b.arguments {
+		needs[a.value] = a.domain
+	}
+	var values []expr.Expr
+	for _, t := range b.terms {
+		values = append(values, t.Value)
+	}
+	strain := b.g.Strain(needs, values...)
+	if !b.g.UsesParams(strain) {
+		return nil
+	}
+	total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: b.g.Apply(expr.Neg, strain)})
+	return &Bound{Names: model.Names, Space: model.Space, Start: model.Start, Rows: model.Rows, terms: Terms{Rows: Compiled{total}}}
+}
