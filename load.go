@@ -97,7 +97,7 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 			r.plan.Fixed[i] = e.Estimate
 		}
 	}
-	r.spread = infer.NewTop(p, r.plan, found, nil, 0)
+	r.spread = infer.Detached(p, r.plan, found, restored.Observed)
 	for _, q := range f.Reports {
 		r.Reports = append(r.Reports, restoreReport(q))
 	}

@@ -183,7 +183,7 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(p.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
 		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: top.Evaluations(),
-		problem: p, fitted: p.Fitted, outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.NewTop(p, plan, top.Found(), nil, 0),
+		problem: p, fitted: p.Fitted, outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.Detached(p, plan, top.Found(), found),
 	}
 	if data.Source != nil {
 		r.Durations = slices.Clone(data.Source.Durations)

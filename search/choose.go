@@ -147,15 +147,19 @@ func (s *stage) slopesTo(c, winner *candidate) bool {
 // leastGap is more than a coarse run can stop short in a curved valley.
 const leastGap = 0.01
 
+// mostListed lower maxima are among a result's Others.
+const mostListed = 5
+
 // lower returns the end points that look like regular maxima, below the winner but close.
 func (s *stage) lower() (lower []*candidate) {
-	const most = 5
+	// Beyond those that are listed, it keeps the ones that a 99 % interval must hold.
+	const most, plausible = 40, 3.4
 	for _, c := range s.candidates {
 		gap := c.F - s.winner.F
 		// Where there are kinks, a run may come to rest on one that is no maximum.
 		regular := c.verdict == nil && len(s.winner.verdict.Rough()) == 0 || c.verdict != nil && !c.verdict.Degenerate()
 		again := slices.ContainsFunc(lower, func(d *candidate) bool { return math.Abs(d.F-c.F) < sameHeight })
-		if c.sound() && regular && !again && gap > leastGap && gap < rivalMargin && len(lower) < most {
+		if c.sound() && regular && !again && gap > leastGap && gap < rivalMargin && (len(lower) < mostListed || len(lower) < most && gap < plausible) {
 			lower = append(lower, c)
 		}
 	}

@@ -73,3 +73,20 @@ func NewProfile(ctx context.Context, obj objective.Objective, space *constraint.
 
 // Close releases the profile's context.
 func (p *Profile) Close() { p.run.stop(nil) }
+
+// Climb returns the point that one start leads to, or nil, and whether that is regular: on or
+// beside no edge where the likelihood is infinite. The settings' starts and effort do not matter.
+func Climb(ctx context.Context, obj objective.Objective, space *constraint.Space, settings Settings, start []float64) (_ *Result, regular bool, _ error) {
+	settings.Starts, settings.Effort = [][]float64{start}, OneStart
+	r, err := newRun(ctx, obj, space, &settings)
+	if err != nil {
+		return nil, false, err
+	}
+	defer r.stop(nil)
+	s := r.searchInStages()
+	if err := context.Cause(r.ctx); err != nil || s.winner == nil {
+		return nil, false, err
+	}
+	s.verifier.FindSpike(s.winner.verdict)
+	return s.result(), !s.winner.verdict.Degenerate(), context.Cause(r.ctx)
+}

@@ -60,6 +60,7 @@ func (s *stage) result() *Result {
 	res := s.blank(c)
 	res.Status, res.Message = v.Status(), s.verifier.Message(v, s.Names, s.BoundReasons, start)
 	res.Agreed, res.Others = min(c.hits, s.starts), s.others()
+	res.Others = res.Others[:min(len(res.Others), len(s.twins)+mostListed)]
 	res.Rugged, res.Near = s.rugged, s.near()
 	if res.Status != Converged {
 		return res

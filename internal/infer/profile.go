@@ -91,14 +91,10 @@ func (t *Top) explore(ctx context.Context, qs []Quantity, c Confidence, method i
 			set.members = append(set.members, near.X)
 		}
 	}
-	quadratic := make([]bool, len(qs))
-	if len(set.members) == 0 && (method == inference.Auto || t.found.Rugged) {
-		if quadratic, err = t.waldAdequate(qs, c); err != nil {
+	if method == inference.Auto && !t.hasRival(set.z) {
+		if set.wald, err = t.waldAdequate(qs, c); err != nil {
 			return nil, err
 		}
-	}
-	for i := range qs {
-		set.wald[i] = quadratic[i] && method == inference.Auto
 	}
 	for range mostRounds {
 		var open []*reach
@@ -106,7 +102,7 @@ func (t *Top) explore(ctx context.Context, qs []Quantity, c Confidence, method i
 			set.wald[i] = set.wald[i] && t.waldHolds(q, c, set.members)
 			for side := 0; side < 2 && !set.wald[i]; side++ {
 				if set.reaches[i][side] == nil && c.wants(side == 1) {
-					set.reaches[i][side] = &reach{q: q, upward: side == 1, z: set.z, doubtful: t.found.Rugged && !quadratic[i]}
+					set.reaches[i][side] = &reach{q: q, upward: side == 1, z: set.z}
 				}
 				if r := set.reaches[i][side]; r != nil && r.isOpen(t, set.members) {
 					open = append(open, r)

@@ -11,6 +11,11 @@ import (
 const (
 	// clearOfEnd, as a share of the way from the estimate, is more than an end's error.
 	clearOfEnd = 5e-3
+	// leastMove, as a share of a value, is more than its rounding.
+	leastMove = 1e-9
+	// mostLopsided is the factor by which a profile may be wider or narrower than its parabola,
+	// and still be taken to have one branch.
+	mostLopsided = 1.25
 	// mostBranches limits the branches of a profile that are followed to one end.
 	mostBranches = 30
 )
@@ -35,6 +40,42 @@ type reach struct {
 	seen int
 }
 
+// hasRival reports whether a point near the top, but outside its bowl, is in the confidence
+// set or not far short of it.
+func (t *Top) hasRival(z float64) bool {
+	const margin = 3.0
+	return slices.ContainsFunc(t.found.Near, func(m search.Maximum) bool {
+		drop := m.F - t.found.F
+		return drop < z*z/2+margin && !t.inBowl(m.X, math.Sqrt(2*max(0, drop)))
+	})
+}
+
+// inBowl reports whether no parameter is much further from the top than a parabola
+// allows at the given root of twice the drop.
+func (t *Top) inBowl(x []float64, root float64) bool {
+	const slack = 0.01 // standard errors
+	for j, value := range x {
+		d, top := t.problem.Space.Domains[j], t.found.X[j]
+		slope, _ := d.Slope(top)
+		if value != top && !(math.Abs(d.ToFree(value)-d.ToFree(top))*slope < (mostLopsided*root+slack)*t.found.StdErrs[j]) {
+			return false
+		}
+	}
+	return true
+}
+
+// inDoubt reports whether the likelihood is rugged in a way that may matter to an end
+// that the top's own branch has given: it has a rival, or the end is far from a parabola's.
+func (r *reach) inDoubt(t *Top) bool {
+	if !t.found.Rugged {
+		return false
+	}
+	scale, estimate := r.q.Scale(), r.q.At(t.found.X)
+	slope, _ := scale.Slope(estimate)
+	ratio := math.Abs(scale.ToFree(r.end.Value)-scale.ToFree(estimate)) * slope / (r.z * t.StdErr(r.q))
+	return !(ratio < mostLopsided && ratio > 1/mostLopsided) || slices.Contains(t.found.Rough, true) || t.hasRival(r.z)
+}
+
 // exceeds reports whether a is further out than b.
 func (r *reach) exceeds(a, b float64) bool { return r.upward && a > b || !r.upward && a < b }
 
@@ -42,10 +83,13 @@ func (r *reach) exceeds(a, b float64) bool { return r.upward && a > b || !r.upwa
 func (r *reach) past(t *Top) float64 {
 	scale, estimate := r.q.Scale(), r.q.At(t.found.X)
 	value := r.known + clearOfEnd*(r.known-estimate)
-	if scale.Contains(estimate) {
+	if scale.Contains(estimate) && scale.Contains(r.known) {
 		value = scale.Step(r.known, clearOfEnd*(scale.ToFree(r.known)-scale.ToFree(estimate)))
 	}
-	if value = r.q.Domain.Clamp(value); !r.q.Domain.Contains(value) || r.q.Domain.OnBound(r.known) && r.known != estimate {
+	if value == r.known { // the end is the estimate, as on an edge
+		value += math.Copysign(leastMove*math.Abs(value), float64(r.compare(1, 0)))
+	}
+	if value = r.q.Domain.Clamp(value); !r.q.Domain.Contains(value) || !r.exceeds(value, r.known) {
 		return math.NaN()
 	}
 	return value
@@ -55,10 +99,7 @@ func (r *reach) past(t *Top) float64 {
 func (r *reach) beyond(t *Top, points [][]float64) [][]float64 {
 	past := r.past(t)
 	points = slices.DeleteFunc(slices.Clone(points), func(x []float64) bool { return !r.exceeds(r.q.At(x), past) })
-	slices.SortStableFunc(points, func(a, b []float64) int { return cmp.Compare(r.q.At(a), r.q.At(b)) })
-	if r.upward {
-		slices.Reverse(points)
-	}
+	slices.SortStableFunc(points, func(a, b []float64) int { return r.compare(r.q.At(b), r.q.At(a)) })
 	return points
 }
 
@@ -72,6 +113,9 @@ func (r *reach) isOpen(t *Top, members [][]float64) bool {
 func (r *reach) extend(t *tracer, members [][]float64) (met [][]float64, err error) {
 	waiting := slices.Clone(members[r.seen:])
 	r.seen = len(members)
+	if t.profile.Stepped() && (r.q.Func != nil || !t.found.Rough[r.q.Param]) {
+		return nil, r.overPlateaus(t, members)
+	}
 	var next []float64
 	if r.starts == nil {
 		next, r.known = t.found.X, r.q.At(t.found.X)
@@ -85,7 +129,7 @@ func (r *reach) extend(t *tracer, members [][]float64) (met [][]float64, err err
 			met, waiting = append(met, inside...), append(waiting, inside...)
 		}
 		if next, waiting, err = r.nextBranch(t, waiting); next == nil {
-			return met, err
+			return met, cmp.Or(err, r.findSkipped(t))
 		}
 	}
 	r.end = search.End{Value: math.NaN(), Kind: search.Lost}
@@ -141,12 +185,17 @@ func (r *reach) admit(t *tracer, x []float64) ([]float64, error) {
 // follow moves the end to that of the branch through x, and returns the members on the way.
 func (r *reach) follow(t *tracer, x []float64) (inside [][]float64, err error) {
 	path := t.path(x, r.q, r.upward)
-	r.starts = append(r.starts, x)
 	if r.end, err = path.End(r.z); r.end.Kind == search.Lost && err == nil {
 		r.end, err = t.searchAlong(path, r.q, r.z)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if higher := path.Higher(); higher != nil {
+		r.higher = append(r.higher, higher)
+	}
+	if r.starts = append(r.starts, x); len(r.starts) == 1 {
+		r.doubtful = r.inDoubt(t.Top)
 	}
 	switch {
 	case r.end.Kind == search.Reached && r.doubtful:
@@ -155,9 +204,6 @@ func (r *reach) follow(t *tracer, x []float64) (inside [][]float64, err error) {
 		if x := path.PastPole(r.z); x != nil {
 			inside = append(inside, x)
 		}
-	}
-	if higher := path.Higher(); higher != nil {
-		r.higher = append(r.higher, higher)
 	}
 	inside, r.known = append(inside, path.Inside(r.z)...), r.end.Value
 	if r.end.Kind == search.Lost {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/profile"
+	"github.com/mle/mle/internal/symmetry"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
@@ -21,9 +22,14 @@ func (t *Top) nearStarts() (starts [][]float64) {
 	return starts
 }
 
+func (t *Top) isNear(x []float64) bool {
+	return slices.ContainsFunc(t.found.Near, func(m search.Maximum) bool { return slices.Equal(m.X, x) })
+}
+
 // held returns the best points that the default search finds with q at a value, best first.
 func (t *tracer) held(q Quantity, value float64, starts ...[]float64) ([]search.Maximum, error) {
 	plan, space := t.replan(slices.Concat(slices.CompactFunc(starts, slices.Equal), t.nearStarts())), t.problem.Space
+	plan.Reports = nil
 	if q.Func != nil {
 		space = space.With(q.HeldAt(value))
 	} else if plan.Fixed = map[int]float64{q.Param: value}; q.Domain.Contains(value) {
@@ -41,30 +47,29 @@ func (t *tracer) held(q Quantity, value float64, starts ...[]float64) ([]search.
 	return append([]search.Maximum{{X: found.X, F: found.F}}, found.Near...), nil
 }
 
-// classify reports whether x is a regular point, by where a climb from it ends. It is not if that is
-// a twin or a relabelling of a known maximum, or is above the top. Higher is then that point.
+// classify reports whether x is a regular point. It is not if it has other labels than the
+// top's, or if a climb from it ends on a spike, on a twin of a known maximum, or above the
+// top. Higher is then that point.
 func (t *tracer) classify(x []float64) (regular bool, higher []float64, err error) {
-	known := append([]search.Maximum{{X: t.found.X, F: t.found.F}}, t.found.Near...)
-	if slices.ContainsFunc(known, func(m search.Maximum) bool { return slices.Equal(m.X, x) }) {
+	if t.profile.Stepped() && t.isNear(x) {
 		return true, nil, nil
 	}
-	plan := t.replan([][]float64{x})
-	plan.Effort = search.OneStart
-	end, err := search.Minimize(t.ctx, t.nll, t.problem.Space, plan)
-	switch {
-	case errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible):
-		return false, nil, nil
-	case err != nil:
+	if swapped, err := t.relabelled(x); swapped || err != nil {
 		return false, nil, err
-	case end.F < t.found.F-profile.SameHeight && end.Status == search.Converged:
-		return false, end.X, nil
-	case end.F < t.found.F-profile.SameHeight:
-		return false, nil, nil
-	case end.Status != search.Converged: // a ridge or a slope, which has no one image
-		return true, nil, nil
 	}
-	regular = true
-	for _, m := range known {
+	plan := t.replan(nil)
+	plan.Reports = nil // a user's functions may not be safe for concurrent use
+	end, regular, err := search.Climb(t.ctx, t.nll, t.problem.Space, *plan, x)
+	if !regular || err != nil {
+		return false, nil, err
+	}
+	switch above := end.F < t.found.F-profile.SameHeight; {
+	case above && end.Status == search.Converged:
+		return false, end.X, nil
+	case end.Status != search.Converged: // a ridge or a slope, which has no one image
+		return !above, nil, nil
+	}
+	for _, m := range append([]search.Maximum{{X: t.found.X, F: t.found.F}}, t.found.Near...) {
 		if math.Abs(m.F-end.F) < profile.SameHeight {
 			if regular, err = t.joined(m, end.X); regular || err != nil {
 				break
@@ -84,4 +89,42 @@ func (t *tracer) joined(m search.Maximum, x []float64) (bool, error) {
 	var jet objective.Jet
 	err := t.nll.Eval(&jet, between, nil, objective.Value)
 	return math.Abs(jet.F-m.F) < profile.NoiseFactor*max(profile.SameHeight, jet.Noise), err
+}
+
+// relabelled reports whether x would be nearer to the top with two parts of the model exchanged,
+// such as the components of a mixture, and as high.
+func (t *tracer) relabelled(x []float64) (bool, error) {
+	const mostParams, mostTried = 24, 40 // have few enough exchanges to look through, and to evaluate
+	if len(x) > mostParams || !t.found.Rugged {
+		return false, nil
+	}
+	at := symmetry.Point{Domains: t.problem.Space.Domains, X: x, StdErrs: make([]float64, len(x))}
+	for j, se := range t.found.StdErrs {
+		if se > 0 {
+			at.StdErrs[j] = se
+		}
+	}
+	var here, there objective.Jet
+	err := t.nll.Eval(&here, x, nil, objective.Value)
+	tried := 0
+	for _, move := range symmetry.Relabellings(at.Domains) {
+		y := move(x, nil)
+		if err != nil || tried == mostTried || !t.allows(y) || at.Nearer(y, t.found.X) <= 0 || t.movesFixed(y) {
+			continue
+		}
+		tried++
+		if err = t.nll.Eval(&there, y, nil, objective.Value); math.Abs(there.F-here.F) <= profile.NoiseFactor*here.Noise+1e-9 {
+			return true, err
+		}
+	}
+	return false, err
+}
+
+func (t *Top) movesFixed(x []float64) bool {
+	for j, value := range t.plan.Fixed {
+		if x[j] != value {
+			return true
+		}
+	}
+	return false
 }

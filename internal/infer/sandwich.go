@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/problem"
+	"github.com/mle/mle/search"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -20,7 +22,7 @@ const noVariance = 1e-9
 // hold the observed covariance H⁻¹, as the search leaves it.
 //
 // A parameter has no standard error if it had none, or if the units show nothing of
-// its variance, as when it is the mean of a single cluster.
+// its variance, as when it is the mean of a single cluster, or every score in it is 0.
 func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	bread := t.found.Root
 	if bread == nil { // nothing is free to vary
@@ -57,18 +59,47 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	if floats.Max(spreads) <= least {
 		return nil, fmt.Errorf("there is no sandwich covariance: the model fits each %s on its own, so they show no variation", unit)
 	}
+	top := NewTop(t.problem, &t.plan, &found, t.nll, t.threads)
+	top.sandwichCalls, top.observed = v.Calls, t.found
+	silent := top.silentShare()
 	for i, observed := range t.found.StdErrs {
 		se := floats.Norm(root.RawRowView(i), 2)
 		switch {
 		case math.IsNaN(observed) || observed == 0:
-		case se <= least*observed && t.problem.Data.Clusters > 0 || se == 0:
+		case se <= least*observed && t.problem.Data.Clusters > 0 || se <= silent*observed:
 			found.StdErrs[i] = math.NaN()
 			clear(root.RawRowView(i))
 		default:
 			found.StdErrs[i] = se
 		}
 	}
-	top := NewTop(t.problem, &t.plan, &found, t.nll, t.threads)
-	top.sandwichCalls = v.Calls
 	return top, nil
+}
+
+// silentShare returns the share of an observed standard error below which the sandwich's
+// is only the error of scores that are all 0. The largest share sets the scale.
+func (t *Top) silentShare() (share float64) {
+	const scoreError = 1e-7 // of a score by differences, at a maximum that is found to 1e-6 errors
+	for i, observed := range t.observed.StdErrs {
+		if observed > 0 {
+			share = max(share, scoreError*floats.Norm(t.found.Root.RawRowView(i), 2)/observed)
+		}
+	}
+	return share
+}
+
+// isSilent reports whether se is a sandwich's error for q that no unit's score contributes to.
+func (t *Top) isSilent(q Quantity, se float64) bool {
+	if t.observed == nil || t.observed.Root == nil || t.observed == t.found {
+		return false
+	}
+	return se <= t.silentShare()*NewTop(t.problem, &t.plan, t.observed, nil, 0).StdErr(q)
+}
+
+// Detached returns the top without its data, for standard errors and Wald intervals. Observed is
+// the same maximum with the observed covariance.
+func Detached(p *problem.Problem, plan *search.Settings, found, observed *search.Result) *Top {
+	top := NewTop(p, plan, found, nil, 0)
+	top.observed = observed
+	return top
 }

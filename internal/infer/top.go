@@ -25,6 +25,7 @@ type Top struct {
 	problem       *problem.Problem
 	plan          search.Settings
 	found         *search.Result // its Root sets the standard errors and Wald intervals
+	observed      *search.Result // found with the observed covariance, or nil if that is its own
 	nll           objective.Objective
 	threads       int
 	sandwichCalls objective.Calls // what the covariance cost, if it is a sandwich
@@ -177,7 +178,7 @@ func (t *Top) dependsOnRough(q Quantity) bool {
 // StdErr returns q's standard error by the delta method. It is NaN where there
 // is none: on a bound, a kink or an edge.
 func (t *Top) StdErr(q Quantity) float64 {
-	if se := floats.Norm(t.slopes(q, t.found.X), 2); se > 0 && se < math.Inf(1) {
+	if se := floats.Norm(t.slopes(q, t.found.X), 2); se > 0 && se < math.Inf(1) && (q.Func == nil || !t.isSilent(q, se)) {
 		return se
 	}
 	return math.NaN()

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -130,15 +131,14 @@ func (h *Path) levelled(z float64) bool {
 // next. A parameter's is exact, since it is a value in the data.
 func (h *Path) jump(n int, z float64) float64 {
 	in, out := h.values[n], h.values[n+1]
-	x := append([]float64(nil), h.stations[n].X...)
-	for middle := in + (out-in)/2; h.q.Func == nil && middle != in && middle != out; middle = in + (out-in)/2 {
-		x[h.q.Param] = middle
-		if h.top.Value(x) <= h.top.F+z*z/2 {
-			in = middle
-		} else {
-			out = middle
-		}
+	if h.q.Func != nil {
+		return in
 	}
+	x := slices.Clone(h.stations[n].X)
+	in, out = bisect(in, out, func(value float64) bool {
+		x[h.q.Param] = value
+		return h.top.Value(x) <= h.top.F+z*z/2
+	})
 	// The datum is one of two neighbouring numbers, and was written with fewer digits.
 	digits := func(v float64) int { return len(strconv.FormatFloat(v, 'e', -1, 64)) }
 	if digits(out) < digits(in) {

@@ -23,6 +23,8 @@ type Path struct {
 	unit    []float64
 	held    float64 // the value of a Func that is being held
 	stepper Stepper
+	// stepwise says that a Func depends on a parameter in which the likelihood steps.
+	stepwise bool
 
 	// Search, if set, returns the best point that has the quantity at a value, or nil.
 	// It is asked where a step from the given point has failed.
@@ -48,20 +50,18 @@ func (h *Path) valueAt(distance float64) float64 {
 // Higher returns a point on the path so far that is above the maximum, or nil.
 func (h *Path) Higher() []float64 {
 	best := slices.MinFunc(h.stations, func(a, b Station) int { return cmp.Compare(a.F, b.F) })
-	if h.above(best) {
+	if best.F < h.top.F-max(SameHeight, NoiseFactor*h.top.Noise()) {
 		return best.X
 	}
 	return nil
 }
-
-func (h *Path) above(s Station) bool { return s.F < h.top.F-max(SameHeight, NoiseFactor*h.top.Noise()) }
 
 // End returns the nearest place at which the log-likelihood has dropped by z²/2.
 // The error is the objective's or the context's.
 func (h *Path) End(z float64) (End, error) {
 	end := End{h.origin, OnBound}
 	switch level := !(h.stdErr > 0); {
-	case h.root(h.stations[0]) >= z && z > 0:
+	case h.root(h.stations[0]) >= z && z > 0, level && h.stepwise:
 		end.Kind = Reached
 	case level && h.q.Func != nil:
 		end = End{math.NaN(), Lost}

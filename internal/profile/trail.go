@@ -17,10 +17,10 @@ func (h *Path) Trail() (values, roots []float64) {
 }
 
 // Inside returns the points of the path so far, but for its start, at which the
-// log-likelihood is below the top by at most z²/2.
+// log-likelihood has dropped by at most z²/2.
 func (h *Path) Inside(z float64) (points [][]float64) {
 	for _, s := range h.stations[1:] {
-		if h.root(s) <= z && !h.above(s) {
+		if h.root(s) <= z {
 			points = append(points, s.X)
 		}
 	}
