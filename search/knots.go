@@ -32,6 +32,10 @@ func (s *stage) gapAt(b objective.Break, x []float64, share float64) float64 {
 // From outside the rows, the parameters on one side of a knot have no effect.
 func (s *stage) placeKnots() {
 	knotted := s.knotted()
+	var params []int
+	for _, b := range knotted {
+		params = append(params, b.Param)
+	}
 	for range min(2, len(knotted)) {
 		if s.source.First == nil {
 			return
@@ -42,7 +46,7 @@ func (s *stage) placeKnots() {
 				x[b.Param] = s.gapAt(b, x, float64(i+1)/float64(len(knotted)+1))
 			}
 		}
-		s.try(x, verify.Coarse)
+		s.try(s.source.Wake(x, params), verify.Coarse)
 		slices.Reverse(knotted)
 	}
 }
@@ -100,7 +104,7 @@ func (s *stage) scanDiagonals() {
 		slopes := [2]float64{(moved[0] - knots[0]) / db, (moved[len(moved)-1] - knots[len(knots)-1]) / db}
 		for i, kept := range slopes {
 			rate := 1 - slopes[1-i]/kept // at which the other end moves through its knots
-			line := s.newLine(a.Param, x)
+			line := s.newLine(a.Param, x, x[a.Param])
 			if math.Abs(kept) < still || !(rate > still) || line == nil {
 				continue
 			}

@@ -135,11 +135,14 @@ func (s *stage) scanBreaks() (scanned bool) {
 
 // scanBreak scans one break, with the others held as they are in x, and returns its peaks.
 func (s *stage) scanBreak(b objective.Break, x []float64, fine bool) []scan.Station {
-	line := s.newLine(b.Param, x)
+	places := b.Places(x)
+	if len(places) == 0 {
+		return nil
+	}
+	line := s.newLine(b.Param, x, s.gapAt(b, x, 0.5))
 	if line == nil {
 		return nil
 	}
-	places := b.Places(x)
 	switch {
 	case b.Periodic:
 		line.Grid(places)
@@ -155,23 +158,23 @@ func (s *stage) scanBreak(b objective.Break, x []float64, fine bool) []scan.Stat
 	return line.Peaks()
 }
 
-// newLine returns a line along a parameter through x, which may also draw on the first
-// start, in case x has run away. It holds the other breaks.
-func (s *stage) newLine(param int, x []float64) *scan.Line {
+// newLine returns a line along a parameter through x, which holds the other breaks. In case
+// x has run away, it also draws on the first start, with the parameter at a typical place.
+func (s *stage) newLine(param int, x []float64, typical float64) *scan.Line {
 	var held []int
-	first := slices.Clone(s.source.First)
 	for _, b := range s.breaks {
 		held = append(held, b.Param)
-		if first != nil {
-			first[b.Param] = x[b.Param]
-		}
 	}
 	var bases []*local.Point
-	for _, from := range [][]float64{x, first} {
-		if from == nil {
-			continue
+	if p := local.NewPoint(s.Problem, x); p.Possible() {
+		bases = append(bases, p)
+	}
+	if first := slices.Clone(s.source.First); first != nil && bases != nil {
+		for _, j := range held {
+			first[j] = x[j]
 		}
-		if p := local.NewPoint(s.Problem, from); p.Possible() {
+		first[param] = typical
+		if p := local.NewPoint(s.Problem, s.source.Wake(first, append(held, param))); p.Possible() {
 			bases = append(bases, p)
 		}
 	}

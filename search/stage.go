@@ -91,7 +91,7 @@ func (s *stage) bearsOut(below *stage) bool {
 
 // lookFurther makes the searches that depend on what the winner is.
 func (s *stage) lookFurther() {
-	const mostRounds = 3
+	const mostRounds = 8
 	if s.rugged || !s.winner.verdict.Bowl() {
 		s.findBreaks()
 	}

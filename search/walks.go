@@ -21,14 +21,18 @@ func (s *stage) walk() {
 		return
 	}
 	for _, j := range top.Free() {
-		line := s.newLine(j, top.X)
-		if line == nil || s.stopped() || slices.ContainsFunc(s.breaks, func(b objective.Break) bool { return b.Param == j }) {
+		if s.stopped() || slices.ContainsFunc(s.breaks, func(b objective.Break) bool { return b.Param == j }) {
 			continue
 		}
 		route := scan.Route{Step: firstStep(top.Point, j), Ceiling: top.F + leastLoss + lossEach*float64(s.Rows()), Turns: turnsEach * s.allRows}
-		if home := s.source.Home(j, top.X[j]); home != nil && !s.space.Domains[j].Transformed() {
-			route.Low, route.High = home[0], home[len(home)-1]
-			route.Stride = (route.High - route.Low) / strides
+		typical := top.X[j]
+		if c := s.source.Beside(j, typical); c != nil {
+			route.Low, route.High = min(typical, c[0]), max(typical, c[len(c)-1])
+			route.Stride, typical = (route.High-route.Low)/strides, c[len(c)/2]
+		}
+		line := s.newLine(j, top.X, typical)
+		if line == nil {
+			continue
 		}
 		if line.Walk(route) {
 			s.scanned = true
@@ -65,7 +69,7 @@ func (s *stage) revive() (higher bool) {
 			continue
 		}
 		for _, c := range s.columns[:min(len(s.columns), mostColumns)] {
-			line := s.newLine(j, top.X)
+			line := s.newLine(j, top.X, c[len(c)/2])
 			if line == nil || !s.space.Domains[j].Contains(c[len(c)/2]) {
 				continue
 			}

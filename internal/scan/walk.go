@@ -14,8 +14,8 @@ const (
 	logStride = 0.6
 	// leastTurn is more than a station's own error.
 	leastTurn = 0.03
-	// After manyTurns on one side the profile is taken to oscillate.
-	manyTurns = 8
+	// After fewTurns on one side the step suits the profile, and after manyTurns it is taken to oscillate.
+	fewTurns, manyTurns = 4, 12
 )
 
 // A Route tells a walk how far to go.
@@ -39,15 +39,15 @@ func (l *Line) Walk(r Route) (oscillates bool) {
 	for _, sign := range []float64{1, -1} {
 		l.last = nil
 		w := walker{Line: l, Route: r, at: start, step: sign * r.Step}
-		if !w.until(func() bool { return w.turns >= manyTurns }) {
+		if !w.until(func() bool { return w.turns >= fewTurns }) {
 			continue
 		}
-		oscillates = true
 		// The first steps may have passed over peaks before they were short enough.
 		back := walker{Line: l, Route: r, at: w.at, step: -w.step, turns: w.turns}
 		back.until(func() bool { return sign*back.at.X[l.param] <= sign*start.X[l.param] })
 		l.last = nil
 		w.until(func() bool { return w.turns >= r.Turns })
+		oscillates = oscillates || w.turns >= manyTurns
 	}
 	slices.SortStableFunc(l.Stations, func(a, b Station) int { return cmp.Compare(a.X[l.param], b.X[l.param]) })
 	return oscillates
@@ -106,6 +106,9 @@ func (w *walker) tune(change float64) {
 		w.rising = !(change < 0)
 	}
 	switch {
+	case turned && w.turns == 0: // the step has grown to a good part of the way
+		w.step /= growth
+		w.straight, w.turns = 0, 1
 	case turned:
 		w.step *= byStraight[min(w.straight, len(byStraight)-1)]
 		w.straight = 0

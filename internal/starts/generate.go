@@ -110,7 +110,7 @@ func (g generator) relocate() []float64 {
 	if len(free) == 0 {
 		return nil
 	}
-	located := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return g.Home(j, x[j]) == nil })
+	located := slices.DeleteFunc(slices.Clone(free), func(j int) bool { return g.home(j, x[j]) == nil })
 	for _, among := range [][]int{located, free} {
 		if len(among) > 0 {
 			j := pick(g.Source, among)
@@ -132,7 +132,7 @@ func (g generator) reflect() []float64 {
 			continue
 		}
 		// A shape or a spread may lie in the data by chance, and is better off at 1.
-		if home := g.Home(j, x[j]); home != nil && (!d.Transformed() || x[j] > home.middle() || g.oneIn(3)) {
+		if home := g.home(j, x[j]); home != nil && (!d.Transformed() || x[j] > home.middle() || g.oneIn(3)) {
 			rank, _ := slices.BinarySearch(home, x[j])
 			x[j], moved = home.at(opposite(float64(rank)/float64(len(home)))), true
 		} else if d == constraint.Positive && !farApart(x[j], 1) {
@@ -145,9 +145,9 @@ func (g generator) reflect() []float64 {
 	return g.towardLeader(x)
 }
 
-// Home returns a column that parameter j's value v could have been drawn from, or
+// home returns a column that parameter j's value v could have been drawn from, or
 // nil. The data as it is comes before its logs and reciprocals.
-func (s *Source) Home(j int, v float64) Column {
+func (s *Source) home(j int, v float64) Column {
 	d := s.Space.Domains[j]
 	var homes [3][]Column
 	for _, c := range s.Columns[:min(len(s.Columns), 2*mostColumns)] {
@@ -168,7 +168,7 @@ func (s *Source) Home(j int, v float64) Column {
 // draw returns a random value for parameter j, of the same kind as like.
 func (s *Source) draw(j int, like float64) float64 {
 	d := s.Space.Domains[j]
-	if home := s.Home(j, like); home != nil && (d == constraint.Real || s.oneIn(2)) {
+	if home := s.home(j, like); home != nil && (d == constraint.Real || s.oneIn(2)) {
 		// Most go where the rows are, and some evenly, to reach small far groups.
 		v := home.at(s.Rand.Float64())
 		if s.oneIn(3) {

@@ -73,7 +73,7 @@ func (s *Source) narrowPart(rivals []*local.Point) (widest *part) {
 // bestPlaces returns x with parameter j at each of the few best peaks along the data.
 func (s *Source) bestPlaces(x []float64, j, places int) (best [][]float64) {
 	const few = 4
-	home, offset := s.Home(j, x[j]), s.Rand.Float64()
+	home, offset := s.home(j, x[j]), s.Rand.Float64()
 	line := make([]trial, places)
 	for i := range line {
 		x[j] = home.at((float64(i) + offset) / float64(places))
@@ -98,7 +98,7 @@ func (s *Source) roles(p *local.Point) (locations, scales []int) {
 		switch d := s.Space.Domains[j]; {
 		case d == constraint.Positive:
 			scales = append(scales, j)
-		case !d.Transformed() && s.Home(j, p.X[j]) != nil:
+		case !d.Transformed() && s.home(j, p.X[j]) != nil:
 			locations = append(locations, j)
 		}
 	}
