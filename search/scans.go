@@ -159,22 +159,28 @@ func (s *stage) scanBreak(b objective.Break, x []float64, fine bool) []scan.Stat
 }
 
 // newLine returns a line along a parameter through x, which holds the other breaks. In case
-// x has run away, it also draws on the first start, with the parameter at a typical place.
+// x has run away, it also draws on the first start. In both, every other parameter is made
+// to matter with this one at a typical place.
 func (s *stage) newLine(param int, x []float64, typical float64) *scan.Line {
 	var held []int
 	for _, b := range s.breaks {
 		held = append(held, b.Param)
 	}
 	var bases []*local.Point
-	if p := local.NewPoint(s.Problem, x); p.Possible() {
-		bases = append(bases, p)
-	}
-	if first := slices.Clone(s.source.First); first != nil && bases != nil {
-		for _, j := range held {
-			first[j] = x[j]
+	for _, from := range [][]float64{x, s.source.First} {
+		if from == nil {
+			continue
 		}
-		first[param] = typical
-		if p := local.NewPoint(s.Problem, s.source.Wake(first, append(held, param))); p.Possible() {
+		from = slices.Clone(from)
+		for _, j := range held {
+			from[j] = x[j]
+		}
+		from[param] = typical
+		from = s.source.Wake(from, append(held, param))
+		if len(bases) == 0 { // a line sets out from its first base
+			from[param] = x[param]
+		}
+		if p := local.NewPoint(s.Problem, from); p.Possible() {
 			bases = append(bases, p)
 		}
 	}

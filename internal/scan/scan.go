@@ -74,15 +74,18 @@ func (l *Line) open() bool {
 // visit returns the station at a place. It starts from whichever known point is best there.
 func (l *Line) visit(place float64) Station {
 	l.Left--
-	var p *local.Point
+	var p, source *local.Point
 	for _, from := range append(l.bases[:len(l.bases):len(l.bases)], l.last) {
 		if from == nil {
 			continue
 		}
 		q := from.Clone()
 		if q.MoveTo(l.moved(from.X, place)); p == nil || q.F < p.F {
-			p = q
+			p, source = q, from
 		}
+	}
+	if source != l.last { // its scales may be from a place where some parameter has no effect
+		p.Rescale()
 	}
 	l.last = nil
 	if !p.Possible() || local.Nearby(p, stationGoal) != nil {
