@@ -38,6 +38,11 @@ func newStage(on sample) *stage {
 	s := &stage{sample: on, survey: survey{breaks: on.knownBreaks(), scannedF: math.Inf(1)}}
 	s.source = &starts.Source{Problem: s.Problem, Rows: s.Rows(), Terms: s.Terms, Columns: s.columns, Rand: s.rng}
 	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, Steps: s.steps, ManyParams: starts.BudgetShare(s.space) < 1}
+	for _, b := range s.breaks {
+		if b.Periodic {
+			s.verifier.Cycles = append(s.verifier.Cycles, b.Param)
+		}
+	}
 	for _, c := range s.columns {
 		s.verifier.LeastSpread = min(s.verifier.LeastSpread, c.Spread())
 		s.verifier.ExtremeData = s.verifier.ExtremeData || max(c.Size(), 1/c.Size()) > extremeData

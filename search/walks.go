@@ -35,7 +35,7 @@ func (s *stage) walk() {
 			continue
 		}
 		if line.Walk(route) {
-			s.scanned = true
+			s.scanned, s.verifier.Cycles = true, append(s.verifier.Cycles, j)
 		}
 		s.tryPeaks(j, line)
 	}

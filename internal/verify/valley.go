@@ -18,17 +18,23 @@ func (v *Verdict) measureValley(along []local.Direction) bool {
 	if local.Smooth(across, Fine) != nil || across.State != local.Stationary || !IsBowl(across) {
 		return false
 	}
-	v.valley = newWalk(v.Smooth, across.Clone(), held, steps[0]).valley()
-	if v.valley != nil {
-		v.Smooth = across
+	fit := newWalk(v.Smooth, across.Clone(), held, steps[0]).parabola()
+	if fit != nil {
+		v.Smooth, v.valley = across, fit.oneError
 	}
-	return v.valley != nil
+	return fit != nil
 }
 
-// valley returns the change in the declared parameters over one standard error
-// along the walk, from the profile's own curvature, or nil if the profile is not
-// quadratic. It serves where a valley bends too sharply for straight differences.
-func (w *walk) valley() []float64 {
+// A parabola is a profile near its top, in the steps of a walk.
+type parabola struct {
+	vertex, curvature float64
+	// oneError is the change in the declared parameters over one standard error.
+	oneError []float64
+}
+
+// parabola fits one to the walk's profile, or returns nil if that is not quadratic. It
+// serves where a valley bends too sharply for straight differences.
+func (w *walk) parabola() *parabola {
 	const (
 		// A profile is quadratic if its curvatures over step standard errors and over
 		// twice that agree within tolerance, and the rise is clear times the noise.
@@ -37,31 +43,32 @@ func (w *walk) valley() []float64 {
 		rounds, growth = 3, 30
 	)
 	stops := w.start()
-	across := func(t float64) (curvature float64, slope []float64) {
+	across := func(t float64) (curvature, tilt float64, slope []float64) {
 		a, b := w.at(stops, t), w.at(stops, -t)
 		if math.IsInf(a.gap, 1) || math.IsInf(b.gap, 1) {
-			return math.NaN(), nil
+			return math.NaN(), 0, nil
 		}
 		stops = append(stops, a, b)
 		slope = floats.SubTo(make([]float64, len(a.X)), a.X, b.X)
 		floats.Scale(1/(2*t), slope)
-		return (a.F + b.F - 2*w.Base.F) / (t * t), slope
+		return (a.F + b.F - 2*w.Base.F) / (t * t), (a.F - b.F) / (2 * t), slope
 	}
 	t, _, _ := w.span()
 	for range rounds {
-		curvature, _ := across(t)
+		curvature, _, _ := across(t)
 		if !(curvature > 0) {
 			return nil
 		}
 		t = min(growth*t, step/math.Sqrt(curvature))
 	}
-	near, slope := across(t)
-	far, wide := across(2 * t)
+	near, tilt, slope := across(t)
+	far, wideTilt, wide := across(2 * t)
 	if !(math.Abs(far/near-1) < tolerance) || near*t*t < clear*w.origin.Noise() {
 		return nil
 	}
 	// Richardson's step removes the error in t².
 	floats.AddScaled(slope, 1.0/3, floats.SubTo(wide, slope, wide))
-	floats.Scale(1/math.Sqrt(near+(near-far)/3), slope)
-	return slope
+	curvature := near + (near-far)/3
+	floats.Scale(1/math.Sqrt(curvature), slope)
+	return &parabola{-(tilt + (tilt-wideTilt)/3) / curvature, curvature, slope}
 }

@@ -31,6 +31,9 @@ type Verifier struct {
 	// Steps, if set, returns the parameters in which a point is known to lie on the highest
 	// of the level steps about it. They are held.
 	Steps func(*local.Point) []int
+	// Cycles are the frequencies. Where times are far from 0, the other parameters wind
+	// round one of these, and only its own profile shows the top.
+	Cycles []int
 }
 
 // Units is an objective as a sum.
@@ -66,7 +69,13 @@ func (vf *Verifier) examine(p *local.Point) *examination {
 }
 
 // Judge returns the verdict on p.
-func (vf *Verifier) Judge(p *local.Point) *Verdict { return vf.examine(p).gather() }
+func (vf *Verifier) Judge(p *local.Point) *Verdict {
+	e := vf.examine(p)
+	if e.followCycles() {
+		return e.Verdict
+	}
+	return e.gather()
+}
 
 // JudgeAgain is Judge for a maximum that has been verified on a subsample.
 func (vf *Verifier) JudgeAgain(p *local.Point) *Verdict {
