@@ -24,6 +24,7 @@
 //	call.go                  routines, which supply their own derivatives
 //	tailtable.go             a costly tail, interpolated among many rows
 //	integral.go              integrals and sums, as routines
+//	sweep.go                 an integrand at many points at once
 //	landmarks.go             where an integrand's form shows a narrow feature
 //	builtin.go, extreme.go   the functions of the catalogue's formulas
 //	breaks.go                where a parameter makes steps, kinks or cycles

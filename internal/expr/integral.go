@@ -7,6 +7,7 @@ import (
 
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/vec"
 )
 
 // An integrand is the logarithm of a function of a variable and of arguments.
@@ -147,11 +148,12 @@ func newIntegrand(src *Graph, u, logf Expr, args []Expr, exact calculus.Order) *
 // whole range, which all the parts of it are cut from.
 type integrator struct {
 	*integrand
-	value, jet, places *Frame
-	hints              []float64
-	surveyed           []float64 // some of the hints
-	witnesses          []float64 // all of them, if the integral is to be checked
-	point              []float64 // the arguments, then the variable
+	value, jet *sweep
+	places     *Frame
+	hints      []float64
+	surveyed   []float64 // some of the hints
+	witnesses  []float64 // all of them, if the integral is to be checked
+	point      []float64 // the arguments, then the variable
 
 	lo, hi  float64
 	known   bool
@@ -162,7 +164,7 @@ type integrator struct {
 }
 
 func (f *integrand) newIntegrator(hints []float64, shared bool) *integrator {
-	n := &integrator{integrand: f, value: f.value.Frame(hints), hints: hints, point: make([]float64, f.args+1)}
+	n := &integrator{integrand: f, value: newSweep(f.value, hints), hints: hints, point: make([]float64, f.args+1)}
 	n.places = f.places.Frame(hints)
 	count := min(len(hints), surveyedHints)
 	for i := range count {
@@ -175,11 +177,7 @@ func (f *integrand) newIntegrator(hints []float64, shared bool) *integrator {
 }
 
 func (n *integrator) logf(dst, u []float64) {
-	for i, x := range u {
-		n.point[n.args] = x
-		n.value.Set(n.point)
-		dst[i] = n.value.Output(0)
-	}
+	n.value.run(n.point, u, func(first, count int) { copy(dst[first:], n.value.output(0)[:count]) })
 }
 
 func (n *integrator) call(c *Call) {
@@ -239,22 +237,23 @@ func (n *integrator) likelyPeaks() []float64 {
 // Hessian as the mean of its Hessian plus the covariance of its gradient.
 func (n *integrator) differentiate(c *Call) {
 	if n.jet == nil {
-		n.jet = n.integrand.jet.Frame(n.hints)
+		n.jet = newSweep(n.integrand.jet, n.hints)
 	}
 	k, width := n.args, len(c.Args)
 	grad, hess := c.grad[integralEnds:], c.hess[min(len(c.hess), integralEnds*(width+1)):]
 	n.slopes = n.slopes[:0]
-	for at, w := range n.weights {
-		n.point[k] = n.nodes[at]
-		n.jet.Set(n.point)
-		for i := range k {
-			slope := n.jet.Output(i)
-			n.slopes, grad[i] = append(n.slopes, slope), grad[i]+w*slope
+	n.jet.run(n.point, n.nodes, func(first, count int) {
+		weights := n.weights[first:][:count]
+		for at, w := range weights {
+			for i := range k {
+				slope := n.jet.output(i)[at]
+				n.slopes, grad[i] = append(n.slopes, slope), grad[i]+w*slope
+			}
 		}
 		for i, h := range n.entries {
-			hess[int(h.i)*width+int(h.j)] += w * n.jet.Output(k+i)
+			hess[int(h.i)*width+int(h.j)] += vec.Dot(weights, n.jet.output(k + i)[:count])
 		}
-	}
+	})
 	for at, w := range n.weights {
 		slopes := n.slopes[at*k:][:k]
 		for i, s := range slopes {

@@ -5,6 +5,7 @@ import "slices"
 // An instruction computes one scalar from others. They live in slots.
 type instruction struct {
 	f    func(a, b, c float64) float64
+	op   Op // whose scalar form f is
 	dst  int32
 	in   [3]int32
 	call *invocation // in place of the rest
@@ -74,7 +75,7 @@ func (r *recorder) slot(e Expr) int32 {
 		r.slotOf.set(e, s+1)
 		return s
 	}
-	c := instruction{f: ops[n.op].scalar}
+	c := instruction{f: ops[n.op].scalar, op: n.op}
 	if n.op == opPick {
 		c.pick = new(n.levels())
 	}
