@@ -3,6 +3,7 @@ package objective
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
@@ -36,6 +37,7 @@ type funcKernel struct {
 	// The evaluation in progress.
 	theta    []float64
 	termsDst []float64
+	overflow atomic.Bool // some rows sum to +Inf
 }
 
 func newFuncKernel(e env, m *bind.Function, rows *model.Rows) *funcKernel {
@@ -73,7 +75,7 @@ func (k *funcKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 	if err := k.run(sums, theta, nil, onBound); err != nil {
 		return err
 	}
-	dst.F, dst.Noise = -sums[0], roundoff*sums[1]
+	dst.F, dst.Noise, dst.Overflow = -sums[0], roundoff*sums[1], k.overflow.Load()
 	if order >= Gradient {
 		project(dst.Grad, sums[2:], basis)
 		floats.Scale(-1, dst.Grad)
@@ -87,6 +89,7 @@ func (k *funcKernel) run(sums, theta, terms []float64, pastNaN bool) error {
 	k.turns.Lock()
 	defer k.turns.Unlock()
 	k.theta, k.termsDst = theta, terms
+	k.overflow.Store(false)
 	for _, c := range k.callers {
 		c.staged, c.logProb, c.score = false, nil, nil
 	}
@@ -115,6 +118,9 @@ func (k *funcKernel) sum(worker, lo, hi int, dst []float64) (err error) {
 		dst[0], dst[1] = vec.SumAbs(terms)
 	} else {
 		dst[0], dst[1] = vec.DotAbs(terms, k.rows.Weights[lo:hi])
+	}
+	if math.IsInf(dst[0], 1) {
+		k.overflow.Store(true)
 	}
 	if math.IsNaN(dst[0]) && slices.ContainsFunc(terms, func(v float64) bool { return math.IsInf(v, 0) }) {
 		dst[0] = math.Inf(-1) // no limit can mend this span

@@ -51,6 +51,7 @@ func (k *sampleKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order O
 	}()
 	k.renew(theta)
 	dst.F = -k.model.LogLik(k.theta, k.columns)
+	dst.Overflow = math.IsInf(dst.F, -1)
 	// The function's own sum is unlikely to be compensated.
 	dst.Noise = roundoff * math.Abs(dst.F) * math.Sqrt(1+float64(k.bound.Rows.Len))
 	if order >= Gradient && numeric.Finite(dst.F) {

@@ -36,6 +36,7 @@ func (s *stage) settle(c *candidate) {
 			c.Rescale()
 		}
 	}
+	s.verifier.FindGrowth(c.verdict, c.start)
 	if !c.verdict.Degenerate() {
 		s.noteRegular(c, before)
 	}

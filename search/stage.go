@@ -96,6 +96,9 @@ func (s *stage) bearsOut(below *stage) bool {
 
 // lookFurther makes the searches that depend on what the winner is.
 func (s *stage) lookFurther() {
+	if s.Noisy() && s.winner.verdict.Noisy() { // it would only find other peaks of noise
+		return
+	}
 	const mostRounds = 8
 	if s.rugged || !s.winner.verdict.Bowl() {
 		s.findBreaks()
@@ -162,7 +165,7 @@ func (s *stage) widen() {
 	for n := 0; !s.stopped() && (s.Effort < OneStart || len(s.candidates) == 0); n++ {
 		var found starts.Found
 		lead := s.leader()
-		if budget.Spent(s.tally(lead, n)) {
+		if budget.Spent(s.tally(lead, n)) || lead != nil && s.starts >= starts.LeastStarts && verify.Drowned(lead.Point) {
 			break
 		}
 		if lead != nil {

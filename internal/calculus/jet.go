@@ -30,12 +30,14 @@ type Jet struct {
 	Noise float64
 	Grad  []float64
 	Hess  *mat.SymDense
+	// Overflow says that the point is impossible because F came out as -Inf.
+	Overflow bool
 }
 
 // Reset zeroes the jet and sizes it for k directions up to the given order,
 // reusing its storage.
 func (j *Jet) Reset(k int, order Order) {
-	j.F, j.Noise = 0, 0
+	j.F, j.Noise, j.Overflow = 0, 0, false
 	if order >= Gradient {
 		j.Grad = Zeros(j.Grad, k)
 	}

@@ -160,56 +160,6 @@ func (p *Point) size(x []float64, c int) float64 {
 	return math.Abs(x[p.free[c]]) + p.unit[c]
 }
 
-// MeasureNoise estimates the rounding error of F from a few close values, and
-// reports whether it is well above what was assumed. The values lie to one
-// side, so that a kink at the point does not count.
-func (p *Point) MeasureNoise() bool {
-	if len(p.free) == 0 {
-		return false
-	}
-	p.scale()
-	du := make([]float64, len(p.X))
-	for c, j := range p.free {
-		if !p.onBound(j) {
-			du[j] = oblique(c) * min(1/p.basis.Sharpness(c), p.size(p.X, c))
-		}
-	}
-	suspect, noise := clearOfNoise*p.Noise(), p.scatterAlong(du, 1)
-	if noise > suspect { // noise is alike on both sides, but a steep wall is on one only
-		noise = min(noise, p.scatterAlong(du, -1))
-	}
-	if noise < math.Inf(1) {
-		p.measuredNoise = noise
-	}
-	return p.measuredNoise > suspect
-}
-
-// oblique returns coordinate c of a direction that no symmetry favours.
-func oblique(c int) float64 { return math.Cos(float64(2*c + 1)) }
-
-// scatterAlong returns the noise on one side of the point, or +Inf if the
-// function changes too fast there to tell.
-func (p *Point) scatterAlong(du []float64, side float64) float64 {
-	least := max(leastSpacing, p.ulps(noiseUlps))
-	values := make([]float64, noiseValues)
-	for spacing := max(noiseSpacing, least, calculus.LeastStep*math.Sqrt(calculus.Epsilon*math.Abs(p.F))); spacing >= least && spacing < math.Inf(1); spacing /= noiseShrink {
-		change := 0.0
-		for i := 0; i < len(values) && change < math.Inf(1); i++ {
-			values[i] = p.Value(p.Shifted(du, side*spacing*float64(i+noiseOffset)))
-			change = max(change, math.Abs(values[i]-p.F))
-		}
-		if math.IsInf(change, 1) {
-			break
-		}
-		reach := (noiseOffset + noiseValues - 1) * spacing * float64(len(du)) // a whitened bowl rises by less than its square
-		// Over a large change, scatter may be the function's own shape.
-		if scatter := calculus.Scatter(values); change < noiseDominates*scatter || change < realGain+relativeChange*math.Abs(p.F)+reach*reach {
-			return scatter
-		}
-	}
-	return math.Inf(1)
-}
-
 // deriveAt stores in jet the derivatives at x along basis, from the exact gradient
 // if there is one. valued says that it already holds the function at x. A step
 // of 0 stands for the usual one.

@@ -87,7 +87,14 @@ const (
 	noiseValues, noiseOffset                           = 8, 4
 	noiseSpacing, noiseShrink, leastSpacing, noiseUlps = 1e-6, 300.0, 1e-15, 20.0
 	noiseDominates                                     = 30.0 // times the scatter is a change with no shape in it
-	relativeChange                                     = 1e-9 // of a huge value is still a small change
+	// Where values repeat, the spacing rises by stairGrowth up to mostSpacing.
+	stairGrowth, mostSpacing = 30.0, 1e-3
+	// Noise is the function's own above ownNoise of its value, and what ownNoiseUlps ulps of a
+	// parameter make. Every test then rests on it, so it is read from noisyValues values.
+	ownNoise, ownNoiseUlps, noisyValues = 1e-11, 1e4, 20
+	noisyGrowth                         = 2.0  // lengthens an axis whose curvature is lost in that noise
+	gritUlps                            = 1e3  // change every rounding in a function, and little else
+	relativeChange                      = 1e-9 // of a huge value is still a small change
 )
 
 // Bounds and constraints.

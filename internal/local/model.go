@@ -179,14 +179,15 @@ func (p *Point) Distance() float64 {
 	return math.Sqrt(p.model.decrement)
 }
 
-// Drift returns the largest relative difference between the last two Hessians.
+// Drift returns the largest relative difference between the last two Hessians, less
+// what the function's own noise explains.
 // It is small only where the function is quadratic over the last step and over
 // the differences' stencil.
 func (p *Point) Drift() float64 {
 	if p.model == nil {
 		return 0
 	}
-	return p.model.drift
+	return max(0, p.model.drift-p.curvatureNoise())
 }
 
 // Multipliers returns, at a measured point, which constraints are active and

@@ -111,6 +111,7 @@ func (d *descent) run() {
 		return
 	}
 	d.scale()
+	d.surveyNoise()
 	d.wide, d.leastGrain, d.own = false, math.Inf(1), new(model)
 	var guess metric.Curvature
 	if d.period == never {
@@ -132,6 +133,9 @@ func (d *descent) run() {
 			return
 		}
 		guess = d.turn(from, slope, moved)
+		if moved && d.gain > max(1, clearOfNoise*d.Noise()) { // the noise may differ here
+			d.surveyNoise()
+		}
 	}
 }
 
@@ -242,7 +246,7 @@ func (d *descent) trusted(canMove bool) bool {
 		left := math.Sqrt(m.decrement / d.previous)
 		return !canMove || m.drift < ExactDrift && !(m.drift*left > finalDrift) || d.remeasured > 0 && !(left < slowApproach)
 	}
-	return m.drift < differencedDrift
+	return m.drift < differencedDrift+d.curvatureNoise()
 }
 
 // reconcile tries one more remedy for differenced Hessians that disagree.

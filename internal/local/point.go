@@ -31,12 +31,14 @@ type Problem struct {
 	// Space fixes a parameter by giving it a domain of one value.
 	Space *constraint.Space
 
-	work *workspace
+	work            *workspace
+	surveyed, noisy bool    // its noise has been measured, and is its own
+	jumps           float64 // the least noise that it has anywhere
 }
 
 // eval calls the function, unless x lies outside the space.
 func (pr *Problem) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order calculus.Order) {
-	dst.Noise = 0
+	dst.Noise, dst.Overflow = 0, false
 	if !pr.Space.Contains(x) {
 		dst.F = math.Inf(1)
 		return
@@ -46,6 +48,9 @@ func (pr *Problem) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order 
 
 // Value returns the function at x, or +Inf where x is impossible.
 func (pr *Problem) Value(x []float64) float64 { return pr.value(x).F }
+
+// Overflows reports whether x is impossible because the function overflows to -Inf there.
+func (pr *Problem) Overflows(x []float64) bool { return pr.value(x).Overflow }
 
 // value is Value with its noise, good until the next call.
 func (pr *Problem) value(x []float64) *calculus.Jet {
@@ -187,7 +192,7 @@ func (p *Point) Possible() bool { return p.F < math.Inf(1) }
 
 // Noise returns the uncertainty of F: its rounding error, as reported or as
 // measured.
-func (p *Point) Noise() float64 { return max(p.noise, p.measuredNoise) }
+func (p *Point) Noise() float64 { return max(p.noise, p.measuredNoise, p.jumps) }
 
 // Shifted returns X moved by t·du, where du has a free coordinate for every
 // parameter.

@@ -52,7 +52,10 @@ func (p *Point) someAxis(test func(curvature, floor float64) bool) bool {
 }
 
 // Saddle reports whether some direction curves down at a measured point.
-func (p *Point) Saddle() bool { return p.someAxis(func(c, floor float64) bool { return c < -floor }) }
+func (p *Point) Saddle() bool {
+	blur := p.curvatureNoise()
+	return p.someAxis(func(c, floor float64) bool { return c < -max(floor, blur) })
+}
 
 // Weak reports whether, at a measured point, some direction has no measurable
 // curvature.
@@ -64,7 +67,11 @@ func (p *Point) lengths(s *spectrum, growth, steep float64) []float64 {
 	top := floats.Norm(s.curvature, math.Inf(1))
 	least := max(min(1, top), leastCurvature) / (growth * growth)
 	lengths := p.workspace().axisLength[:len(s.curvature)]
+	blur := p.curvatureNoise()
 	for i, c := range s.curvature {
+		if math.Abs(c) < blur {
+			c = min(math.Abs(c), 1/(noisyGrowth*noisyGrowth))
+		}
 		g := s.slope[i] / steep
 		lengths[i] = 1 / math.Sqrt(max(math.Abs(c), s.floor[i], least, min(1, g*g), s.across[i]))
 	}

@@ -134,6 +134,10 @@ func TestHardDraws(t *testing.T) {
 		{"skew-normal", 4587},           // a runaway that ends level to the last bit
 		{"gev", 29586},                  // a run passes through rounding noise to a clean top
 		{"~gev", 52293},                 // a runaway that one run takes for a flat top
+		{"~uniform", 200552},            // a plateau narrower than the first step of a probe
+		{"~uniform", 201074},            // the same
+		{"~uniform", 206526},            // the same
+		{"skew-normal", 201439},         // a runaway so far out that a probe cannot come back
 	} {
 		checkFrozen(t, tc.kind, tc.seed, false)
 	}

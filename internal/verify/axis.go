@@ -86,7 +86,7 @@ func (a axis) examine() (rough, pole bool) {
 	if below || above {
 		return true, below && a.isPole(1) || above && a.isPole(-1)
 	}
-	return a.isFlat(up, down) || a.isKink(min(up, down)), false
+	return a.isFlat(up, down) || a.isKink(up, down), false
 }
 
 // onEdge reports whether the function is impossible behind the point, and presses
@@ -129,19 +129,19 @@ func (a axis) isFlat(up, down float64) bool {
 
 // isKink reports whether the second difference shrinks as the step does, and not
 // as its square.
-func (a axis) isKink(reach float64) bool {
+func (a axis) isKink(up, down float64) bool {
 	// Over a step 4 times as long it is 4 times as large on a kink, 16 times on a
 	// parabola, and far more just beside a kink.
 	const onKink, besideKink = 8, 28
 	// It must be a fair share of the change, of which a multiplier's slope may be most.
 	const fairShare, constrainedShare = 0.1, 1e-3
-	t := max(reach, leastUlps*a.ulp)
+	t := max(min(up, down), leastUlps*a.ulp)
 	near, far := a.rise(t/4)+a.rise(-t/4), a.rise(t)+a.rise(-t)
 	if math.IsInf(far, 1) {
 		return false
 	}
 	if len(a.Space.Constraints) > 0 && far > max(constrainedShare*a.target, clearNoise*a.Noise()) {
-		return far < onKink*near || far > besideKink*near
+		return far < onKink*near || far > besideKink*near && max(up, down) < math.Inf(1) // a runaway's tail is as sudden
 	}
 	return far > fairShare*a.target && far < onKink*near
 }

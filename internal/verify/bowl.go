@@ -34,16 +34,22 @@ func fits(p *local.Point, directions ...local.Direction) bool {
 		stencils = 4
 		// Each of two values may be off by twice the noise, and the ratio doubles that.
 		noiseInRatio = 8
+		// Noise lengthens the step, and over a whole error a likelihood may be this skew.
+		skew = 0.3
 	)
 	d := local.Together(directions)
 	if d.Flat {
 		return false
 	}
 	step := max(checkStep, min(1, stencils*p.Step()))
+	slack := tolerance + noiseInRatio*p.Noise()/(step*step)
+	if p.Noisy() {
+		slack += skew * step
+	}
 	for _, t := range []float64{step, -step} {
 		ratio := (p.Rise(d, t) - d.Slope*t) / (t * t / 2)
 		// A bound in the way excuses one direction, but must not hide others.
-		if math.IsNaN(ratio) && len(directions) > 1 || math.Abs(ratio-float64(len(directions))) > tolerance+noiseInRatio*p.Noise()/(t*t) {
+		if math.IsNaN(ratio) && len(directions) > 1 || math.Abs(ratio-float64(len(directions))) > slack {
 			return false
 		}
 	}

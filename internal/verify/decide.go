@@ -20,10 +20,12 @@ func (s Status) String() string {
 
 // evidence is all that the verdict rests on.
 type evidence struct {
-	// unbounded: the likelihood sharpens until float64 cannot follow.
+	// unbounded: the likelihood sharpens, or gains undiminished, until float64 cannot follow.
 	unbounded bool
-	// noisy: rounding errors in the likelihood are too large to judge by.
+	// noisy: the noise in the likelihood, from rounding or its own, is too large to judge by.
 	noisy bool
+	// ownNoise: the function is noisy everywhere, so no other point would be clearer.
+	ownNoise bool
 	// dataLost: rounding has swallowed the data, so that no parameter matters.
 	dataLost bool
 	// extremeData: the data's squares nearly overflow, which can pass for a runaway.
@@ -40,6 +42,8 @@ type evidence struct {
 	unscanned  []int
 	// rough lists the parameters in which the top is a kink or an edge.
 	rough []int
+	// walls lists those of them whose edge is float64's, and not the model's.
+	walls []int
 	// probes follow the directions that are not a quadratic bowl.
 	probes []probe
 	// climbs led from a lower point to this height, while the parameters grew by factors.
@@ -103,7 +107,7 @@ func (e evidence) shape() Status {
 	switch {
 	case e.unbounded:
 		return NoMaximum
-	case e.noisy || e.improvable:
+	case e.noisy || e.improvable || len(e.walls) > 0:
 		return NotConverged
 	case slices.ContainsFunc(e.probes, func(p probe) bool { return p.runaway() != nil }):
 		return NoMaximum
@@ -118,7 +122,7 @@ func (e evidence) shape() Status {
 // degenerate reports whether the point lies on or beside an edge where the
 // likelihood is infinite, or where rounding makes peaks of its own.
 func (e evidence) degenerate() bool {
-	return e.unbounded || e.spike || e.noisy || e.dataLost && e.shape() != NoMaximum
+	return e.unbounded || e.spike || e.noisy && !e.ownNoise || e.dataLost && e.shape() != NoMaximum
 }
 
 // indistinct reports whether the probes could make out no top with a curvature.

@@ -31,6 +31,7 @@ func TestDecide(t *testing.T) {
 		"a climb to a level top":       {evidence{stationary: true, probes: probes(stays, stays), climbs: []side{{}}}, NoMaximum},
 		"a climb to a true top":        {evidence{stationary: true, probes: probes(falls, falls), climbs: []side{{}}}, Converged},
 		"a runaway near overflow":      {evidence{probes: probes(falls, rises), extremeData: true}, NotConverged},
+		"a wall is no edge":            {evidence{stationary: true, rough: []int{0}, walls: []int{0}}, NotConverged},
 		"noise voids a bowl":           {evidence{stationary: true, noisy: true}, NotConverged},
 	} {
 		if got := decide(tc.evidence); got != tc.want {

@@ -26,8 +26,12 @@ const (
 	// mostNoise in the log-likelihood would move an estimate by half an error.
 	mostNoise   = 0.1
 	noiseFactor = profile.NoiseFactor
+	// mostOwnNoise in a function lets a probe see a drop of stillGaining.
+	mostOwnNoise = stillGaining / (noiseFactor * noiseFactor)
 	// nearlyStationary is accepted where probes fall on every side.
 	nearlyStationary = 1e-2
+	// realTravel times a real parameter's size is as far as a probe goes.
+	realTravel = 1e4
 	// ownErrors, with the others held, stand for the size of a parameter that is 0.
 	ownErrors = 10.0
 )

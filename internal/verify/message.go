@@ -27,6 +27,10 @@ func (vf *Verifier) Message(v *Verdict, names []string, boundReasons [][2]string
 		return m.runaway()
 	case status == NotIdentified:
 		return m.ridge()
+	case len(v.walls) > 0:
+		return fmt.Sprintf("The log-likelihood overflows or underflows float64 just beyond this value of %s, while it is still rising; compute it in logs.", m.list(v.walls))
+	case v.noisy && v.ownNoise:
+		return fmt.Sprintf("The log-likelihood has noise of about %.1g, too much to locate a maximum; use the same random numbers in every call, a tighter tolerance, or float64.", max(v.grit, v.Point.Noise()))
 	case v.noisy:
 		return "Rounding errors in the log-likelihood are too large to locate a maximum; look for terms that cancel."
 	case len(v.rough) > 0 && !vf.Direct:
@@ -111,23 +115,21 @@ func (m wording) heading(j int, du float64) string {
 }
 
 func (m wording) withoutLimit(start []float64) string {
-	// A log coordinate has run away if it moved by leastTravel. Past extreme, it has
-	// wherever it began.
-	const leastTravel, extreme = 10, 100
-	p, furthest := m.Point, 0.0
-	du := profile.Displacement(p.Problem, start, p.X)
+	const extreme = 100 // a log coordinate past this has run away, wherever it began
+	p := m.Point
+	if m.grewFrom != nil {
+		start = m.grewFrom
+	}
+	way := travel(p, start)
 	for j, d := range p.Space.Domains {
-		if !d.Transformed() {
-			du[j] = 0
-		} else if u := d.ToFree(p.X[j]); math.Abs(u) > extreme {
-			du[j] = u
+		if u := d.ToFree(p.X[j]); d.Transformed() && math.Abs(u) > extreme {
+			way[j] = u
 		}
-		furthest = max(furthest, math.Abs(du[j]))
 	}
 	var headings []string
-	for j := range du {
-		if math.Abs(du[j]) > max(leastTravel, furthest/2) {
-			headings = append(headings, m.heading(j, du[j]))
+	for j := range way {
+		if runsAway(way, j) && (math.Abs(way[j]) > leastTravel || -p.F > boundless) {
+			headings = append(headings, m.heading(j, way[j]))
 		}
 	}
 	if len(headings) == 0 {
@@ -142,13 +144,13 @@ func (m wording) withoutLimit(start []float64) string {
 
 func (m wording) runaway() string {
 	const fairShare = 0.25 // of the furthest parameter's travel
-	p, sides := m.Point, m.climbs
+	p, sides := m.Point, slices.Clone(m.climbs)
 	for _, probe := range m.probes {
-		if s := probe.runaway(); s != nil && len(m.climbs) == 0 {
+		if s := probe.runaway(); s != nil {
 			sides = append(sides, *s)
 		}
 	}
-	var headings []string
+	headings := make([]string, len(p.X))
 	for _, s := range sides {
 		du := profile.Displacement(p.Problem, s.from, s.end)
 		sizes := make([]float64, len(du))
@@ -159,11 +161,12 @@ func (m wording) runaway() string {
 			}
 		}
 		for j, size := range sizes {
-			if size > fairShare*slices.Max(sizes) {
-				headings = append(headings, m.heading(j, du[j]))
+			if size > fairShare*slices.Max(sizes) && headings[j] == "" {
+				headings[j] = m.heading(j, du[j])
 			}
 		}
 	}
+	headings = slices.DeleteFunc(headings, func(h string) bool { return h == "" })
 	if len(headings) == 0 {
 		headings = []string{m.list(p.Free()) + " move on"}
 	}

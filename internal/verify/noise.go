@@ -4,14 +4,69 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
 	"gonum.org/v1/gonum/floats"
 )
 
-// findNoise reports whether rounding errors are too large to judge by.
+// Drowned reports whether the function's own noise is too large for any verdict near p.
+func Drowned(p *local.Point) bool { return p.Noisy() && p.Noise() > mostNoise }
+
+// findNoise reports whether the noise is too large to judge a top that is no bowl.
 func (e *examination) findNoise() bool {
-	e.noisy = e.Smooth.Noise() > mostNoise || sawtooth(e.Smooth)
+	p, most := e.Smooth, mostNoise
+	if p.Noisy() {
+		most = mostOwnNoise
+	}
+	e.noisy = p.Noise() > most || sawtooth(p)
 	return e.noisy
+}
+
+// findGrit reports whether what looks like a kink, an edge or a pole is a peak of rounding.
+func (e *examination) findGrit() bool {
+	e.grit = e.Smooth.Grit()
+	// Either the tests assumed less noise, or they had to look a whole error away.
+	e.noisy = e.grit > max(roughRise, noiseFactor*e.Smooth.Noise()) || clearNoise*e.grit > 1
+	return e.noisy
+}
+
+// bridgeJumps reports whether the point has caught on a small jump in what is otherwise
+// a bowl. Such jumps count as noise from then on, and the bowl's top is proposed.
+func (e *examination) bridgeJumps() bool {
+	p := e.Smooth
+	if p.Exact == calculus.Hessian || e.ManyParams || len(e.rough) > 0 {
+		return false
+	}
+	height := jumpBeside(p)
+	if height <= max(LeastGain, p.Noise()) || height > mostNoise {
+		return false
+	}
+	q := p.WithJumps(height)
+	if local.Smooth(q, Fine) != nil || q.State != local.Stationary || q.F > p.F+noiseFactor*height || !IsBowl(q) {
+		return false
+	}
+	p.AllowJumps(height)
+	e.propose(q)
+	return true
+}
+
+// jumpBeside returns the height of the highest jump that p presses against. A change
+// point has none, since the function is level between its jumps.
+func jumpBeside(p *local.Point) (height float64) {
+	const sudden = 10 // times the change over a like step on either side of it
+	for _, j := range p.Free() {
+		for _, share := range []float64{1e-7, -1e-7, 1e-5, -1e-5} {
+			rise := func(steps float64) float64 {
+				x := slices.Clone(p.X)
+				x[j] *= 1 + steps*share
+				return p.Value(x) - p.F
+			}
+			if behind, over := rise(-1), rise(1); behind != 0 && over > sudden*math.Abs(behind) && over > sudden*math.Abs(rise(2)-over) {
+				height = max(height, over)
+			}
+		}
+	}
+	return height
 }
 
 // collapsed reports whether the top has sharpened past what float64 can resolve.

@@ -20,8 +20,9 @@ func (e *examination) probe(weak []local.Direction) {
 		return
 	}
 	// With every weak direction held, the rest is a regular problem.
-	for _, du := range steps[:min(len(steps), mostProbes)] {
+	for i, du := range steps[:min(len(steps), mostProbes)] {
 		if e.follow(pivots, du) {
+			e.findOtherRunaways(pivots, steps[i+1:])
 			return
 		}
 	}
@@ -43,6 +44,20 @@ func (e *examination) follow(held []int, du []float64) bool {
 		e.improvable = !p.has(rises) || gain > stillGaining
 	}
 	return e.improvable || p.runaway() != nil
+}
+
+// findOtherRunaways follows the remaining steps once one has run away. They cannot
+// change the verdict, but the user must deal with each.
+func (e *examination) findOtherRunaways(held []int, steps [][]float64) {
+	const most = 4 * mostProbes
+	if e.improvable {
+		return
+	}
+	for _, du := range steps[:min(len(steps), most)] {
+		if p := newWalk(e.Smooth, e.Smooth.Hold(held...), held, du).both(); p.runaway() != nil {
+			e.probes = append(e.probes, p)
+		}
+	}
 }
 
 // probeJointly tries the ways in which several pivots may move together, and

@@ -2,8 +2,10 @@ package verify
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mle/mle/internal/local"
+	"gonum.org/v1/gonum/floats"
 )
 
 // roughTolerance returns the least gain that counts where there are kinks.
@@ -51,6 +53,8 @@ func finishSmooth(p *local.Point) {
 func (e *examination) hold(rough []int) {
 	tolerance := roughTolerance(e.Smooth)
 	e.rough = append(e.rough, rough...)
+	e.walls = append(e.walls, e.findWalls(rough)...)
+	e.probes = append(e.probes, levelRay(e.Smooth, rough)...)
 	e.Smooth = e.Smooth.Hold(rough...)
 	e.Smooth.Rescale()
 	e.Smooth.Measure(local.Goal{Decrement: 2 * tolerance, Polish: true})
@@ -86,4 +90,26 @@ func levelLines(p *local.Point) (probes []probe) {
 		}
 	}
 	return probes
+}
+
+// levelRay returns the line from the origin through several rough parameters, if the
+// function is level along it without end. Far out on a runaway, each parameter alone
+// has a flat top.
+func levelRay(p *local.Point, rough []int) []probe {
+	const nearOrigin = 1e-4
+	du := make([]float64, len(p.X))
+	for _, j := range rough {
+		du[j] = p.Space.Domains[j].ToFree(p.X[j])
+	}
+	leaves := func(t float64) bool {
+		return !(math.Abs(p.Value(p.Shifted(du, t))-p.F) <= max(levelGap, noiseFactor*p.Noise()))
+	}
+	if len(rough) < 2 || len(p.Space.Constraints) > 0 || floats.Norm(du, 2) == 0 || slices.ContainsFunc([]float64{1, 10, realTravel}, leaves) {
+		return nil
+	}
+	out, in := side{outcome: stays, from: p.X, end: p.Shifted(du, realTravel)}, side{outcome: stays, from: p.X, end: p.X}
+	if leaves(nearOrigin - 1) {
+		in.outcome = falls
+	}
+	return []probe{{out, in}}
 }

@@ -20,6 +20,10 @@ type Verdict struct {
 
 	// valley, if set, is a standard error of one more parameter that Smooth holds.
 	valley []float64
+	// grewFrom, if set, is a point from which the likelihood has grown undiminished.
+	grewFrom []float64
+	// grit is the noise in the parameters' last bits, if that was measured.
+	grit float64
 }
 
 // Status returns the status that the evidence supports.

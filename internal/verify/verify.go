@@ -3,7 +3,8 @@
 //
 // It never moves the point. It measures the curvature on the tangent space of what
 // is active (bowl.go), looks for noise (noise.go) and for kinks and edges (rough.go),
-// and probes whatever is not a quadratic bowl (probe.go, walk.go, plateau.go). Each
+// and probes whatever is not a quadratic bowl (probe.go, walk.go, plateau.go). Where float64
+// ends the run, it tells a wall from an edge (wall.go) and growth from rounding (growth.go). Each
 // step adds evidence, from which decide.go alone gives the status. A higher point
 // that it comes across is returned for the search to go on from.
 package verify
@@ -59,7 +60,7 @@ type examination struct {
 
 func (vf *Verifier) examine(p *local.Point) *examination {
 	p = p.Clone()
-	e := &examination{Verifier: vf, Verdict: &Verdict{evidence: evidence{extremeData: vf.ExtremeData}, Point: p, Smooth: p}}
+	e := &examination{Verifier: vf, Verdict: &Verdict{evidence: evidence{extremeData: vf.ExtremeData, ownNoise: p.Noisy()}, Point: p, Smooth: p}}
 	if vf.Steps != nil {
 		if steps := vf.Steps(p); len(steps) > 0 {
 			e.Point, e.Smooth, e.rough = p.Released(), p.Hold(steps...), steps
@@ -93,6 +94,7 @@ func (vf *Verifier) JudgeSearched(p *local.Point) *Verdict {
 	}
 	rough, pole := roughParams(e.Smooth, e.Smooth.Free())
 	switch {
+	case len(rough) > 0 && e.findGrit():
 	case pole:
 		e.rough, e.unbounded = rough, true
 	case len(rough) == 0: // it has left the kinks behind
@@ -116,7 +118,7 @@ func (e *examination) gather() *Verdict {
 			e.Smooth.State = local.Unmeasured
 			continue
 		}
-		if e.findNoise() {
+		if e.bridgeJumps() || e.findNoise() {
 			return e.Verdict
 		}
 		among := e.Smooth.Free()
@@ -126,6 +128,9 @@ func (e *examination) gather() *Verdict {
 		rough, pole := roughParams(e.Smooth, among)
 		if len(rough) == 0 {
 			e.followWeak(weak)
+			return e.Verdict
+		}
+		if e.findGrit() {
 			return e.Verdict
 		}
 		if pole || !e.searched && e.searchRough() {
@@ -145,8 +150,8 @@ func (e *examination) testBowl() (weak []local.Direction, settled bool) {
 		p.State = local.Unmeasured
 	}
 	p.Measure(Fine)
-	e.unbounded = !e.trusted && collapsed(p, e.Units.Rows())
-	e.noisy = !e.unbounded && (p.Noise() > mostNoise || floorIsRounding(p))
+	e.unbounded = !e.trusted && collapsed(p, e.Units.Rows()) && !e.findGrit()
+	e.noisy = e.noisy || !e.unbounded && (p.Noise() > mostNoise || floorIsRounding(p))
 	if e.unbounded || e.noisy {
 		return nil, true
 	}

@@ -64,7 +64,6 @@ func (w *walk) both() probe {
 func (w *walk) span() (first, stride, last float64) {
 	const (
 		firstStep, firstLogStep = 0.3, 0.5 // of an error or a size, and in a log
-		realTravel              = 1e4      // times a real parameter's size
 		leastSize               = 1e-14    // of its error
 	)
 	first, stride, last = firstStep, math.Inf(1), math.Inf(1)
@@ -156,7 +155,7 @@ func (w *walk) out(sign float64) *leg {
 			return l
 		}
 		if math.IsInf(next.gap, 1) {
-			failures++
+			failures += l.costOf(next)
 			if failures > mostFailures {
 				l.giveUp(next)
 				return l
@@ -173,6 +172,16 @@ func (w *walk) out(sign float64) *leg {
 	}
 	l.finish()
 	return l
+}
+
+// costOf returns how much a stop without a minimum counts as a failure. The first step is
+// a guess from the parameter's size, and may overshoot all possible points by any factor.
+func (l *leg) costOf(failed stop) float64 {
+	const overshoot = 0.25
+	if l.reached == 0 && !failed.Possible() {
+		return overshoot
+	}
+	return 1
 }
 
 // finish sets the outcome of a leg that never dropped.
