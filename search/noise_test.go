@@ -49,6 +49,16 @@ func jittered(noise float64) noisyModel {
 	}
 }
 
+// rippled has a smooth ripple of about the given height, far finer than an error.
+func rippled(height float64) noisyModel {
+	return func(rng *rand.Rand) (noisy, clean *model.Sample) {
+		_, clean = jittered(0)(rng)
+		return ofParams(func(theta []float64) float64 {
+			return clean.LogLik(theta, nil) + height*math.Sin(1e9*theta[0]+7e8*theta[1])
+		}, clean.Params...), clean
+	}
+}
+
 func inFloat32(n int) noisyModel {
 	return func(rng *rand.Rand) (noisy, clean *model.Sample) {
 		xs := normals(rng, n, 5, 2)
@@ -145,6 +155,7 @@ func TestNoiseGivesHonestErrorsOrIsNamed(t *testing.T) {
 		"slight jitter":         {jittered(1e-6), []mle.Status{mle.Converged}},
 		"jitter":                {jittered(3e-3), []mle.Status{mle.Converged}},
 		"heavy jitter":          {jittered(1), []mle.Status{mle.NotConverged}},
+		"a ripple":              {rippled(0.01), []mle.Status{mle.Converged}},
 		"float32":               {inFloat32(300), []mle.Status{mle.Converged}},
 		"an adaptive step":      {solvedAdaptively(1e-3), []mle.Status{mle.Converged}},
 		"fresh random numbers":  {simulated(100, false), []mle.Status{mle.Converged, mle.NotConverged}},

@@ -133,7 +133,7 @@ func (pr *Problem) AllowJumps(height float64) {
 	pr.surveyed, pr.noisy, pr.jumps = true, true, max(pr.jumps, height)
 }
 
-// A table sums up the values at even steps along a line, after Moré and Wild.
+// A table sums up the values at close steps along a line, after Moré and Wild.
 type table struct {
 	change  float64 // the furthest from F, or +Inf if some are impossible
 	scatter float64
@@ -143,17 +143,46 @@ type table struct {
 func (t table) shapeless() bool { return t.change < noiseDominates*t.scatter }
 
 func (p *Point) tabulate(du []float64, spacing float64) (t table) {
-	values := make([]float64, noiseValues)
+	n := noiseValues
 	if p.noisy {
-		values = make([]float64, noisyValues)
+		n = noisyValues
 	}
+	values := make([]float64, n)
 	for i := range values {
-		values[i] = p.Value(p.Shifted(du, spacing*float64(i+noiseOffset)))
+		values[i] = p.Value(p.Shifted(du, spacing*node(i)))
 		if t.change = max(t.change, math.Abs(values[i]-p.F)); math.IsInf(t.change, 1) {
 			return t
 		}
 	}
 	t.repeats = 2*len(slices.Compact(slices.Clone(values))) <= len(values)
-	t.scatter = calculus.Scatter(values)
+	t.scatter = unevenScatter(values)
 	return t
+}
+
+// node returns the place of a table's value i, in spacings. Even steps could keep
+// time with a ripple, which would then look smooth.
+func node(i int) float64 {
+	const unevenness = 0.3
+	return float64(i+noiseOffset) + unevenness*oblique(i*i)
+}
+
+// unevenScatter is [calculus.Scatter] for values at the nodes. It takes fourth divided
+// differences, each scaled to the variance of one value.
+func unevenScatter(values []float64) float64 {
+	const span = 5
+	differences := make([]float64, len(values)-span+1)
+	for first := range differences {
+		var weights [span]float64
+		for i := range weights {
+			weights[i] = 1
+			for j := range span {
+				if j != i {
+					weights[i] /= node(first+i) - node(first+j)
+				}
+			}
+			differences[first] += weights[i] * (values[first+i] - values[first])
+		}
+		differences[first] /= calculus.Length(weights[:])
+	}
+	return 2 * calculus.Length(differences) / math.Sqrt(float64(len(differences)))
 }
