@@ -68,9 +68,9 @@ func (p *Problem) NameRange(nll objective.Objective, found *search.Result, fixed
 		found.StdErrs = slices.Repeat([]float64{math.NaN()}, len(found.X))
 		found.Message = fmt.Sprintf("The likelihood keeps rising until %s, so no estimate exists: it must be %s. Use the simpler model at that limit, or a form that stays in the range.", place, first.Want)
 	default:
-		found.Message = fmt.Sprintf("Found a maximum where %s, so the usual standard error has no meaning for %s", place, strings.Join(against, ", "))
+		found.Message = fmt.Sprintf("Found a maximum where %s, so the usual standard error has no meaning for %s", place, strings.Join(against, " or "))
 		if others != nil {
-			found.Message += ", nor at the kink or edge in " + strings.Join(others, ", ")
+			found.Message += ", nor at the kink or edge in " + strings.Join(others, " or ")
 		}
 		found.Message += "."
 	}
