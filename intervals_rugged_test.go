@@ -266,3 +266,21 @@ func TestSandwichSaysNothingWhereEveryScoreIsZero(t *testing.T) {
 		}
 	})
 }
+
+func TestReportInACornerOfTheSupport(t *testing.T) {
+	xs := []float64{2, 2.4, 3.1, 3.3, 4.2, 5}
+	half := 3 * math.Expm1(z95*z95/2/6) / 2 // one end stays, and the other moves out
+	eachWay(t, "uniform", "param a, b\nx ~ uniform(a, b)\nreport middle = (a + b)/2", model.Values(xs), func(t *testing.T, fit *mle.Result) {
+		wantReport(t, fit.Reports[0], 3.5-half, 3.5+half, 1e-3)
+	})
+}
+
+func TestRatioThatIsInfiniteOnOnePlateau(t *testing.T) {
+	xs, ys := floats.Span(make([]float64, 24), 1, 24), []float64{0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 1, 0, 1, 0, 1, 0, 0, 1, 1}
+	source := "param p, q in [0, 1]\nparam tau in [2, 22]\ny ~ bernoulli(if(x <= tau, p, q))\nreport ratio = q/p"
+	eachWay(t, "step", source, model.Table(model.Numbers("x", xs), model.Numbers("y", ys)), func(t *testing.T, fit *mle.Result) {
+		if r := fit.Reports[0]; !(r.Lower > 0 && r.Lower < r.Estimate) || !math.IsInf(r.Upper, 1) {
+			t.Error("want a lower end, and no upper one")
+		}
+	})
+}

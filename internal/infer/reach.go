@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/search"
 )
 
@@ -221,6 +222,16 @@ func (r *reach) follow(t *tracer, x []float64) (inside [][]float64, err error) {
 func (t *tracer) path(x []float64, q Quantity, upward bool) *search.Path {
 	if slices.Equal(x, t.found.X) {
 		return t.profile.Path(q, upward)
+	}
+	// A ratio may be infinite on a bound, and no path can start there.
+	if !numeric.Finite(q.At(x)) {
+		const nudge = 1e-3 // of the way to the top
+		x = slices.Clone(x)
+		for j, d := range t.problem.Space.Domains {
+			if d.OnBound(x[j]) {
+				x[j] += nudge * (t.found.X[j] - x[j])
+			}
+		}
 	}
 	return t.profile.PathFrom(x, q, upward)
 }

@@ -118,13 +118,14 @@ func (h *Path) stuck(n int, z float64, blocked bool) End {
 // the second half of the way. What blocks such a path is overflow, not the model.
 func (h *Path) levelled(z float64) bool {
 	const share = 0.1 // of the drop, and of what is missing; a parabola makes half of its root there
-	last, half := h.stations[len(h.stations)-1], h.stations[0]
-	for _, s := range h.stations {
-		if s.T <= last.T/2 {
-			half = s
+	last := h.stations[len(h.stations)-1]
+	middle := (last.T + h.distance(h.q.At(h.top.X))) / 2
+	for _, s := range slices.Backward(h.stations) {
+		if s.T < middle {
+			return math.Abs(h.root(last)-h.root(s)) < share*min(h.root(last), z-h.root(last))
 		}
 	}
-	return math.Abs(h.root(last)-h.root(half)) < share*min(h.root(last), z-h.root(last))
+	return false
 }
 
 // jump returns the value at which the profile jumps past z, between station n and the

@@ -167,6 +167,11 @@ func (h *Path) beyond(z float64) float64 {
 func (h *Path) station(known []Station, distance float64) (s Station, value float64) {
 	h.held = h.valueAt(distance)
 	s = h.stepper.At(known, distance)
+	if !s.Possible() && h.q.Func != nil && h.stepper.Rough {
+		if p := restoreSingly(nearest(known, distance)[0].Point); p != nil {
+			s.Point, s.Failed = p, false
+		}
+	}
 	if !s.Failed && (h.stepper.Rough || s.State != local.Stationary && s.Distance() >= nearMinimum) {
 		s.Failed = !local.Direct(s.Point, stationGoal) || !s.Possible()
 	}
@@ -182,30 +187,6 @@ func (h *Path) station(known []Station, distance float64) (s Station, value floa
 	}
 	s.T = h.distance(h.held)
 	return s, h.held
-}
-
-// atSingularity reports whether a minimisation has stopped against an edge toward which
-// the likelihood grows without limit, as where a threshold meets the least value.
-func atSingularity(p *local.Point) bool {
-	// A retreat that is wider times as long costs wider times as much from an ordinary edge,
-	// and only a few times as much from a logarithm's.
-	const retreat, wider, fewTimes, coarse = 1e-12, 1000, 30, 1e-6
-	if grain, _ := p.UlpStep(); p.State == local.Stationary && grain < coarse {
-		return false
-	}
-	for _, j := range p.Free() {
-		rise := func(by float64) float64 {
-			x := slices.Clone(p.X)
-			x[j] += by * retreat * x[j]
-			return p.Value(x) - p.F
-		}
-		for _, side := range []float64{1, -1} {
-			if math.IsInf(rise(-side*wider), 1) && rise(side) > max(SameHeight, NoiseFactor*p.Noise()) && rise(side*wider) < fewTimes*rise(side) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (h *Path) insert(s Station, value float64) {
