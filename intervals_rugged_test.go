@@ -162,8 +162,18 @@ func TestChangePointEndsAreDataValues(t *testing.T) {
 	// Only the rows at 3.3 and 4.1 could be on either side.
 	xs, ys := []float64{0.7, 1.3, 2.9, 3.3, 4.1, 5.3, 6.1, 7.7}, []float64{0, 0, 0, 2.4, 2.6, 5, 5, 5}
 	source := "param tau\ny ~ normal(if(x <= tau, 0, 5), 1)\nreport rest = 10 - tau"
-	eachWay(t, "step", source, model.Table(model.Numbers("x", xs), model.Numbers("y", ys)), func(t *testing.T, fit *mle.Result) {
+	data := model.Table(model.Numbers("x", xs), model.Numbers("y", ys))
+	eachWay(t, "step", source, data, func(t *testing.T, fit *mle.Result) {
 		wantEnds(t, fit, 0, 2.9, 5.3, 0)
+		curves, err := fit.Profiles(t.Context(), data, []string{"tau"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, tau := range curves[0].Values {
+			if drop := curves[0].Drops[i]; (drop < z95*z95/2) != (tau >= 2.9 && tau < 5.3) {
+				t.Errorf("the curve has dropped by %v at %v", drop, tau)
+			}
+		}
 		wantReport(t, fit.Reports[0], 4.7, 7.1, 1e-12)
 		if fit.Ends[0].Gap || fit.Reports[0].Ends.Gap {
 			t.Error("want no gap")
@@ -276,7 +286,7 @@ func TestReportInACornerOfTheSupport(t *testing.T) {
 }
 
 func TestRatioThatIsInfiniteOnOnePlateau(t *testing.T) {
-	xs, ys := floats.Span(make([]float64, 24), 1, 24), []float64{0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, 1, 0, 1, 0, 1, 0, 0, 1, 1}
+	xs, ys := floats.Span(make([]float64, 24), 1, 24), []float64{0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 1, 0, 1, 1, 0, 1, 1, 1}
 	source := "param p, q in [0, 1]\nparam tau in [2, 22]\ny ~ bernoulli(if(x <= tau, p, q))\nreport ratio = q/p"
 	eachWay(t, "step", source, model.Table(model.Numbers("x", xs), model.Numbers("y", ys)), func(t *testing.T, fit *mle.Result) {
 		if r := fit.Reports[0]; !(r.Lower > 0 && r.Lower < r.Estimate) || !math.IsInf(r.Upper, 1) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/mle/mle/inference"
-	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Curves returns the profile of each chosen quantity, to a little past the ends of its
@@ -18,42 +18,75 @@ func (t *Top) Curves(ctx context.Context, qs []Quantity, chosen []int, c Confide
 		return nil, err
 	}
 	return trace(ctx, t, len(chosen), nil, func(tr *tracer, n int) (inference.Curve, error) {
-		starts := [][]float64{t.found.X}
+		q, starts, ends := qs[chosen[n]], [][]float64{t.found.X}, []float64(nil)
 		for _, r := range set.reaches[chosen[n]] {
 			if r != nil {
-				starts = append(starts, r.starts[1:]...)
+				starts, ends = append(starts, r.starts[1:]...), append(ends, r.end.Value)
 			}
 		}
-		return tr.curve(qs[chosen[n]], starts, max(c.z(), 2)+0.6)
+		branches, err := tr.branches(q, starts, max(c.z(), 2)+0.6)
+		if err == nil && tr.isStep(q) {
+			branches = tr.staircase(q, branches, ends)
+		}
+		return envelope(q, branches), err
 	})
 }
 
-// curve returns the highest of the branches through the starts, and through each
-// point near the top that they pass under, out to a root of far.
-func (t *tracer) curve(q Quantity, starts [][]float64, far float64) (inference.Curve, error) {
-	const visible = 0.05 // a difference in the root
-	var branches []branch
-	needed := len(starts)
-	for _, near := range t.found.Near {
-		starts = append(starts, near.X)
-	}
-	for i, x := range starts {
-		if i >= needed {
-			var jet objective.Jet
-			if err := t.nll.Eval(&jet, x, nil, objective.Value); err != nil {
-				return inference.Curve{}, err
-			}
-			root := math.Sqrt(2 * max(0, jet.F-t.found.F))
-			if root > min(far, leastRoot(branches, q.At(x))-visible) || len(branches) >= needed+mostBranches {
-				continue
-			}
-		}
-		b, err := t.branch(x, q, far)
-		if err != nil {
-			return inference.Curve{}, err
-		}
+// visible is a difference in the root of twice the drop that a plot would show.
+const visible = 0.05
+
+// branches returns those through the starts, and through each regular point near the top
+// that they pass under, out to a root of far.
+func (t *tracer) branches(q Quantity, starts [][]float64, far float64) (branches []branch, err error) {
+	add := func(x []float64) {
+		var b branch
+		b, err = t.branch(x, q, far)
 		branches = append(branches, b)
 	}
+	for _, x := range starts {
+		if add(x); err != nil {
+			return nil, err
+		}
+	}
+	for _, near := range t.found.Near {
+		root := math.Sqrt(2 * max(0, near.F-t.found.F))
+		if root > min(far, leastRoot(branches, q.At(near.X))-visible) || len(branches) >= len(starts)+mostBranches {
+			continue
+		}
+		var regular bool
+		if regular, _, err = t.classify(near.X); regular {
+			add(near.X)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return branches, nil
+}
+
+// staircase returns the profile of a stepping parameter over the range of the branches, and
+// on both sides of each end. A branch is straight between its stations, and would hide the steps.
+func (t *tracer) staircase(q Quantity, branches []branch, ends []float64) []branch {
+	const places = 200
+	var values []float64
+	for _, b := range branches {
+		values = append(values, b.values...)
+	}
+	values = append(values, floats.Span(make([]float64, places), slices.Min(values), slices.Max(values))...)
+	for _, end := range ends {
+		values = append(values, end-leastMove*math.Abs(end), end+leastMove*math.Abs(end))
+	}
+	slices.Sort(values)
+	down, up := t.path(t.found.X, q, false), t.path(t.found.X, q, true)
+	for i, value := range values {
+		down.Visit(values[len(values)-1-i])
+		up.Visit(value)
+	}
+	return []branch{joinSides(down, up)}
+}
+
+// envelope returns the highest of the branches.
+func envelope(q Quantity, branches []branch) inference.Curve {
 	var curve inference.Curve
 	for _, b := range branches {
 		for j, value := range b.values {
@@ -68,39 +101,43 @@ func (t *tracer) curve(q Quantity, starts [][]float64, far float64) (inference.C
 		root := leastRoot(branches, value)
 		curve.Drops = append(curve.Drops, root*root/2)
 	}
-	return curve, nil
+	return curve
 }
 
 // A branch of a profile has the root of twice the drop at each of its rising values.
 type branch struct{ values, roots []float64 }
 
 // branch follows q both ways from x, out to a root of far.
-func (t *tracer) branch(x []float64, q Quantity, far float64) (b branch, _ error) {
+func (t *tracer) branch(x []float64, q Quantity, far float64) (branch, error) {
 	steps := 12.0 // on each side
 	if t.problem.Data.Rows >= manyRows {
 		steps = 4 // each is costly, and the curve is near a parabola
 	}
-	for _, upward := range []bool{false, true} {
-		path := t.path(x, q, upward)
+	down, up := t.path(x, q, false), t.path(x, q, true)
+	for _, path := range []*search.Path{down, up} {
 		for step := 1.0; step <= steps; step++ {
 			end, err := path.End(far * step / steps)
 			if err != nil {
-				return b, err
+				return branch{}, err
 			}
 			if end.Kind != search.Reached {
 				break
 			}
 		}
-		values, roots := path.Trail()
-		if upward {
-			b = branch{append(b.values, values[1:]...), append(b.roots, roots[1:]...)}
-		} else {
-			b = branch{values, roots}
-			slices.Reverse(values)
-			slices.Reverse(roots)
-		}
 	}
-	return b, nil
+	return joinSides(down, up), nil
+}
+
+// joinSides returns the branch that two paths from one start make.
+func joinSides(down, up *search.Path) branch {
+	below, belowRoots := down.Trail()
+	above, aboveRoots := up.Trail()
+	slices.Reverse(below)
+	slices.Reverse(belowRoots)
+	if above[0] == below[len(below)-1] { // unless each has gone to its own end of a plateau
+		above, aboveRoots = above[1:], aboveRoots[1:]
+	}
+	return branch{append(below, above...), append(belowRoots, aboveRoots...)}
 }
 
 // leastRoot returns the least root that a branch has at a value, or +Inf if none gets there.

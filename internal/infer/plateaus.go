@@ -8,6 +8,11 @@ import (
 	"github.com/mle/mle/search"
 )
 
+// isStep reports whether q is a parameter in which the likelihood steps, and is otherwise smooth.
+func (t *tracer) isStep(q Quantity) bool {
+	return t.profile.Stepped() && q.Func == nil && t.found.Rough[q.Param]
+}
+
 // A span is how far a quantity goes on the plateau of its start.
 type span struct {
 	start []float64

@@ -114,7 +114,7 @@ func (r *reach) isOpen(t *Top, members [][]float64) bool {
 func (r *reach) extend(t *tracer, members [][]float64) (met [][]float64, err error) {
 	waiting := slices.Clone(members[r.seen:])
 	r.seen = len(members)
-	if t.profile.Stepped() && (r.q.Func != nil || !t.found.Rough[r.q.Param]) {
+	if t.profile.Stepped() && !t.isStep(r.q) {
 		return nil, r.overPlateaus(t, members)
 	}
 	var next []float64

@@ -2,7 +2,8 @@
 // all else minimised again.
 //
 // A [Stepper] takes each step, for the verifier's probes and for intervals alike.
-// A [Path] drives one to where the likelihood has dropped by a given amount.
+// A [Path] drives one to where the likelihood has dropped by a given amount. It starts
+// from a [Top], or from any other point for a further branch of the profile.
 package profile
 
 import (

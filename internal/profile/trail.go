@@ -16,6 +16,15 @@ func (h *Path) Trail() (values, roots []float64) {
 	return slices.Clone(h.values), roots
 }
 
+// Visit adds a station at a value, if that is past the start and the step succeeds.
+func (h *Path) Visit(value float64) {
+	if distance := h.distance(value); distance > 0 && distance < math.Inf(1) {
+		if next, held := h.station(h.stations, distance); !next.Failed && !slices.Contains(h.values, held) {
+			h.insert(next, held)
+		}
+	}
+}
+
 // Inside returns the points of the path so far, but for its start, at which the
 // log-likelihood has dropped by at most z²/2.
 func (h *Path) Inside(z float64) (points [][]float64) {
