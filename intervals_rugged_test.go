@@ -286,7 +286,7 @@ func TestReportInACornerOfTheSupport(t *testing.T) {
 }
 
 func TestRatioThatIsInfiniteOnOnePlateau(t *testing.T) {
-	xs, ys := floats.Span(make([]float64, 24), 1, 24), []float64{0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 1, 1, 1, 0, 1, 1, 0, 1, 1, 1}
+	xs, ys := floats.Span(make([]float64, 24), 1, 24), []float64{0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 1, 1, 0, 1, 1, 0, 1, 1, 0, 1}
 	source := "param p, q in [0, 1]\nparam tau in [2, 22]\ny ~ bernoulli(if(x <= tau, p, q))\nreport ratio = q/p"
 	eachWay(t, "step", source, model.Table(model.Numbers("x", xs), model.Numbers("y", ys)), func(t *testing.T, fit *mle.Result) {
 		if r := fit.Reports[0]; !(r.Lower > 0 && r.Lower < r.Estimate) || !math.IsInf(r.Upper, 1) {
