@@ -117,3 +117,35 @@ func (l *leg) bracket(height float64) (lo, hi, bottom, top float64) {
 	}
 	return lo, hi, bottom, top
 }
+
+// fallsByFactors reports whether the gap grows steadily as a real parameter shrinks toward 0
+// by factors. From far out on a runaway, even steps pass over that whole tail at once.
+func (l *leg) fallsByFactors() bool {
+	// A gap that goes as 1/x grows tenfold in each decade. One past a ridge's end levels off.
+	const mostDecades, leastGrowth, steadyDecades = 15, 3, 3
+	moving := slices.DeleteFunc(slices.Clone(l.Held), func(j int) bool { return l.Tangent[j] == 0 })
+	if len(moving) != 1 {
+		return false
+	}
+	j := moving[0]
+	toZero := -l.Base.X[j] / l.Tangent[j]
+	if l.origin.Space.Domains[j].Transformed() || !(l.sign*toZero > 0) {
+		return false
+	}
+	w := newWalk(l.origin, l.origin.Hold(j), moving, l.Tangent) // all others must follow
+	stops, before, steady := w.start(), 0.0, 0
+	for decade := 1; decade <= mostDecades && steady < steadyDecades; decade++ {
+		s := w.at(stops, toZero*(1-math.Pow10(-decade)))
+		stops = append(stops, s)
+		switch {
+		case math.IsInf(s.gap, 1):
+			continue
+		case before > l.level && s.gap > leastGrowth*before:
+			steady++
+		case before > l.drop:
+			return false
+		}
+		before = s.gap
+	}
+	return steady == steadyDecades
+}

@@ -55,6 +55,9 @@ func (w *walk) both() probe {
 		if l.outcome == falls && l.gain() <= w.drop && other != rises && (other != falls || plateau) && l.abrupt(other == stays) {
 			p[i].outcome = stays
 		}
+		if p[i].outcome == stays && other == stays && l.fallsByFactors() {
+			p[i].outcome = falls
+		}
 	}
 	return p
 }
