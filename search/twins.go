@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/profile"
@@ -112,12 +113,16 @@ func (s *stage) runSwaps() {
 func (s *stage) guessMoves() (moves []symmetry.Move) {
 	// The evaluations so far, most of them with derivatives, for each value to be spent.
 	const ifConcave, ifBent = 12, 2
+	const unspent = 40 // after one start, few moves lead nearer to it and are tried
 	domains, allowed := s.space.Domains, s.counts.Total()/ifConcave
 	if s.bent || s.rugged {
 		allowed = s.counts.Total() / ifBent
 	}
-	if s.Effort == OneStart && !s.UserStart {
-		return nil
+	if s.Effort == OneStart {
+		if !s.UserStart {
+			return nil
+		}
+		allowed += unspent
 	}
 	for _, kind := range symmetry.Simple {
 		if len(domains) > min(allowed, mostSwapped) {
@@ -143,12 +148,13 @@ func (s *stage) endedEqual() (equals [][]float64) {
 // reflect returns the points as high as the winner to which the moves lead, and those moves.
 // One start looks only for points that are nearer to it.
 func (s *stage) reflect(moves []symmetry.Move) (equals [][]float64, held []symmetry.Move) {
+	at := sync.OnceValue(func() symmetry.Point { return s.located(s.winner) })
 	for _, move := range moves {
 		y := move(s.winner.X, s.target())
-		if s.Effort == OneStart && s.located(s.winner).Nearer(y, s.target()) <= 0 {
+		if s.Effort == OneStart && at().Nearer(y, s.target()) <= 0 {
 			continue
 		}
-		if s.asHigh(y, s.winner) && len(s.located(s.winner).Changed(y)) > 0 {
+		if s.asHigh(y, s.winner) && len(at().Changed(y)) > 0 {
 			equals, held = append(equals, y), append(held, move)
 		}
 	}

@@ -48,31 +48,60 @@ func (t *Top) Resampling(ctx context.Context) (Draw, error) {
 	}, err
 }
 
-// refit fits a replicate with the top's fixed values, from the given starts and
-// the top's estimates. With none given, and if no maximum but a twin came close in the
-// first search, one verified start is enough; otherwise, or if that fails, the
-// search is the default one.
+// refit fits a replicate with the top's fixed values. With no starts given, it follows the
+// top and its rivals. Otherwise, or if that fails, the search is the default one, from the
+// starts and the top's estimates.
 // A replicate in which no point is possible is NotConverged, with a nil X.
 func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (found *search.Result, err error) {
-	plan := t.replan(append(slices.Clip(starts), t.found.X))
-	plan.Reports = nil // a user's functions may not be safe for concurrent use
-	rivals := slices.DeleteFunc(slices.Clone(t.found.Others), func(m search.Maximum) bool { return m.Twin })
-	if len(starts) == 0 && len(rivals) == 0 {
-		plan.Effort = search.OneStart
-		found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)
-		if err == nil && found.Status == search.Converged {
+	if len(starts) == 0 {
+		if found = t.follow(ctx, r); found != nil {
 			return found, nil
 		}
 	}
-	for _, other := range rivals {
-		plan.Starts = append(plan.Starts, other.X)
+	plan := t.replan(append(slices.Clip(starts), t.found.X))
+	plan.Reports = nil // they may not be safe for concurrent use
+	for _, other := range t.found.Others {
+		if !other.Twin {
+			plan.Starts = append(plan.Starts, other.X)
+		}
 	}
-	plan.Effort, plan.Starts = search.Default, append(plan.Starts, r.problem.Hints.Starts...)
+	plan.Starts = append(plan.Starts, r.problem.Hints.Starts...)
 	found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)
 	if errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible) {
 		return &search.Result{Status: search.NotConverged, Message: err.Error()}, nil
 	}
 	return found, err
+}
+
+// follow returns the highest of the maxima to which the top and its rivals move in a
+// replicate, or nil if they cannot be followed. A wider search would also find the narrow
+// peaks that a resample's repeated rows make, which the data's own likelihood does not have.
+func (t *Top) follow(ctx context.Context, r *replicate) (best *search.Result) {
+	// A maximum that is lower by g wins in a share of about Φ(−√(g/2)) of the replicates,
+	// which at this gap is too small to move the end of a 95 % interval.
+	const rivalGap = 8
+	from := [][]float64{t.found.X}
+	for _, other := range t.found.Others {
+		if !other.Twin && slices.Contains(t.found.Rough, true) { // any kink nearby may be the next top
+			return nil
+		}
+		if !other.Twin && other.F < t.found.F+rivalGap {
+			from = append(from, other.X)
+		}
+	}
+	for _, x := range from {
+		plan := t.replan([][]float64{x})
+		plan.Effort, plan.UserStart = search.OneStart, t.found.Rugged || len(t.found.Others) > 0
+		found, err := search.Minimize(ctx, r.nll, r.problem.Space, plan)
+		converged := err == nil && found.Status == search.Converged
+		if best == nil && !converged {
+			return nil
+		}
+		if best == nil || converged && found.F < best.F {
+			best = found
+		}
+	}
+	return best
 }
 
 // Replicates says how many replicates to make.
