@@ -57,8 +57,9 @@ func (g Group) Name() string { return strings.Join(g.Key, ", ") }
 const largeGroup = 100_000
 
 // FitBy fits a model to each group of rows, on all processors. Each fit is the one
-// that [Fit] gives for those rows alone, and one that fails spoils no other: see
-// [Groups.Err]. There is an error only if no group could be fitted at all.
+// that [Fit] gives for those rows alone, or the twin of it that is most like the other
+// groups' fits. One that fails spoils no other: see [Groups.Err].
+// There is an error only if no group could be fitted at all.
 func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *GroupSettings) (*Groups, error) {
 	if m == nil {
 		return nil, errors.New("there is no model")
@@ -78,17 +79,23 @@ func FitBy(ctx context.Context, m model.Model, data *model.Data, settings *Group
 	s.Intervals = s.Intervals.shared()
 	few := len(parts) < cmp.Or(s.Fit.Threads, runtime.GOMAXPROCS(0))
 	tick := infer.Ticker(s.Progress, len(parts))
-	all.Groups, err = parallel.Map(ctx, len(parts), s.Fit.Threads, func(i int) (Group, error) {
+	fit := func(i int, s GroupSettings) Group {
 		threads := 1
 		if s.Fit.Threads == 0 && (few || len(parts[i].Rows) >= largeGroup) {
 			threads = 0
 		}
 		g := Group{Key: parts[i].Key}
 		g.Fit, g.Err = s.fit(ctx, m, rest.Select(parts[i].Rows), threads)
-		tick()
-		return g, nil
+		return g
+	}
+	all.Groups, err = parallel.Map(ctx, len(parts), s.Fit.Threads, func(i int) (Group, error) {
+		defer tick()
+		return fit(i, s), nil
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := all.keepToOneBranch(ctx, s, fit); err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(all.Groups, func(g Group) bool { return g.Fit != nil }) {

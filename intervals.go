@@ -41,11 +41,11 @@ func (r *Result) Intervals(ctx context.Context, data *model.Data, settings *Inte
 	if err != nil {
 		return nil, err
 	}
-	if s.Method == inference.Bootstrap {
-		return r.bootstrap(ctx, top, s)
-	}
 	if top, err = r.surveyed(ctx, top); err != nil {
 		return nil, err
+	}
+	if s.Method == inference.Bootstrap {
+		return r.bootstrap(ctx, top, s)
 	}
 	return r.profile(ctx, top, s)
 }

@@ -72,10 +72,11 @@ func (s *stage) noteRegular(c *candidate, before float64) {
 
 // shareHits counts together the starts of candidates that have turned out the same.
 func (s *stage) shareHits(c *candidate) {
-	for _, other := range s.candidates {
+	own := c.hits
+	for _, other := range s.candidates { // which have shared theirs already
 		if other != c && other.verdict != nil && other.verdict.Status() == c.verdict.Status() && math.Abs(other.F-c.F) < sameHeight {
-			c.hits += other.hits
-			other.hits = c.hits
+			other.hits += own
+			c.hits = other.hits
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/symmetry"
 	"github.com/mle/mle/internal/verify"
-	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -212,9 +211,10 @@ func (s *stage) located(c *candidate) symmetry.Point {
 // is the plainest. It is one of those given, or a symmetry leads to it.
 func (s *stage) prefer(equals [][]float64) {
 	const leastMerit = math.SmallestNonzeroFloat64
+	cycles := s.cycles()
 	merit := func(at symmetry.Point, y []float64) float64 {
 		gain := at.Nearer(y, s.target())
-		if gain == 0 && s.Effort < OneStart && at.Plainer(y, s.isPeriod) {
+		if gain == 0 && s.Effort < OneStart && at.Plainer(y, cycles) {
 			return leastMerit
 		}
 		return gain
@@ -236,15 +236,16 @@ func (s *stage) prefer(equals [][]float64) {
 	}
 }
 
-// isPeriod reports whether parameter j sets a cycle that is slower where j is larger.
-func (s *stage) isPeriod(j int) bool {
-	return slices.ContainsFunc(slices.Concat(s.breaks, s.knownBreaks()), func(b objective.Break) bool {
-		if !b.Periodic || b.Param != j {
-			return false
+// cycles returns the parameters that are known to be frequencies or periods.
+func (s *stage) cycles() symmetry.Cycles {
+	cycles := symmetry.Cycles{}
+	for _, b := range slices.Concat(s.breaks, s.knownBreaks()) {
+		if _, seen := cycles[b.Param]; b.Periodic && !seen {
+			grid := b.Places(s.winner.X)
+			cycles[b.Param] = len(grid) > 1 && math.Abs(grid[0]) > math.Abs(grid[1])
 		}
-		grid := b.Places(s.winner.X)
-		return len(grid) > 1 && math.Abs(grid[0]) > math.Abs(grid[1])
-	})
+	}
+	return cycles
 }
 
 // withRelabellings returns the known symmetries and then, if the model may have
@@ -316,7 +317,8 @@ func (s *stage) listTwins(equals [][]float64) {
 	listed := []symmetry.Point{s.located(s.winner)}
 	isNew := func(y []float64) bool {
 		return !slices.ContainsFunc(listed, func(at symmetry.Point) bool {
-			return len(at.Changed(y)) == 0 || at.Relabels(y) && s.reportsAgree(at.X, y) || !s.apart(at.X, y)
+			repeats := slices.ContainsFunc(listed, func(twin symmetry.Point) bool { return at.Repeats(y, listed[0], twin) })
+			return len(at.Changed(y)) == 0 || repeats || s.relabels(at, y) || !s.apart(at.X, y)
 		})
 	}
 	// The simplest come first, and then the nearest.
@@ -334,6 +336,33 @@ func (s *stage) listTwins(equals [][]float64) {
 			s.twins = append(s.twins, Maximum{X: c.X, F: c.F, Twin: s.sameTerms(c)})
 		}
 	}
+}
+
+// relabels reports whether y, which is as high as at, says the same under other labels.
+func (s *stage) relabels(at symmetry.Point, y []float64) bool {
+	swapped, sources := at.Swapped(y)
+	return len(swapped) > 0 && s.reportsAgree(at.X, y) && (at.Relabels(y) || s.mixes(at.X, swapped[0], sources[0]))
+}
+
+// mixes reports whether parameters j and k belong to different components of a mixture:
+// each unit's likelihood is then a term in one plus a term in the other.
+func (s *stage) mixes(x []float64, j, k int) bool {
+	const rounding = 1e-7
+	var corners [4][]float64
+	for i, values := range [4][2]float64{{x[j], x[k]}, {x[k], x[j]}, {x[j], x[j]}, {x[k], x[k]}} {
+		y := slices.Clone(x)
+		y[j], y[k] = values[0], values[1]
+		if corners[i] = s.Terms(y); corners[i] == nil {
+			return false
+		}
+	}
+	for unit, term := range corners[0] {
+		ratio := func(corner int) float64 { return math.Exp(term - corners[corner][unit]) }
+		if !(math.Abs((ratio(2)+ratio(3))/(1+ratio(1))-1) < rounding) {
+			return false
+		}
+	}
+	return true
 }
 
 // reportsAgree reports whether the settings' reports are the same at x and y, as far

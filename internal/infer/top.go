@@ -76,7 +76,7 @@ func (t *Top) Survey(ctx context.Context) (*Top, error) {
 		return nil, err
 	}
 	found := *t.found
-	found.Rugged, found.Near = again.found.Rugged, again.found.Near
+	found.Rugged, found.Near, found.Others = again.found.Rugged, again.found.Near, again.found.Others
 	return NewTop(t.problem, &t.plan, &found, t.nll, t.threads), nil
 }
 

@@ -7,6 +7,7 @@ package symmetry
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mle/mle/constraint"
 )
@@ -96,21 +97,53 @@ func (p Point) separation(y []float64, j int) float64 {
 	return math.Abs(p.Domains[j].ToFree(y[j])-p.Domains[j].ToFree(p.X[j])) / math.Sqrt(variance)
 }
 
+// Swapped returns the parameters in which y has another's value, and those others.
+func (p Point) Swapped(y []float64) (params, sources []int) {
+	for _, j := range p.Changed(y) {
+		if from := p.source(y, j); from != j {
+			params, sources = append(params, j), append(sources, from)
+		}
+	}
+	return params, sources
+}
+
+// negated returns the parameters in which y has only the other sign.
+func (p Point) negated(y []float64) []int {
+	return slices.DeleteFunc(p.Changed(y), func(j int) bool { return !p.is(j, -y[j]) })
+}
+
 // Nearer returns how much nearer y is to a target than p is: above 0 if it is nearer,
 // and 0 if the target does not tell them apart. A target may be nil, or have NaN in places.
 func (p Point) Nearer(y, target []float64) float64 {
-	const tie = 0.01 // of the votes
+	if target == nil {
+		return 0
+	}
+	// A wave keeps the sign of its amplitude, wherever its phase may be.
+	if swapped, _ := p.Swapped(y); len(swapped) == 0 {
+		if gain := p.vote(p.negated(y), y, target); gain != 0 {
+			return gain
+		}
+	}
+	return p.vote(p.Changed(y), y, target)
+}
+
+// vote is Nearer by some parameters alone. Each weighs as the square of its separation.
+func (p Point) vote(params []int, y, target []float64) float64 {
+	const tie = 1e-3 // of the votes
 	gain, votes := 0.0, 0.0
-	for _, j := range p.Changed(y) {
+	for _, j := range params {
 		d := p.Domains[j]
-		if target == nil || !d.Contains(target[j]) {
+		if !d.Contains(target[j]) {
 			continue
 		}
+		from, to := d.ToFree(p.X[j]), d.ToFree(y[j])
+		lean := 2*d.ToFree(target[j]) - from - to
+		if k := p.source(y, j); k != j && d.Contains(target[k]) { // only their order counts
+			lean = d.ToFree(target[j]) - d.ToFree(target[k])
+		}
 		// A target that is far beyond both counts as being at the nearer one.
-		from := d.ToFree(p.X[j])
-		along := min(1, max(0, (d.ToFree(target[j])-from)/(d.ToFree(y[j])-from)))
 		apart := p.separation(y, j)
-		gain += (2*along - 1) * apart * apart
+		gain += min(1, max(-1, lean/(to-from))) * apart * apart
 		votes += apart * apart
 	}
 	if !(math.Abs(gain) > tie*votes) {
@@ -119,32 +152,49 @@ func (p Point) Nearer(y, target []float64) float64 {
 	return gain
 }
 
+// Cycles maps each parameter that sets a cycle's length to whether it is a period, and
+// not a frequency.
+type Cycles map[int]bool
+
 // Plainer reports whether y comes before p in an order that does not depend on the starts,
-// and little on the data. Positive signs come first; then ascending values, in the swapped
-// pair that is furthest apart; then smaller magnitudes, but for periods, which are to be long.
-func (p Point) Plainer(y []float64, isPeriod func(param int) bool) bool {
+// and little on the data. Signs are to be positive and swapped values ascending; where these
+// conflict, the clearest difference decides. Then cycles are to be slow, and magnitudes small.
+func (p Point) Plainer(y []float64, cycles Cycles) bool {
+	plainer, widest := false, 0.0
+	for _, j := range p.negated(y) {
+		if apart := p.separation(y, j); apart > widest {
+			plainer, widest = y[j] > 0, apart
+		}
+	}
+	swapped, sources := p.Swapped(y)
+	for i, j := range swapped {
+		if apart := p.separation(y, j); sources[i] > j && apart > widest {
+			plainer, widest = y[j] < p.X[j], apart
+		}
+	}
 	changed := p.Changed(y)
-	swapped, widest := -1, 0.0
 	for _, j := range changed {
-		from := p.source(y, j)
-		if from > j && p.separation(y, j) > widest {
-			swapped, widest = j, p.separation(y, j)
+		if isPeriod, ok := cycles[j]; ok && len(swapped) == 0 && !p.is(j, -y[j]) {
+			return math.Abs(y[j]) > math.Abs(p.X[j]) == isPeriod
 		}
 	}
-	for _, j := range changed {
-		if p.is(j, -y[j]) && p.source(y, j) == j && !p.Relabels(y) {
-			return y[j] > 0
-		}
+	if widest > 0 || len(changed) == 0 {
+		return plainer
 	}
-	if swapped >= 0 {
-		return y[swapped] < p.X[swapped]
+	return math.Abs(y[changed[0]]) < math.Abs(p.X[changed[0]])
+}
+
+// Repeats reports whether y differs from p only in one parameter, and there by a multiple
+// of the step from one given point to another.
+func (p Point) Repeats(y []float64, from, to Point) bool {
+	const tolerance = 0.01
+	changed := p.Changed(y)
+	if len(changed) != 1 || !slices.Equal(changed, from.Changed(to.X)) {
+		return false
 	}
-	for _, j := range changed {
-		if isPeriod(j) {
-			return math.Abs(y[j]) > math.Abs(p.X[j])
-		}
-	}
-	return len(changed) > 0 && math.Abs(y[changed[0]]) < math.Abs(p.X[changed[0]])
+	j := changed[0]
+	isSign := from.is(j, -to.X[j])
+	return !isSign && math.Abs(math.Remainder((y[j]-p.X[j])/(to.X[j]-from.X[j]), 1)) < tolerance
 }
 
 func isProportion(d constraint.Domain) bool {
