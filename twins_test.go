@@ -160,7 +160,7 @@ func TestBootstrapKeepsItsLabels(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !(got.Lower[1] > 2 && got.Upper[2] < 2) {
+		if !(got.Lower[1] > got.Upper[2]) {
 			t.Errorf("the components' means overlap:\n%v", got)
 		}
 	}

@@ -81,6 +81,9 @@ func newRun(ctx context.Context, obj objective.Objective, space *constraint.Spac
 			return nil, fmt.Errorf("a start has %d values, want %d", len(start), p)
 		}
 	}
+	if r.Branch != nil && len(r.Branch) != p {
+		return nil, fmt.Errorf("the branch has %d values, want %d", len(r.Branch), p)
+	}
 	r.Names = slices.Clip(r.Names)
 	for j := len(r.Names); j < p; j++ {
 		r.Names = append(r.Names, fmt.Sprint("parameter ", j+1))

@@ -84,8 +84,10 @@ type Settings struct {
 	Starts [][]float64
 	// UserStart says that the first of them was chosen by a person. It is then judged on
 	// every unit, and not on a subsample alone.
-	// Of equally high maxima, the nearest to it wins.
 	UserStart bool
+	// Branch is a point such as an earlier fit's. Of equally high maxima, the nearest to
+	// it wins. If it is nil, the user's start serves.
+	Branch []float64
 	// Reports are functions of the parameters. A relabelling that changes one is a twin.
 	Reports []func(x []float64) float64
 	// Fixed holds parameters, by index, at the given values.

@@ -62,10 +62,7 @@ func (s *stage) weighEquals(below *stage) {
 	defer s.bill(&s.counts.Search)()
 	var inherited [][]float64
 	if below != nil {
-		s.symmetries = below.symmetries
-		for _, m := range below.twins {
-			inherited = append(inherited, m.X)
-		}
+		inherited = s.inheritTwins(below)
 	}
 	var guesses []symmetry.Move
 	if below == nil || s.rugged && s.Rows() <= wideRows {
@@ -75,10 +72,10 @@ func (s *stage) weighEquals(below *stage) {
 	if s.winner == nil || !s.winner.converged() {
 		return
 	}
-	equals := slices.Concat(s.endedEqual(), inherited)
+	equals := s.endedEqual()
 	reflected, held := s.reflect(guesses)
 	equals, s.symmetries = append(equals, reflected...), slices.Concat(s.symmetries, held)
-	if len(equals) == 0 && len(s.symmetries) == 0 && !s.rugged {
+	if len(equals)+len(inherited) == 0 && len(s.symmetries) == 0 && !s.rugged {
 		return
 	}
 	s.learn()
@@ -86,8 +83,22 @@ func (s *stage) weighEquals(below *stage) {
 	s.prefer(equals)
 	if s.Effort < OneStart {
 		reflected, _ = s.reflect(s.symmetries)
-		s.listTwins(append(reflected, equals...))
+		s.listTwins(slices.Concat(reflected, equals, inherited))
 	}
+}
+
+// inheritTwins takes over the symmetries of the stage below, and returns those of its
+// twins that no simple move leads to.
+func (s *stage) inheritTwins(below *stage) (twins [][]float64) {
+	s.symmetries = slices.Clone(below.symmetries)
+	for _, m := range below.twins {
+		if move := below.located(below.winner).Learn(m.X); move != nil {
+			s.symmetries = append(s.symmetries, move)
+		} else {
+			twins = append(twins, m.X)
+		}
+	}
+	return twins
 }
 
 // runSwaps runs from the winner with two parameters swapped, for twins in which the
@@ -118,7 +129,7 @@ func (s *stage) guessMoves() (moves []symmetry.Move) {
 		allowed = s.counts.Total() / ifBent
 	}
 	if s.Effort == OneStart {
-		if !s.UserStart {
+		if s.target() == nil {
 			return nil
 		}
 		allowed += unspent
@@ -185,10 +196,10 @@ func (s *stage) learn() {
 	}
 }
 
-// target returns the user's start, or nil.
+// target returns the point to which the nearest of equal maxima is wanted, or nil.
 func (s *stage) target() []float64 {
-	if !s.UserStart || len(s.Starts) == 0 {
-		return nil
+	if s.Branch != nil || !s.UserStart || len(s.Starts) == 0 {
+		return s.Branch
 	}
 	return s.Starts[0]
 }

@@ -91,7 +91,10 @@ func (t *Top) follow(ctx context.Context, r *replicate) (best *search.Result) {
 	}
 	for _, x := range from {
 		plan := t.replan([][]float64{x})
-		plan.Effort, plan.UserStart = search.OneStart, t.found.Rugged || len(t.found.Others) > 0
+		plan.Effort = search.OneStart
+		if !t.found.Rugged && len(t.found.Others) == 0 { // there is only one branch
+			plan.Branch, plan.UserStart = nil, false
+		}
 		found, err := search.Minimize(ctx, r.nll, r.problem.Space, plan)
 		converged := err == nil && found.Status == search.Converged
 		if best == nil && !converged {

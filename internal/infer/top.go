@@ -48,7 +48,7 @@ func (t *Top) replan(starts [][]float64) *search.Settings {
 	plan := t.plan
 	plan.Starts, plan.Effort = starts, search.Default
 	plan.Solver, plan.MaxEvaluations, plan.Trace = nil, 0, nil
-	plan.UserStart = true // so that it keeps to the branch and the labels of the first
+	plan.Branch = t.found.X
 	return &plan
 }
 

@@ -137,13 +137,13 @@ func (p Point) vote(params []int, y, target []float64) float64 {
 			continue
 		}
 		from, to := d.ToFree(p.X[j]), d.ToFree(y[j])
-		lean := 2*d.ToFree(target[j]) - from - to
-		if k := p.source(y, j); k != j && d.Contains(target[k]) { // only their order counts
-			lean = d.ToFree(target[j]) - d.ToFree(target[k])
-		}
 		// A target that is far beyond both counts as being at the nearer one.
+		lean := min(1, max(-1, (2*d.ToFree(target[j])-from-to)/(to-from)))
+		if k := p.source(y, j); k != j && d.Contains(target[k]) { // only the pair's difference counts
+			lean = (d.ToFree(target[j]) - d.ToFree(target[k])) / (to - from)
+		}
 		apart := p.separation(y, j)
-		gain += min(1, max(-1, lean/(to-from))) * apart * apart
+		gain += lean * apart * apart
 		votes += apart * apart
 	}
 	if !(math.Abs(gain) > tie*votes) {
