@@ -16,7 +16,7 @@ import (
 const (
 	// A line may have leastStations, or as many as make mostRowVisits: some ten seconds.
 	// Differences cost about differencedCost times as much.
-	leastStations, mostRowVisits, differencedCost = 2000, 4e8, 8
+	leastStations, mostRowVisits, differencedCost = 2000, 4e8, 20
 	// The best fewPeaks of a line become starts, and up to manyPeaks that are rivals.
 	fewPeaks, manyPeaks = 4, 16
 	// A line along knots begins with fineSkeleton stations, or coarseSkeleton where they

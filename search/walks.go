@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/scan"
 	"github.com/mle/mle/objective"
 )
@@ -25,6 +26,7 @@ func (s *stage) walk() {
 			continue
 		}
 		route := scan.Route{Step: firstStep(top.Point, j), Ceiling: top.F + leastLoss + lossEach*float64(s.Rows()), Turns: turnsEach * s.allRows}
+		route.Noise, route.Height = top.Noise(), s.heightBeside
 		typical := top.X[j]
 		if c := s.source.Beside(j, typical); c != nil {
 			route.Low, route.High = min(typical, c[0]), max(typical, c[len(c)-1])
@@ -39,6 +41,15 @@ func (s *stage) walk() {
 		}
 		s.tryPeaks(j, line)
 	}
+}
+
+// heightBeside returns the value at the maximum that a run from x comes to.
+func (s *stage) heightBeside(x []float64) float64 {
+	p := local.NewPoint(s.Problem, x)
+	if local.Smooth(p, profile.ProbeGoal) != nil {
+		return math.Inf(1)
+	}
+	return p.F
 }
 
 // firstStep returns about a standard error of parameter j, in its free coordinate.

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"sync"
 	"text/tabwriter"
+	"time"
 
 	"github.com/mle/mle/internal/trials"
 )
@@ -26,6 +27,7 @@ func main() {
 	rugged := flag.Bool("rugged", false, "draw the rugged kinds, which have exhaustive references")
 	properties := flag.Bool("properties", false, "also check fits with a parameter fixed, intervals and starts")
 	dir := flag.String("save", "", "write the model and rows of each draw that fails to this `directory`")
+	limit := flag.Duration("limit", 5*time.Minute, "count a draw as wrong if its fits take longer than this")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -43,7 +45,9 @@ func main() {
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for seed := range seeds {
-				t := set.Run(context.Background(), seed, options)
+				ctx, cancel := context.WithTimeout(context.Background(), *limit)
+				t := set.Run(ctx, seed, options)
+				cancel()
 				if t.Failed() && *dir != "" {
 					if err := set.Save(*dir, seed); err != nil {
 						log.Fatal(err)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/mle/mle/internal/profile"
 )
 
 const (
@@ -28,6 +30,9 @@ type Route struct {
 	// Elsewhere it ends at a value above Ceiling, or after Turns turns.
 	Ceiling float64
 	Turns   int
+	// Noise is that of the function, and Height returns its value at the maximum beside x.
+	Noise  float64
+	Height func(x []float64) float64
 }
 
 // Walk goes both ways from the first base. Wherever the profile oscillates, it shortens
@@ -38,7 +43,7 @@ func (l *Line) Walk(r Route) (oscillates bool) {
 	l.Stations = []Station{start}
 	for _, sign := range []float64{1, -1} {
 		l.last = nil
-		w := walker{Line: l, Route: r, at: start, step: sign * r.Step}
+		w := walker{Line: l, Route: r, at: start, step: sign * r.Step, worst: start.F, seen: []float64{start.F}}
 		if !w.until(func() bool { return w.turns >= fewTurns }) {
 			continue
 		}
@@ -62,7 +67,29 @@ type walker struct {
 	// rising is the way that the function has gone for the last straight stations.
 	rising          bool
 	straight, turns int
+	// seen has the heights of the high peaks so far, and worst is the greatest value.
+	seen  []float64
+	worst float64
 }
+
+// repeats reports whether a peak is as high as an earlier one. An angle or an alias has
+// then come round, and all that lies beyond has been seen.
+func (w *walker) repeats(peak Station) bool {
+	const same = 1e-6 // is far closer than two peaks come by chance
+	best := slices.Min(w.seen)
+	if peak.F-best > (w.worst-best)/2 {
+		return false
+	}
+	f := w.Height(peak.X)
+	if slices.ContainsFunc(w.seen, func(seen float64) bool { return math.Abs(seen-f) < same+w.noise() }) {
+		return true
+	}
+	w.seen = append(w.seen, f)
+	return false
+}
+
+// noise is a change that may be no more than the function's own error.
+func (w *walker) noise() float64 { return profile.NoiseFactor * max(w.Noise, w.bases[0].Noise()) }
 
 // until takes steps until done, and reports whether it got that far.
 func (w *walker) until(done func() bool) bool {
@@ -78,7 +105,12 @@ func (w *walker) until(done func() bool) bool {
 		if !next.Regular || !w.at.Regular { // where such a run stops is no sign of a turn
 			change = 0
 		}
+		turns := w.turns
 		w.tune(change)
+		w.worst = max(w.worst, w.at.F)
+		if w.turns > turns && w.rising && w.seen != nil && w.repeats(w.at) {
+			return false
+		}
 		w.at = next
 	}
 	return true
@@ -101,8 +133,9 @@ func (w *walker) next() (place float64, inData bool) {
 func (w *walker) tune(change float64) {
 	// Indexed by the stations since the last turn: between two and three are enough.
 	byStraight := [...]float64{1, 0.75, 0.95, 1.05, 1.1}
-	turned := math.Abs(change) > leastTurn && change > 0 != w.rising && w.straight > 0
-	if math.Abs(change) > leastTurn || w.straight == 0 {
+	felt := math.Abs(change) > max(leastTurn, w.noise())
+	turned := felt && change > 0 != w.rising && w.straight > 0
+	if felt || w.straight == 0 {
 		w.rising = !(change < 0)
 	}
 	switch {
