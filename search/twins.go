@@ -447,7 +447,7 @@ func (s *stage) alignOthers() {
 		if len(s.symmetries) > 0 && station.F < s.winner.F+rivalMargin {
 			at := s.located(s.winner)
 			at.X = station.X
-			s.stations[i].X = s.descend(at, &candidate{Point: &local.Point{F: station.F}}, top, s.symmetries, nearer).X
+			s.stations[i].X = s.descend(at, &candidate{Point: &local.Point{Problem: s.Problem, F: station.F}}, top, s.symmetries, nearer).X
 		}
 	}
 }
