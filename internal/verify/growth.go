@@ -95,3 +95,14 @@ func runsAway(way []float64, j int) bool {
 	const fairShare = 0.25
 	return math.Abs(way[j]) >= fairShare*floats.Norm(way, math.Inf(1))
 }
+
+// hasRunAway reports whether a real parameter is so far out that more of it changes nothing,
+// though the likelihood needs it. A probe finds only a plateau there.
+func hasRunAway(p *local.Point, j int) bool {
+	rise := func(factor float64) float64 {
+		x := slices.Clone(p.X)
+		x[j] *= factor
+		return p.Value(x) - p.F
+	}
+	return !p.Space.Domains[j].Transformed() && math.Abs(rise(realTravel)) < LeastGain && rise(0) > stillGaining
+}

@@ -166,6 +166,11 @@ func (m wording) runaway() string {
 			}
 		}
 	}
+	for _, j := range p.Free() {
+		if headings[j] == "" && hasRunAway(p, j) {
+			headings[j] = m.heading(j, p.X[j])
+		}
+	}
 	headings = slices.DeleteFunc(headings, func(h string) bool { return h == "" })
 	if len(headings) == 0 {
 		headings = []string{m.list(p.Free()) + " move on"}
