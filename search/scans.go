@@ -7,7 +7,6 @@ import (
 
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
-	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/scan"
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/objective"
@@ -39,70 +38,6 @@ type survey struct {
 	stations []scan.Station
 	// cutOff lists the parameters whose scans ran out of stations.
 	cutOff []int
-}
-
-func (s sample) hints() objective.Hinted {
-	if s.units != nil {
-		hints, _ := s.units.(objective.Hinted)
-		return hints
-	}
-	hints, _ := s.obj.(objective.Hinted)
-	return hints
-}
-
-func (s sample) moves(param int) bool {
-	_, fixed := s.Fixed[param]
-	return !fixed
-}
-
-// knownBreaks returns those that the objective states, and those that findBreaks has found.
-func (s sample) knownBreaks() (breaks []objective.Break) {
-	hints := s.hints()
-	if hints == nil || s.Effort == Bare {
-		return nil
-	}
-	for _, c := range s.compared {
-		values := distinct(hints.Columns()[c.column])
-		breaks = append(breaks, objective.Break{Param: c.param, Places: func([]float64) []float64 { return values }})
-	}
-	return slices.DeleteFunc(append(breaks, hints.Breaks()...), func(b objective.Break) bool { return !s.moves(b.Param) })
-}
-
-// A comparison is a parameter that the likelihood has been seen to compare with a column.
-type comparison struct{ param, column int }
-
-func distinct(column []float64) []float64 {
-	values := slices.DeleteFunc(slices.Clone(column), func(v float64) bool { return !numeric.Finite(v) })
-	slices.Sort(values)
-	return slices.Compact(values)
-}
-
-// findBreaks looks for steps and kinks in a function whose form is unknown.
-func (s *stage) findBreaks() {
-	const mostColumns = 12
-	hints := s.hints()
-	if hints == nil || s.Exact == calculus.Hessian || len(s.compared) > 0 || len(s.winner.Free()) > mostScanned {
-		return
-	}
-	columns := hints.Columns()
-	for c, column := range columns[:min(len(columns), mostColumns)] {
-		values := distinct(column)
-		for _, j := range s.winner.Free() {
-			if slices.ContainsFunc(s.probePoints(), func(p *local.Point) bool { return scan.BreaksAt(p, j, values) }) {
-				s.compared = append(s.compared, comparison{j, c})
-			}
-		}
-	}
-	s.breaks, s.scannedF = s.knownBreaks(), math.Inf(1)
-}
-
-// probePoints returns the winner and, unless it is a maximum, the next best point too.
-func (s *stage) probePoints() []*local.Point {
-	points := []*local.Point{s.winner.Point}
-	if i := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c != s.winner }); i >= 0 && !s.winner.converged() {
-		points = append(points, s.candidates[i].Point)
-	}
-	return points
 }
 
 // scanBreaks scans each break from the leader, and again for as long as that gains. It

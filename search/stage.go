@@ -100,15 +100,16 @@ func (s *stage) lookFurther() {
 		return
 	}
 	const mostRounds = 8
-	if s.rugged || !s.winner.verdict.Bowl() {
-		s.findBreaks()
-	}
 	for round := 0; round < mostRounds && s.winner != nil && !s.stopped(); round++ {
+		if s.rugged || !s.winner.verdict.Bowl() {
+			s.findBreaks()
+		}
 		if s.scanBreaks() {
 			s.choose()
 		}
 		if s.winner != nil && !s.winner.converged() && s.revive() {
 			s.choose()
+			continue
 		}
 		if !s.rugged || s.Rows() > wideRows || s.winner == nil {
 			break

@@ -153,7 +153,10 @@ func BreaksAt(p *local.Point, j int, values []float64) bool {
 	// A parameter that some rows are compared with may lie anywhere among them.
 	nearest, _ := slices.BinarySearch(values, p.X[j])
 	found := 0
-	for _, i := range []int{nearest, len(values) / 3, 2 * len(values) / 3} {
+	for n, i := range []int{nearest, len(values) / 3, 2 * len(values) / 3} {
+		if n == 2 && found != 1 {
+			break
+		}
 		i = max(1, min(len(values)-2, i))
 		gap := min(values[i+1]-values[i], values[i]-values[i-1])
 		if bend(values[i], share*gap) > clearly*bend(values[i]+gap/2, share*gap) {

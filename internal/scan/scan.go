@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/profile"
 )
 
 // A Station is the best point found with the scanned parameter at one place.
@@ -62,8 +63,20 @@ func (l *Line) moved(x []float64, place float64) []float64 {
 	return x
 }
 
-// stationGoal ranks places to a hundredth of a unit of log-likelihood.
-var stationGoal = local.Goal{Decrement: 0.02, Iterations: 12}
+// goal ranks places to a hundredth of a unit of log-likelihood. It gives up a run from the
+// value f that creeps along far below the first base.
+func (l *Line) goal(f float64, gaveUp *bool) local.Goal {
+	const patience, hopeless = 4, 20 // steps, and times a step's gain
+	const nearlyThere = 0.1
+	steps := 0
+	return local.Goal{Decrement: 0.02, Iterations: 12, Watch: func(_ []float64, next float64) bool {
+		gain := f - next
+		f = next
+		steps++
+		*gaveUp = steps >= patience && next-l.bases[0].F > profile.RivalMargin+hopeless*gain && gain > nearlyThere
+		return !*gaveUp
+	}}
+}
 
 // open reports whether another station may be visited, and otherwise notes that one was wanted.
 func (l *Line) open() bool {
@@ -88,10 +101,11 @@ func (l *Line) visit(place float64) Station {
 		p.Rescale()
 	}
 	l.last = nil
-	if !p.Possible() || local.Nearby(p, stationGoal) != nil {
+	gaveUp := false
+	if !p.Possible() || local.Nearby(p, l.goal(p.F, &gaveUp)) != nil {
 		return Station{X: p.X, F: math.Inf(1)}
 	}
-	s := Station{X: p.X, F: p.F, Regular: p.State == local.Stationary || p.State == local.Unmeasured}
+	s := Station{X: p.X, F: p.F, Regular: p.State == local.Stationary || p.State == local.Unmeasured && !gaveUp}
 	if s.Regular && !l.strayed(p) {
 		l.last = p
 	}

@@ -48,7 +48,7 @@ func (l *Line) Walk(r Route) (oscillates bool) {
 			continue
 		}
 		// The first steps may have passed over peaks before they were short enough.
-		back := walker{Line: l, Route: r, at: w.at, step: -w.step, turns: w.turns}
+		back := walker{Line: l, Route: r, at: w.at, step: -w.step, turns: w.turns, confirmed: true}
 		back.until(func() bool { return sign*back.at.X[l.param] <= sign*start.X[l.param] })
 		l.last = nil
 		w.until(func() bool { return w.turns >= r.Turns })
@@ -70,6 +70,30 @@ type walker struct {
 	// seen has the heights of the high peaks so far, and worst is the greatest value.
 	seen  []float64
 	worst float64
+	// confirmed says that the function itself oscillates. If it is hopping, the turns came
+	// from the other parameters, which went from one maximum to another.
+	confirmed, hopping bool
+}
+
+// sliceOscillates reports whether the function turns several times about here, with the
+// other parameters still.
+func (w *walker) sliceOscillates() bool {
+	const values, leastTurns = 24, 3
+	base := w.bases[0]
+	d := base.Space.Domains[w.param]
+	var last, change float64
+	turns := 0
+	for i := range values {
+		f := base.Value(w.moved(base.X, d.Step(w.at.X[w.param], float64(i-values/2)*w.step/2)))
+		if i > 0 && math.Abs(f-last) > max(leastTurn, w.noise()) {
+			if (f-last)*change < 0 {
+				turns++
+			}
+			change = f - last
+		}
+		last = f
+	}
+	return turns >= leastTurns
 }
 
 // repeats reports whether a peak is as high as an earlier one. An angle or an alias has
@@ -108,6 +132,10 @@ func (w *walker) until(done func() bool) bool {
 		turns := w.turns
 		w.tune(change)
 		w.worst = max(w.worst, w.at.F)
+		if w.turns > turns && w.turns%fewTurns == fewTurns/2 && !w.confirmed {
+			w.confirmed = w.sliceOscillates()
+			w.hopping = !w.confirmed
+		}
 		if w.turns > turns && w.rising && w.seen != nil && w.repeats(w.at) {
 			return false
 		}
@@ -139,6 +167,8 @@ func (w *walker) tune(change float64) {
 		w.rising = !(change < 0)
 	}
 	switch {
+	case w.hopping:
+		w.step *= growth
 	case turned && w.turns == 0: // the step has grown to a good part of the way
 		w.step /= growth
 		w.straight, w.turns = 0, 1

@@ -17,6 +17,9 @@ const spikeRows = 5.0
 // the likelihood becomes infinite once those rows are made equal.
 func (vf *Verifier) FindSpike(v *Verdict) {
 	p := v.Point
+	if vf.Steps != nil && len(vf.Steps(p)) > 0 { // a step holds few rows, and never collapses
+		p = v.Smooth
+	}
 	base := vf.Units.Terms(p.X)
 	v.spike = base != nil && slices.ContainsFunc(p.Free(), func(j int) bool {
 		worth, losses := vf.rowsHeld(p, j, base)
