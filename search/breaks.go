@@ -82,21 +82,31 @@ func placesOf(comparisons []comparison, columns [][]float64) func(x []float64) [
 // findBreaks looks for steps and kinks in a function whose form is unknown.
 func (s *stage) findBreaks() {
 	hints := s.hints()
-	if hints == nil || s.Exact == calculus.Hessian || len(s.compared) > 0 || len(s.winner.Released().Free()) > mostScanned {
+	if hints == nil || s.Exact == calculus.Hessian || len(s.winner.Released().Free()) > mostScanned {
 		return
 	}
-	// A winner that is no maximum may have a knot outside the rows, and so may the next best point.
+	// A winner that is no maximum may have a knot outside the rows, where the next best has not.
 	points := []*local.Point{s.winner.Point}
 	if i := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c != s.winner }); i >= 0 && !s.winner.converged() {
 		points = append(points, s.candidates[i].Point)
 	}
+	known := len(s.compared)
 	for _, c := range s.comparisons(len(hints.Columns())) {
+		if slices.ContainsFunc(s.compared[:known], func(d comparison) bool { return d.param == c.param }) {
+			continue
+		}
 		places := placesOf([]comparison{c}, hints.Columns())
 		if slices.ContainsFunc(points, func(p *local.Point) bool { return scan.BreaksAt(p, c.param, places(p.X)) }) {
 			s.compared = append(s.compared, c)
 		}
 	}
-	s.breaks, s.scannedF = s.knownBreaks(), math.Inf(1)
+	if len(s.compared) == known {
+		return
+	}
+	s.breaks, s.scannedF, s.scanned = s.knownBreaks(), math.Inf(1), false
+	for _, c := range s.candidates { // which were judged as if they were smooth
+		c.verdict = nil
+	}
 }
 
 // comparisons returns those that are worth a test. A window makes both of its parameters rough.

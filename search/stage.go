@@ -104,7 +104,7 @@ func (s *stage) lookFurther() {
 		if s.rugged || !s.winner.verdict.Bowl() {
 			s.findBreaks()
 		}
-		if s.scanBreaks() {
+		if s.scanBreaks() || s.winner.verdict == nil {
 			s.choose()
 		}
 		if s.winner != nil && !s.winner.converged() && s.revive() {

@@ -68,7 +68,7 @@ func firstStep(p *local.Point, j int) float64 {
 // an event that lies far from every row leaves no slope to follow. It reports whether that
 // led higher.
 func (s *stage) revive() (higher bool) {
-	const nudge, places, mostColumns = 0.01, 48, 4
+	const nudge = 0.01
 	top := s.winner
 	if len(top.Free()) > mostScanned {
 		return false
@@ -79,12 +79,12 @@ func (s *stage) revive() (higher bool) {
 		if !(math.Abs(s.Value(x)-top.F) <= top.Noise()) {
 			continue
 		}
-		for _, c := range s.columns[:min(len(s.columns), mostColumns)] {
-			line := s.newLine(j, top.X, c[len(c)/2])
-			if line == nil || !s.space.Domains[j].Contains(c[len(c)/2]) {
+		for _, places := range s.source.Tours(j) {
+			line := s.newLine(j, top.X, places[len(places)/2])
+			if line == nil {
 				continue
 			}
-			line.Grid(c.Places(places))
+			line.Grid(places)
 			if peaks := line.Peaks(); len(peaks) > 0 && peaks[0].F < top.F-realGain {
 				s.tryPeaks(j, line)
 				higher, s.rugged = true, true

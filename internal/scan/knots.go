@@ -153,8 +153,8 @@ func BreaksAt(p *local.Point, j int, values []float64) bool {
 	// A parameter that some rows are compared with may lie anywhere among them.
 	nearest, _ := slices.BinarySearch(values, p.X[j])
 	found := 0
-	for n, i := range []int{nearest, len(values) / 3, 2 * len(values) / 3} {
-		if n == 2 && found != 1 {
+	for n, i := range []int{nearest, len(values) / 3, 2 * len(values) / 3, nearest - 2, nearest + 2} {
+		if found > 1 || n > 2 && found == 0 {
 			break
 		}
 		i = max(1, min(len(values)-2, i))

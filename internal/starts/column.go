@@ -36,8 +36,8 @@ func (c Column) at(q float64) float64 {
 	return c[i] + (t-float64(i))*(c[min(i+1, len(c)-1)]-c[i])
 }
 
-// Places returns so many quantiles, at even steps.
-func (c Column) Places(n int) []float64 {
+// places returns so many quantiles, at even steps.
+func (c Column) places(n int) []float64 {
 	places := make([]float64, n)
 	for i := range places {
 		places[i] = c.at((float64(i) + 0.5) / float64(n))

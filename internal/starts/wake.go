@@ -3,6 +3,8 @@ package starts
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Wake returns x with each parameter made large enough to matter, but for those that are
@@ -49,4 +51,20 @@ func (s *Source) Beside(j int, v float64) (found Column) {
 		}
 	}
 	return found
+}
+
+// Tours returns lists of places at which parameter j might matter: through each column, and
+// more coarsely through its logs, its reciprocals and their logs.
+func (s *Source) Tours(j int) (tours [][]float64) {
+	const fine, coarse = 48, 8
+	for _, c := range s.Columns[:min(len(s.Columns), mostColumns)] {
+		forms := c.forms()
+		tours = append(tours, c.places(fine))
+		if forms[1] != nil {
+			logRates := forms[1].places(coarse)
+			floats.Scale(-1, logRates)
+			tours = append(tours, forms[1].places(coarse), forms[2].places(coarse), logRates)
+		}
+	}
+	return slices.DeleteFunc(tours, func(places []float64) bool { return !s.Space.Domains[j].Contains(places[len(places)/2]) })
 }
