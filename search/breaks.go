@@ -86,9 +86,9 @@ func (s *stage) findBreaks() {
 		return
 	}
 	// A winner that is no maximum may have a knot outside the rows, where the next best has not.
-	points := []*local.Point{s.winner.Point}
+	points := []*local.Point{local.NewPoint(s.Problem, s.winner.X)} // without the steps that passed for noise
 	if i := slices.IndexFunc(s.candidates, func(c *candidate) bool { return c != s.winner }); i >= 0 && !s.winner.converged() {
-		points = append(points, s.candidates[i].Point)
+		points = append(points, local.NewPoint(s.Problem, s.candidates[i].X))
 	}
 	known := len(s.compared)
 	for _, c := range s.comparisons(len(hints.Columns())) {

@@ -101,6 +101,7 @@ func (s *stage) lookFurther() {
 	}
 	const mostRounds = 8
 	for round := 0; round < mostRounds && s.winner != nil && !s.stopped(); round++ {
+		before := s.winner.F
 		if s.rugged || !s.winner.verdict.Bowl() {
 			s.findBreaks()
 		}
@@ -114,7 +115,9 @@ func (s *stage) lookFurther() {
 		if !s.rugged || s.Rows() > wideRows || s.winner == nil {
 			break
 		}
-		before := s.winner.F
+		if s.winner.F < before-realGain && round == 0 { // there may be more breaks to find from here
+			continue
+		}
 		for _, x := range s.source.Slide(s.rivals(s.winner)) {
 			s.try(x, verify.Coarse)
 		}

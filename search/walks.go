@@ -7,6 +7,7 @@ import (
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/scan"
+	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/objective"
 )
 
@@ -76,7 +77,7 @@ func (s *stage) revive() (higher bool) {
 	for _, j := range top.Free() {
 		x := slices.Clone(top.X)
 		x[j] += nudge * max(1, math.Abs(x[j]))
-		if !(math.Abs(s.Value(x)-top.F) <= top.Noise()) {
+		if !(math.Abs(s.Value(x)-top.F) <= max(top.Noise(), verify.LeastGain)) {
 			continue
 		}
 		for _, places := range s.source.Tours(j) {
