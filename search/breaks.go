@@ -45,7 +45,8 @@ type comparison struct {
 	window               func(t, other float64) float64
 }
 
-// windows give the knots of a start, an end or a centre from a width, and the other way.
+// windows give the steps of a start, an end or a centre from a width, and the other way.
+// Kinks at such places are those of a regression's residuals, which make no rivals.
 var windows = []func(t, other float64) float64{
 	func(t, v float64) float64 { return t - v },
 	func(t, v float64) float64 { return t + v },
@@ -96,7 +97,7 @@ func (s *stage) findBreaks() {
 			continue
 		}
 		places := placesOf([]comparison{c}, hints.Columns())
-		if slices.ContainsFunc(points, func(p *local.Point) bool { return scan.BreaksAt(p, c.param, places(p.X)) }) {
+		if slices.ContainsFunc(points, func(p *local.Point) bool { return scan.BreaksAt(p, c.param, places(p.X), c.window != nil) }) {
 			s.compared = append(s.compared, c)
 		}
 	}

@@ -71,7 +71,7 @@ func (s *stage) explore(below *stage) {
 	if s.Effort < OneStart && s.winner != nil && !s.stopped() {
 		s.lookFurther()
 	}
-	if c := s.winner; c != nil && s.Effort != Bare && !s.stopped() && c.verdict.Indistinct() && c.verdict.Status() != NoMaximum {
+	if c := s.winner; c != nil && s.Effort != Bare && !s.stopped() && c.verdict.MayHideRise() && c.verdict.Status() != NoMaximum {
 		s.approach(c)
 	}
 }

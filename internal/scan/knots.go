@@ -131,8 +131,9 @@ func (k *knotScan) tryEdges() {
 }
 
 // BreaksAt reports whether the function steps or bends where parameter j passes the values
-// of a column, which are distinct and in order. The other parameters are those of p.
-func BreaksAt(p *local.Point, j int, values []float64) bool {
+// of a column, which are distinct and in order. The other parameters are those of p. With
+// stepsOnly, a bend does not count.
+func BreaksAt(p *local.Point, j int, values []float64, stepsOnly bool) bool {
 	// Over this share of a gap, a kink bends the function far more than its curvature does.
 	const share, clearly, rounding = 0.02, 5, 1e-14
 	// bend returns a second difference, and never less than its rounding error.
@@ -159,7 +160,9 @@ func BreaksAt(p *local.Point, j int, values []float64) bool {
 		}
 		i = max(1, min(len(values)-2, i))
 		gap := min(values[i+1]-values[i], values[i]-values[i-1])
-		if bend(values[i], share*gap) > clearly*bend(values[i]+gap/2, share*gap) {
+		across := bend(values[i], share*gap)
+		// Only a step is as large over a shorter stretch.
+		if across > clearly*bend(values[i]+gap/2, share*gap) && (!stepsOnly || bend(values[i], share*share*gap) > across/2) {
 			found++
 		}
 	}

@@ -92,7 +92,7 @@ func (p probe) has(o outcome) bool { return p[0].outcome == o || p[1].outcome ==
 // decide gives the status. Nothing else does.
 func decide(e evidence) Status {
 	status := e.shape()
-	if len(e.climbs) > 0 && e.indistinct() { // rounding hides the rest of the rise
+	if len(e.climbs) > 0 && e.mayHideRise() {
 		status = NoMaximum
 	}
 	if e.unsearched || e.extremeData && status != Converged {
@@ -125,7 +125,8 @@ func (e evidence) degenerate() bool {
 	return e.unbounded || e.spike || e.noisy && !e.ownNoise || e.dataLost && e.shape() != NoMaximum
 }
 
-// indistinct reports whether the probes could make out no top with a curvature.
-func (e evidence) indistinct() bool {
-	return len(e.probes) > 0 && !e.degenerate() && (e.shape() != Converged || len(e.rough) > 0)
+// mayHideRise reports whether rounding may hide the end of a runaway: the probes could
+// make out no top with a curvature, or it has swallowed the data.
+func (e evidence) mayHideRise() bool {
+	return len(e.probes) > 0 && !e.degenerate() && (e.shape() != Converged || len(e.rough) > 0) || e.dataLost && e.noisy && !e.ownNoise
 }

@@ -39,8 +39,8 @@ func (v *Verdict) Noisy() bool { return v.noisy }
 // likelihood is infinite, or where rounding makes peaks of its own.
 func (v *Verdict) Degenerate() bool { return v.degenerate() }
 
-// Indistinct reports whether the probes could make out no top with a curvature.
-func (v *Verdict) Indistinct() bool { return v.indistinct() }
+// MayHideRise reports whether rounding may hide the end of a runaway at the point.
+func (v *Verdict) MayHideRise() bool { return v.mayHideRise() }
 
 // Bowl reports whether the point is a maximum that needed no probe.
 func (v *Verdict) Bowl() bool { return v.Status() == Converged && len(v.probes) == 0 }
@@ -63,7 +63,7 @@ func (v *Verdict) farSides() (far []side) {
 // uphill to this height. Far out on a runaway the rise is lost in rounding, and
 // the top alone looks like a ridge.
 func (v *Verdict) AddClimb(lower *Verdict) {
-	if lower.Climbed() && lower.Better.F-v.Point.F < stillGaining {
+	if lower.Climbed() && lower.Better.F-v.Point.F < stillGaining+noiseFactor*v.Point.Noise() {
 		v.climbs = lower.farSides()
 	}
 }
