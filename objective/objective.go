@@ -63,6 +63,8 @@ type Summarized interface {
 type Hinted interface {
 	// Breaks lists the parameters that are known to make steps, kinks or cycles.
 	Breaks() []Break
+	// Locations lists the parameters that are known to be places among the rows.
+	Locations() []Location
 	// Columns returns the data, in which a search looks for breaks that are not known.
 	// It must not change them.
 	Columns() [][]float64
@@ -71,6 +73,11 @@ type Hinted interface {
 // A Break names, by its index Param, a parameter along which an objective may have a
 // great many maxima. Places(theta) returns values of it, given the other parameters.
 // If Periodic, it is a frequency or a period, and they are a grid that misses no peak,
-// slowest cycle first. Otherwise they are where the objective steps or bends, in
+// slowest cycle first; Joint ones turn the same angle. Otherwise they are where the objective steps or bends, in
 // ascending order. A search does not change them.
 type Break = bind.Break
+
+// A Location says that the parameter Param is a place along a Column, such as a peak's
+// centre. Unless Scale is -1, that parameter is its width to the given Power. Covariate
+// says that the column is not the response, so that the model is a nonlinear regression.
+type Location = bind.Location

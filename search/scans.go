@@ -55,6 +55,7 @@ func (s *stage) scanBreaks() (scanned bool) {
 		scanned, s.scanned, s.rugged = true, true, true
 		if lead.F < s.scannedF-realGain {
 			s.scanPairs()
+			s.scanJointCycles()
 		}
 		s.scannedF, s.stations, s.cutOff = s.leader().F, nil, nil
 		s.scanDiagonals()
@@ -66,6 +67,24 @@ func (s *stage) scanBreaks() (scanned bool) {
 		}
 	}
 	return scanned
+}
+
+// scanJointCycles scans the whole plane of two rates that turn one angle, once, if it is
+// small enough. Their peak is a slanting ridge, which scans of one at a time seldom meet.
+func (s *stage) scanJointCycles() {
+	const mostPlane = 40_000
+	joint := slices.DeleteFunc(slices.Clone(s.breaks), func(b objective.Break) bool { return !b.Joint })
+	if len(joint) != 2 || !math.IsInf(s.scannedF, 1) {
+		return
+	}
+	x := slices.Clone(s.leader().X)
+	across := joint[1].Places(x)
+	if len(across)*len(joint[0].Places(x)) > min(mostPlane, s.mostStations()) {
+		return
+	}
+	for _, x[joint[1].Param] = range across {
+		s.scanBreak(joint[0], x, false)
+	}
 }
 
 // scanBreak scans one break, with the others held as they are in x, and returns its peaks.
@@ -122,11 +141,21 @@ func (s *stage) newLine(param int, x []float64, typical float64) *scan.Line {
 	if bases == nil {
 		return nil
 	}
+	return scan.NewLine(param, held, s.mostStations(), bases...)
+}
+
+func (s *stage) mostStations() int {
 	visits := mostRowVisits
 	if s.Exact < calculus.Hessian {
 		visits /= differencedCost
 	}
-	return scan.NewLine(param, held, max(leastStations, int(visits)/s.Rows()), bases...)
+	return max(leastStations, int(visits)/s.Rows())
+}
+
+// farBelow reports whether a peak on a scan of breaks is too low to become a rival.
+func (s *stage) farBelow(peak scan.Station) bool {
+	lead := s.leader()
+	return len(s.breaks) > 1 && lead != nil && peak.F > lead.F+2*rivalMargin
 }
 
 // tryPeaks runs the solver from a line's best peaks.
@@ -136,7 +165,7 @@ func (s *stage) tryPeaks(param int, line *scan.Line) {
 	}
 	peaks := line.Peaks()
 	for i, peak := range peaks {
-		if i >= manyPeaks || i >= fewPeaks && peak.F > peaks[0].F+rivalMargin {
+		if i >= manyPeaks || i >= fewPeaks && peak.F > peaks[0].F+rivalMargin || i > 0 && s.farBelow(peak) {
 			break
 		}
 		// One that is level with a judged point lies on its ridge, or further out on its runaway.

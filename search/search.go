@@ -22,6 +22,7 @@ package search
 //	breaks.go     the parameters that step, bend or cycle, as stated or as found
 //	scans.go      it scans steps, kinks and cycles with internal/scan
 //	knots.go      it places, pairs and climbs steps and kinks
+//	parts.go      it builds a sum of peaks, one after another
 //	walks.go      it walks along the other parameters
 //	misfits.go    what a subsample may have lost is tried on all rows
 //	choose.go     the best end points go to internal/verify, and one wins

@@ -53,7 +53,8 @@ func newStage(on sample) *stage {
 // explore runs the given starts and then generated ones, and chooses the winner.
 // below is the stage on fewer rows, or nil.
 func (s *stage) explore(below *stage) {
-	s.rugged = starts.ExpectRivals(s.space)
+	peaked := slices.ContainsFunc(s.locations(), func(l objective.Location) bool { return l.Covariate })
+	s.rugged = peaked || starts.ExpectRivals(s.space)
 	s.runGiven(below)
 	// A subsample may lack the rows that some of many parameters rest on.
 	if lead := s.leader(); !s.whole && s.verifier.ManyParams && lead != nil && !s.isBowl(lead) {
@@ -67,7 +68,14 @@ func (s *stage) explore(below *stage) {
 	if s.bearsOut(below) {
 		return
 	}
+	if peaked {
+		s.placeParts()
+	}
 	s.widen()
+	if !peaked && s.winner != nil && !s.winner.converged() && len(s.locations()) > 0 {
+		s.placeParts()
+		s.choose()
+	}
 	if s.Effort < OneStart && s.winner != nil && !s.stopped() {
 		s.lookFurther()
 	}

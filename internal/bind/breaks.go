@@ -14,7 +14,15 @@ import (
 type Break struct {
 	Param    int
 	Periodic bool
+	Joint    bool
 	Places   func(theta []float64) []float64
+}
+
+// Location is documented in package objective.
+type Location struct {
+	Param, Column, Scale int
+	Power                float64
+	Covariate            bool
 }
 
 // Breaks returns the breaks of a formula on some of its rows, one for each parameter and kind.
@@ -36,7 +44,7 @@ func Breaks(b *Bound, rows *frame.Rows) (breaks []Break) {
 		if first.Time != nil { // a subsample must tell apart the cycles that all rows do
 			places = func(theta []float64) []float64 { return cycleGrid(same, theta, b.Rows, b.Space.Domains[first.Param]) }
 		}
-		breaks = append(breaks, Break{first.Param, first.Time != nil, places})
+		breaks = append(breaks, Break{first.Param, first.Time != nil, first.Joint, places})
 	}
 	return breaks
 }

@@ -37,13 +37,14 @@ type builder struct {
 	reportStatements []*syntax.Statement
 	reporting        *reporter // set while a report's expression is read
 
-	size     int                 // the number of parameters, with blocks spelled out
-	domains  []constraint.Domain // of each
-	mentions map[expr.Expr]int   // how often each declared name is used
-	angles   []expr.Expr         // the means of circular families
-	written  []expr.Expr         // what the user wrote that may step, bend or repeat
-	terms    []expr.Term
-	scope    *scope // set while a family's formulas are read
+	size      int                 // the number of parameters, with blocks spelled out
+	domains   []constraint.Domain // of each
+	mentions  map[expr.Expr]int   // how often each declared name is used
+	angles    []expr.Expr         // the means of circular families
+	written   []expr.Expr         // what the user wrote that may step, bend or repeat
+	distances []expr.Expr         // and what may be a distance from a column
+	terms     []expr.Term
+	scope     *scope // set while a family's formulas are read
 	// rewritten counts the operations that rewrites added, which are not held against maxOperations.
 	rewritten int
 	// arguments are those of all laws.
@@ -250,6 +251,7 @@ func (b *builder) finish() {
 // compile gives f the sum of terms as its log-likelihood.
 func (b *builder) compile(f *program, terms []expr.Term) {
 	f.likelihood = expr.NewTotal(b.g, b.size, terms...)
+	f.locations = expr.FindLocations(b.g, b.distances)
 	f.breaks = expr.FindBreaks(b.g, b.size, terms, b.written)
 	f.graph, f.builder = b.g.Snapshot(), b
 }

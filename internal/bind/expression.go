@@ -38,6 +38,9 @@ func (b *builder) noted(e expr.Expr) expr.Expr {
 	if b.scope == nil && b.g.MayBreak(e) {
 		b.written = append(b.written, e)
 	}
+	if b.scope == nil && b.g.IsDistance(e) {
+		b.distances = append(b.distances, e)
+	}
 	return e
 }
 

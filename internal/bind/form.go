@@ -18,8 +18,9 @@ type Terms struct {
 	Penalty Form
 	// Turns are held during every call into a Go function. There are none if all are concurrent.
 	Turns Turns
-
-	breaks []*expr.Break
+	// Locations and breaks are hints for a search.
+	Locations []Location
+	breaks    []*expr.Break
 }
 
 // TermsOf returns the terms of b.

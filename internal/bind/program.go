@@ -21,6 +21,7 @@ type program struct {
 	constraints []constraint.Constraint
 	likelihood  *expr.Total
 	breaks      []*expr.Break
+	locations   []expr.Location
 	angles      []int
 	narrowed    map[int]narrowing // by the parameter's index
 
@@ -104,9 +105,13 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	}
 	total := prog.likelihood.WithHints(hints)
 	b.terms.Rows = Compiled{total}
-	b.terms.breaks = prog.breaks
 	if opaque {
-		b.terms.Rows, b.terms.breaks = &Function{LogProb: total.Stage}, nil
+		b.terms.Rows = &Function{LogProb: total.Stage}
+	} else {
+		b.terms.breaks = prog.breaks
+		for _, l := range prog.locations {
+			b.terms.Locations = append(b.terms.Locations, Location{l.Param, l.Column, l.Scale, l.Power, len(prog.lines) > 0})
+		}
 	}
 	switch {
 	case prog.penalty == nil:

@@ -19,6 +19,8 @@ type Break struct {
 	// that the model can turn all the angles alike.
 	Time, FromRate *Scalar
 	FreePhase      bool
+	// Joint says that another parameter turns the same angle, as in a chirp.
+	Joint bool
 }
 
 // MayBreak reports whether e is a comparison, a kink or a cycle in both parameters and rows.
@@ -204,7 +206,7 @@ func (f *breakFinder) cycles(angle Expr, paired bool) (breaks []*Break) {
 		}
 	}
 	for _, b := range breaks {
-		b.FreePhase = paired
+		b.FreePhase, b.Joint = paired, len(breaks) > 1
 	}
 	return breaks
 }

@@ -28,6 +28,7 @@
 //	landmarks.go             where an integrand's form shows a narrow feature
 //	builtin.go, extreme.go   the functions of the catalogue's formulas
 //	breaks.go                where a parameter makes steps, kinks or cycles
+//	locations.go             where it is a place among the rows
 //	rewrite.go               substitution, start values
 //	logs.go, logs_ops.go     logs of sums, products and powers, without overflow
 //

@@ -41,6 +41,7 @@ func (l *Line) Walk(r Route) (oscillates bool) {
 	base := l.bases[0]
 	start := Station{X: base.X, F: base.F, Regular: true}
 	l.Stations = []Station{start}
+	endless := false
 	for _, sign := range []float64{1, -1} {
 		l.last = nil
 		w := walker{Line: l, Route: r, at: start, step: sign * r.Step, worst: start.F, seen: []float64{start.F}}
@@ -51,10 +52,14 @@ func (l *Line) Walk(r Route) (oscillates bool) {
 		back := walker{Line: l, Route: r, at: w.at, step: -w.step, turns: w.turns, confirmed: true}
 		back.until(func() bool { return sign*back.at.X[l.param] <= sign*start.X[l.param] })
 		l.last = nil
-		w.until(func() bool { return w.turns >= r.Turns })
+		endless = w.until(func() bool { return w.turns >= r.Turns }) || endless
 		oscillates = oscillates || w.turns >= manyTurns
 	}
 	slices.SortStableFunc(l.Stations, func(a, b Station) int { return cmp.Compare(a.X[l.param], b.X[l.param]) })
+	// Among endless peaks, one that does not stand out is not the highest.
+	if peaks := l.Peaks(); endless && len(peaks) > 1 && peaks[1].F-peaks[0].F < 1 {
+		l.Unfinished = true
+	}
 	return oscillates
 }
 

@@ -4,37 +4,71 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/constraint"
 	"gonum.org/v1/gonum/floats"
 )
 
-// Wake returns x with each parameter made large enough to matter, but for those that are
-// kept. An amplitude of 1 beside data in the billions leaves a solver no slope to follow.
+// Wake returns x with each parameter made to matter, but for those that are kept. An
+// amplitude of 1 beside data in the billions leaves a solver no slope to follow.
 func (s *Source) Wake(x []float64, kept []int) []float64 {
-	// A parameter matters if a hundred times its size changes the function by felt.
-	const factor, felt, mostSteps = 100, 1e-2, 20
 	x = slices.Clone(x)
 	f := s.Value(x)
 	for j, d := range s.Space.Domains {
-		lo, hi := ends(d)
-		if slices.Contains(kept, j) || !math.IsInf(hi-lo, 1) || !(f < math.Inf(1)) {
+		if lo, hi := ends(d); slices.Contains(kept, j) || !math.IsInf(hi-lo, 1) || !(f < math.Inf(1)) {
 			continue
 		}
-		y := slices.Clone(x)
-		size := max(1, min(math.Abs(x[j]), x[j]-lo, hi-x[j]))
-		for step := range mostSteps {
-			last := y[j]
-			size *= factor
-			y[j] = place(d, size, size, 0)
-			if change := math.Abs(s.Value(y) - f); !(change < felt) {
-				if step > 0 && change < math.Inf(1) {
-					x[j] = last
-					f = s.Value(x)
-				}
-				break
-			}
+		if v, ok := s.wake(x, f, j); ok {
+			x[j] = v
+			f = s.Value(x)
 		}
 	}
 	return x
+}
+
+// wake returns a value of parameter j that changes the function a little from f, unless one
+// near its own does. It grows the parameter by factors, with either sign.
+func (s *Source) wake(x []float64, f float64, j int) (v float64, ok bool) {
+	const (
+		felt, gross = 0.01, 3.0 // changes of the function
+		// The factor squares itself, up to mostFactor, so that any size takes a few steps.
+		firstFactor, mostFactor, mostSize = 10.0, 1e4, 1e100
+		mostHalvings                      = 12
+	)
+	d, y := s.Space.Domains[j], slices.Clone(x)
+	lo, hi := ends(d)
+	change := func(size float64) float64 {
+		y[j] = place(d, size, math.Abs(size), 0)
+		return math.Abs(s.Value(y) - f)
+	}
+	own := min(math.Abs(x[j]), x[j]-lo, hi-x[j])
+	if own == 0 {
+		own = 1
+	}
+	signs := []float64{1}
+	if d == constraint.Real {
+		signs = append(signs, -1)
+	}
+	if !(change(math.Copysign(firstFactor*own, x[j])) < felt) {
+		return 0, false
+	}
+	for _, sign := range signs {
+		small, large := own, firstFactor*own
+		for factor := firstFactor; large < mostSize && change(sign*large) < felt; factor = min(factor*factor, mostFactor) {
+			small, large = large, large*factor
+		}
+		for i := 0; i < mostHalvings && large < mostSize; i++ {
+			middle := math.Sqrt(small * large)
+			switch c := change(sign * middle); {
+			case c < felt:
+				small = middle
+			case c < gross:
+				return y[j], true
+			default:
+				large = middle
+			}
+		}
+	}
+	return 0, false
 }
 
 // Beside returns the column among or beside whose values a real parameter's value v lies,
