@@ -8,28 +8,49 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Wake returns x with each parameter made to matter, but for those that are kept. An
-// amplitude of 1 beside data in the billions leaves a solver no slope to follow.
+// Wake returns x with each parameter made to matter a little, but for those that are kept.
+// An amplitude of 1 leaves a solver no slope to follow beside data in the billions, and
+// swamps all else beside data in the billionths.
 func (s *Source) Wake(x []float64, kept []int) []float64 {
 	x = slices.Clone(x)
 	f := s.Value(x)
-	for j, d := range s.Space.Domains {
-		if lo, hi := ends(d); slices.Contains(kept, j) || !math.IsInf(hi-lo, 1) || !(f < math.Inf(1)) {
-			continue
-		}
-		if v, ok := s.wake(x, f, j); ok {
-			x[j] = v
-			f = s.Value(x)
+	for _, resize := range []func([]float64, float64, int) (float64, bool){s.tame, s.wake} {
+		for j, d := range s.Space.Domains {
+			if lo, hi := ends(d); slices.Contains(kept, j) || !math.IsInf(hi-lo, 1) || !(f < math.Inf(1)) {
+				continue
+			}
+			if v, ok := resize(x, f, j); ok {
+				x[j] = v
+				f = s.Value(x)
+			}
 		}
 	}
 	return x
+}
+
+// A parameter is felt if it changes the function by this, and is gross if by that.
+const felt, gross = 0.01, 3.0
+
+// tame returns a smaller value of parameter j, if its own makes the function grossly worse than f.
+func (s *Source) tame(x []float64, f float64, j int) (v float64, ok bool) {
+	const factor = 30
+	d, y := s.Space.Domains[j], slices.Clone(x)
+	lo, hi := ends(d)
+	for size := min(math.Abs(x[j]), x[j]-lo, hi-x[j]) / factor; size > 0; size /= factor {
+		y[j] = place(d, math.Copysign(size, x[j]), size, 0)
+		next := s.Value(y)
+		if !(next < f-gross-grossError*float64(s.Rows)) {
+			break
+		}
+		v, ok, f = y[j], true, next
+	}
+	return v, ok
 }
 
 // wake returns a value of parameter j that changes the function a little from f, unless one
 // near its own does. It grows the parameter by factors, with either sign.
 func (s *Source) wake(x []float64, f float64, j int) (v float64, ok bool) {
 	const (
-		felt, gross = 0.01, 3.0 // changes of the function
 		// The factor squares itself, up to mostFactor, so that any size takes a few steps.
 		firstFactor, mostFactor, mostSize = 10.0, 1e4, 1e100
 		mostHalvings                      = 12
