@@ -57,8 +57,12 @@ type run struct {
 	auto     bool // no solver was named, so a direct search may finish
 	rng      *rand.Rand
 	columns  []starts.Column
-	allRows  int
-	compared []comparison
+	// userStart is the user's start, completed. userStrayed says that on the first sample
+	// it led elsewhere than to the winner.
+	userStart   []float64
+	userStrayed bool
+	allRows     int
+	compared    []comparison
 
 	counts Evaluations
 	payer  *int // the count that evaluations go to

@@ -14,10 +14,8 @@ import (
 // rows suggest. rugged says that a subsample had several maxima, or might.
 func (s *stage) reconsider(rugged bool) {
 	var proposed [][]float64
-	if s.UserStart && len(s.Starts) > 0 {
-		if x := s.source.Complete(s.Starts[0], false); x != nil && (rugged || s.Value(x) < s.winner.F) {
-			proposed = append(proposed, x)
-		}
+	if x := s.userStart; x != nil && (s.userStrayed || rugged && s.Value(x) < s.winner.F) {
+		proposed = append(proposed, x)
 	}
 	if rugged && s.Effort < OneStart {
 		proposed = append(proposed, s.fitOutliers()...)

@@ -167,7 +167,11 @@ func (s *stage) runGiven(below *stage) {
 		if i > 0 && len(s.candidates) > 0 && (i >= enough || floats.Same(hint, given[i-1])) {
 			break
 		}
-		s.try(s.source.Complete(hint, s.Effort == Bare), goal)
+		x := s.source.Complete(hint, s.Effort == Bare)
+		s.try(x, goal)
+		if s.UserStart && below == nil && i == 0 && !s.whole {
+			s.userStart = x
+		}
 	}
 }
 

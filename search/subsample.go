@@ -67,6 +67,9 @@ func (r *run) searchInStages() *stage {
 		if last == nil || !next.carry(last) {
 			next.explore(last)
 		}
+		if last == nil && next.winner != nil {
+			r.userStrayed = !slices.Equal(next.winner.start, r.userStart) || !next.dominant()
+		}
 		rugged = rugged || next.rugged
 		if next.whole && last != nil && next.winner != nil && !r.stopped() {
 			next.reconsider(rugged)

@@ -102,11 +102,11 @@ func (s *stage) inheritTwins(below *stage) (twins [][]float64) {
 }
 
 // runSwaps runs from the winner with two parameters swapped, for twins in which the
-// others change too. That adds at most about a quarter to the starts.
+// others change too, as in a curve of two rates. That adds at most about a quarter to the starts.
 func (s *stage) runSwaps() {
 	const leastParams, startsEach = 3, 4
 	n := len(s.winner.Free())
-	if !s.bent || s.Effort >= OneStart || n < leastParams || n > mostSwapped {
+	if !s.bent || len(s.columns) == 1 || s.Effort >= OneStart || n < leastParams || n > mostSwapped {
 		return
 	}
 	swaps := symmetry.Swaps(s.space.Domains)

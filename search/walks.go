@@ -22,6 +22,9 @@ func (s *stage) walk() {
 	if len(top.Free()) > mostScanned || top.verdict == nil || top.verdict.Degenerate() {
 		return
 	}
+	// A top that most starts reach is no peak among many. Only a shallow dip could hide a higher one.
+	const consensus, shallow = 0.6, 2 * rivalMargin
+	agreed := top.verdict.Bowl() && float64(top.hits) > consensus*float64(s.starts)
 	for _, j := range top.Free() {
 		if s.stopped() || slices.ContainsFunc(s.breaks, func(b objective.Break) bool { return b.Param == j }) {
 			continue
@@ -29,7 +32,9 @@ func (s *stage) walk() {
 		route := scan.Route{Step: firstStep(top.Point, j), Ceiling: top.F + leastLoss + lossEach*float64(s.Rows()), Turns: turnsEach * s.allRows}
 		route.Noise, route.Height = top.Noise(), s.heightBeside
 		typical := top.X[j]
-		if c := s.source.Beside(j, typical); c != nil {
+		if agreed {
+			route.Ceiling = top.F + shallow
+		} else if c := s.source.Beside(j, typical); c != nil {
 			route.Low, route.High = min(typical, c[0]), max(typical, c[len(c)-1])
 			route.Stride, typical = (route.High-route.Low)/strides, c[len(c)/2]
 		}
