@@ -105,7 +105,12 @@ func (s *stage) findBreaks() {
 		return
 	}
 	s.breaks, s.scannedF, s.scanned = s.knownBreaks(), math.Inf(1), false
-	for _, c := range s.candidates { // which were judged as if they were smooth
+	s.forgetVerdicts()
+}
+
+// forgetVerdicts drops those that were given before a break was known.
+func (s *stage) forgetVerdicts() {
+	for _, c := range s.candidates {
 		c.verdict = nil
 	}
 }

@@ -34,6 +34,8 @@ type survey struct {
 	scanned bool
 	// scannedF is the leader's value after the last scan of them.
 	scannedF float64
+	// walkedF is that of the last point from which each parameter was walked.
+	walkedF float64
 	// stations are those along knots, for intervals.
 	stations []scan.Station
 	// cutOff lists the parameters whose scans ran out of stations.

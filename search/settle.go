@@ -45,11 +45,15 @@ func (s *stage) settle(c *candidate) {
 
 // finishAndJudge runs the solver to its end, and sets the verdict there.
 func (s *stage) finishAndJudge(c *candidate) {
+	goal := verify.Fine
+	if s.auto && len(s.verifier.Cycles) > 0 { // the verifier's profile gets round a winding valley sooner
+		goal.Iterations = verify.Coarse.Iterations / 4
+	}
 	if len(s.knotted()) > 0 {
 		c.Point = c.Released()
 		s.climbSteps(c.Point)
 	}
-	if p := c.Clone(); c.State != local.Unresolved && s.Effort != Bare && s.solveOnSteps(p, verify.Fine) == nil && p.Possible() {
+	if p := c.Clone(); c.State != local.Unresolved && s.Effort != Bare && s.solveOnSteps(p, goal) == nil && p.Possible() {
 		c.Point = p
 	}
 	c.verdict = s.verifier.Judge(c.Point)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/starts"
@@ -35,7 +36,7 @@ type stage struct {
 
 func newStage(on sample) *stage {
 	const extremeData = 1e120 // has a square near the end of float64
-	s := &stage{sample: on, survey: survey{breaks: on.knownBreaks(), scannedF: math.Inf(1)}}
+	s := &stage{sample: on, survey: survey{breaks: on.knownBreaks(), scannedF: math.Inf(1), walkedF: math.Inf(1)}}
 	s.source = &starts.Source{Problem: s.Problem, Rows: s.Rows(), Terms: s.Terms, Columns: s.columns, Rand: s.rng}
 	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, Steps: s.steps, ManyParams: starts.BudgetShare(s.space) < 1}
 	for _, b := range s.breaks {
@@ -129,7 +130,7 @@ func (s *stage) lookFurther() {
 		for _, x := range s.source.Slide(s.rivals(s.winner)) {
 			s.try(x, verify.Coarse)
 		}
-		s.walk()
+		s.walk(s.winner)
 		if s.choose(); s.winner == nil || s.winner.F > before-realGain {
 			break
 		}
@@ -188,6 +189,10 @@ func (s *stage) widen() {
 			found = starts.Found{Leader: lead.Point, Sound: lead.sound(), Rivals: s.rivals(lead)}
 		}
 		s.try(s.source.Generate(n, found), verify.Coarse)
+	}
+	// Runs that cannot finish may be winding round an unknown frequency, and so would the verifier.
+	if lead := s.leader(); s.Exact < calculus.Hessian && s.rugged && s.Effort < OneStart && s.Rows() <= wideRows && lead != nil && lead.hits < starts.LeastStarts {
+		s.walk(lead)
 	}
 	s.choose()
 }

@@ -11,20 +11,21 @@ import (
 	"github.com/mle/mle/objective"
 )
 
-// walk follows each parameter's profile outward from the winner, and tries the peaks that
+// walk follows each parameter's profile outward from a candidate, and tries the peaks that
 // it meets. That finds a higher limit behind a dip, a narrower part, a part that belongs
 // elsewhere in the data, and the cycles of a function whose form is unknown.
-func (s *stage) walk() {
+func (s *stage) walk(top *candidate) {
 	// At lossEach for every row, a profile is past any hope. Rows show about turnsEach turns each
 	// before their cycles repeat.
 	const lossEach, leastLoss, turnsEach, strides = 1.5, 50, 4, 24
-	top := s.winner
-	if len(top.Free()) > mostScanned || top.verdict == nil || top.verdict.Degenerate() {
+	if top == nil || len(top.Free()) > mostScanned || top.verdict != nil && top.verdict.Degenerate() || math.Abs(top.F-s.walkedF) < leastGap {
 		return
 	}
+	s.walkedF = top.F
 	// A top that most starts reach is no peak among many. Only a shallow dip could hide a higher one.
 	const consensus, shallow = 0.6, 2 * rivalMargin
-	agreed := top.verdict.Bowl() && float64(top.hits) > consensus*float64(s.starts)
+	agreed := top.verdict != nil && top.verdict.Bowl() && float64(top.hits) > consensus*float64(s.starts)
+	cycled := false
 	for _, j := range top.Free() {
 		if s.stopped() || slices.ContainsFunc(s.breaks, func(b objective.Break) bool { return b.Param == j }) {
 			continue
@@ -42,10 +43,14 @@ func (s *stage) walk() {
 		if line == nil {
 			continue
 		}
-		if line.Walk(route) {
+		if line.Walk(route) && !slices.Contains(s.verifier.Cycles, j) {
 			s.scanned, s.verifier.Cycles = true, append(s.verifier.Cycles, j)
+			cycled = true
 		}
 		s.tryPeaks(j, line)
+	}
+	if cycled {
+		s.forgetVerdicts()
 	}
 }
 

@@ -12,6 +12,8 @@ const (
 	// A walk's step grows by growth until the profile turns, and it ends after mostStraight
 	// stations with no turn: some 1,000 errors from its start.
 	growth, mostStraight = 1.5, 15
+	// Up to mostLevel first steps that change nothing do not count.
+	mostLevel = 12
 	// logStride is its longest step in a log, short of doubling.
 	logStride = 0.6
 	// leastTurn is more than a station's own error.
@@ -72,6 +74,7 @@ type walker struct {
 	// rising is the way that the function has gone for the last straight stations.
 	rising          bool
 	straight, turns int
+	level           int // first steps that changed nothing
 	// seen has the heights of the high peaks so far, and worst is the greatest value.
 	seen  []float64
 	worst float64
@@ -172,6 +175,10 @@ func (w *walker) tune(change float64) {
 		w.rising = !(change < 0)
 	}
 	switch {
+	case w.turns == 0 && !felt && w.level < mostLevel && w.at.F-w.bases[0].F < 1: // the first step was far too short
+		w.step *= growth * growth
+		w.level++
+		return
 	case w.hopping:
 		w.step *= growth
 	case turned && w.turns == 0: // the step has grown to a good part of the way

@@ -19,7 +19,6 @@ func ruggedKind(name string) kind {
 // The formula and the reference state one likelihood, in both sets of units, and the
 // reference's top is at least as high as the truth.
 func TestReferences(t *testing.T) {
-	beyondFloat := []string{"underflow-normals", "underflow-zeros", "overflow-counts", "narrow-line"}
 	for seed, k := range ruggedKinds {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
@@ -28,9 +27,6 @@ func TestReferences(t *testing.T) {
 			top, truth := r.confidenceSet()[0], r.at(r.truth)
 			if math.IsInf(truth.logLik, 0) || !(top.logLik > truth.logLik) {
 				t.Fatalf("the top is at %v, and the truth at %v", top.logLik, truth.logLik)
-			}
-			if slices.Contains(beyondFloat, k.name) {
-				return
 			}
 			for _, s := range samples {
 				f, err := s.maximise(t.Context(), false, &mle.Settings{Fixed: s.reference.restate(top.theta)})
@@ -127,5 +123,17 @@ func TestSave(t *testing.T) {
 		if !slices.Equal(values, want.Columns[0].Numbers) {
 			t.Errorf("the rows are %v, want %v", values, want.Columns[0].Numbers)
 		}
+	}
+}
+
+func TestEveryRuggedKindIsRight(t *testing.T) {
+	for seed, k := range ruggedKinds {
+		t.Run(k.name, func(t *testing.T) {
+			t.Parallel()
+			s := k.samples(uint64(seed))
+			if trial := tryRugged(t.Context(), s[0], s[1], Options{Opaque: k.name == "noisy"}); trial.Failed() {
+				t.Errorf("%s: %s", trial.Outcome, trial.Detail)
+			}
+		})
 	}
 }
