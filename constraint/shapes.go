@@ -69,6 +69,50 @@ func Covariance(k int) *Space {
 	return s
 }
 
+// Correlation returns the space of k×k correlation matrices, which are positive definite
+// with 1 on the diagonal. Its k(k-1)/2 entries are those above the diagonal, row by row:
+// (1,2), (1,3), …, (2,3), ….
+func Correlation(k int) *Space {
+	s := Vector(k*(k-1)/2, Open(-1, 1))
+	for i := range k {
+		for j := i + 1; j < k; j++ {
+			s.Labels = append(s.Labels, fmt.Sprintf("%d,%d", i+1, j+1))
+		}
+	}
+	if k > 2 { // one correlation needs only its domain
+		s.Regions = append(s.Regions, func(x []float64) bool {
+			m := mat.NewSymDense(k, nil)
+			for i := range k {
+				m.SetSym(i, i, 1)
+				for j := i + 1; j < k; j++ {
+					m.SetSym(i, j, x[0])
+					x = x[1:]
+				}
+			}
+			return new(mat.Cholesky).Factorize(m)
+		})
+	}
+	return s
+}
+
+// Transitions returns the space of k×k matrices whose rows are each a [Simplex], as
+// those of a Markov chain are. Its k² entries run row by row: (1,1), (1,2), ….
+func Transitions(k int) *Space {
+	var rows []*Space
+	var labels []string
+	for i := range k {
+		row := Simplex(k)
+		row.Constraints[0].Name = fmt.Sprintf("sum of row %d == 1", i+1)
+		rows = append(rows, row)
+		for j := range k {
+			labels = append(labels, fmt.Sprintf("%d,%d", i+1, j+1))
+		}
+	}
+	s := Join(rows...)
+	s.Labels = labels
+	return s
+}
+
 // Matrix returns the symmetric matrix whose lower triangle, row by row, is x.
 // It panics if len(x) is not a positive triangular number.
 func Matrix(x []float64) *mat.SymDense {

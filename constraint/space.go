@@ -4,8 +4,8 @@
 // A [Domain] bounds one parameter. Open ends, as in [Positive], are transformed
 // away and never reached. Closed ends, as in [Unit], are kept by projection, so
 // an estimate may sit exactly on one. A [Space] joins domains with smooth
-// equalities and inequalities; [Box], [Simplex], [Ordered] and [Covariance] are
-// ready-made.
+// equalities and inequalities; [Box], [Simplex], [Ordered], [Covariance],
+// [Correlation] and [Transitions] are ready-made.
 //
 // A function is never called outside its domains and regions. It may be called
 // where a [Constraint] does not hold.

@@ -23,6 +23,8 @@ type block struct {
 	own    expr.Expr
 	// open is set in a draft if the labels depend on levels.
 	open bool
+	// rows is set for a matrix. It may hold constants, and an entry twice.
+	rows [][]expr.Expr
 }
 
 func (k *block) example() string {
@@ -44,37 +46,50 @@ func (b *builder) addBlock(name syntax.Token, k *block, space *constraint.Space,
 	b.checkRoom(name.At, 0)
 	b.declare(name, 0).block, b.blocks = k, append(b.blocks, k)
 	space.Labels = slices.Clip(k.labels)
-	b.addParam(Param{Name: name.Text, Block: space, Start: slices.Repeat(start, len(k.labels))})
+	b.addParam(Param{Name: name.Text, Block: space, Start: start})
 }
 
 // addVector declares name[size] or name[column].
-func (b *builder) addVector(x *syntax.Node, domain constraint.Domain, start []float64, simplex bool) *block {
-	k, size := &block{domain: domain}, x.Parts[0]
-	if b.isColumn(size) {
+func (b *builder) addVector(x *syntax.Node, d stated) *block {
+	k, size, own := &block{domain: d.domain}, x.Parts[0], shapes[d.shape]
+	switch {
+	case len(x.Parts) > 1:
+		x.Parts[1].Begins().Failf("want one size")
+	case own.fill != nil:
+		own.fill(b, k, b.sizeOf(x, "the number of rows, a whole number from 1 up"), x.At)
+	case b.isColumn(size):
 		codes, levels := b.levels(size.Text, size.At)
-		k.column, k.open, k.own = size.Text, b.levelsUnknown, b.g.Pick(codes, b.size, len(levels), 0, signOf(domain))
+		k.column, k.open, k.own = size.Text, b.levelsUnknown, b.g.Pick(codes, b.size, len(levels), 0, signOf(d.domain))
 		for _, level := range levels {
 			b.grow(k, level)
 		}
-	} else {
-		n, ok := b.g.Constant(b.expression(size))
-		if !ok || !(n >= 1) || n != math.Floor(n) {
-			size.Begins().Failf("want the number of entries, a whole number from 1 up, or a column whose levels they are")
-		}
-		b.checkRoom(x.At, int(min(n, maxParams+1)))
-		for i := range int(n) {
+	default:
+		for i := range b.sizeOf(x, "the number of entries, a whole number from 1 up, or a column whose levels they are") {
 			b.grow(k, strconv.Itoa(i+1))
 		}
 	}
-	space := constraint.Vector(len(k.labels), domain)
-	if simplex {
-		space = constraint.Simplex(len(k.labels))
+	var start []float64
+	switch {
+	case d.start == nil && own.start != nil:
+		start = own.start(len(k.rows))
+	case !k.open:
+		start = d.startOf(x.Token, len(k.labels))
 	}
-	b.addBlock(x.Token, k, space, start)
+	b.addBlock(x.Token, k, own.space(k), start)
 	return k
 }
 
-// entry returns the expression for name[label].
+// sizeOf returns the number in the declaration name[number].
+func (b *builder) sizeOf(x *syntax.Node, want string) int {
+	n, ok := b.g.Constant(b.expression(x.Parts[0]))
+	if !ok || !(n >= 1) || n != math.Floor(n) {
+		x.Parts[0].Begins().Failf("want %s", want)
+	}
+	b.checkRoom(x.At, int(min(n, maxParams+1)))
+	return int(n)
+}
+
+// entry returns the expression for name[label]. Every index is resolved here.
 func (b *builder) entry(x *syntax.Node) expr.Expr {
 	d, label := b.declared[x.Text], x.Parts[0]
 	switch {
@@ -87,6 +102,10 @@ func (b *builder) entry(x *syntax.Node) expr.Expr {
 	if label.IsName() && label.Text == k.column {
 		b.mentions[k.own]++
 		return k.own
+	}
+	if e, ok := k.cell(label); ok {
+		b.mentions[e]++
+		return e
 	}
 	i := k.find(label)
 	switch {

@@ -27,6 +27,8 @@ type builder struct {
 	columnOf map[string]int
 	codesOf  map[string]int // the columns that hold levels
 	blocks   []*block
+	// entryOf has the value of each part of an expression that is being taken entry by entry.
+	entryOf map[*syntax.Node]expr.Expr
 	// With levelsUnknown, needsLevels is set once the model is seen to depend on them.
 	levelsUnknown, needsLevels bool
 	calls                      []*goCall
@@ -96,6 +98,7 @@ func newBuilder(spec *Spec, c frame.Coding, levelsUnknown bool) *builder {
 		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}}, narrowed: map[int]narrowing{}},
 		g:       expr.NewGraph(), levelsUnknown: levelsUnknown,
 		declared: map[string]*declaration{}, columnOf: map[string]int{}, codesOf: map[string]int{}, mentions: map[expr.Expr]int{},
+		entryOf: map[*syntax.Node]expr.Expr{},
 	}
 	b.hasText = spec.Text != "" || len(spec.Statements) == 0 // the text may be empty
 	if b.hasText {

@@ -11,6 +11,7 @@ package bind
 //	formula, condition    what is compiled, and the draft that awaits the data's levels
 //	builder               one method for each statement; with it *_statement, block,
 //	                      expression, levels and function
+//	lists, shapes         vectors and matrices, of expressions and of parameters
 //	law, line             a distribution as expressions, and how its values were seen
 //	ranges                the bounds that the ranges of its arguments put on parameters
 //	program, inputs       the compiled model, and the columns that it reads

@@ -10,7 +10,10 @@ import (
 
 // expression returns the expression that a node stands for.
 func (b *builder) expression(x *syntax.Node) expr.Expr {
-	var e expr.Expr
+	e, ok := b.entryOf[x]
+	if ok {
+		return e
+	}
 	switch x.Form {
 	case syntax.Leaf:
 		e = b.leaf(x.Token)
@@ -20,6 +23,8 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 		e = b.call(x)
 	case syntax.Index:
 		e = b.entry(x)
+	case syntax.List:
+		x.At.Failf("want one value here, not a list; round brackets group an expression")
 	case syntax.GoFunction:
 		c := b.callOf(x)
 		e = b.g.Call(c.routine(c.Staged()), c.args...)

@@ -76,7 +76,7 @@ func (b *builder) addFunction() {
 	var predictors []expr.Expr
 	for _, s := range f.Predictors {
 		if s.Kind == syntax.ParamStatement {
-			predictors = append(predictors, b.addVector(s.Names[0], b.domain(s.Clauses), nil, false).own)
+			predictors = append(predictors, b.addVector(s.Names[0], stated{domain: b.domain(s.Clauses)}).own)
 		} else {
 			predictors = append(predictors, b.expression(s.Value))
 		}

@@ -11,33 +11,59 @@ import (
 )
 
 func (b *builder) addParams(s *syntax.Statement) {
-	domain, start := b.domain(s.Clauses), []float64(nil)
+	d := stated{domain: b.domain(s.Clauses), shape: shapeOf(s.Clauses)}
 	for _, c := range s.Clauses {
-		if !c.Word.Is("start") {
-			continue
-		}
-		if start != nil {
-			c.Word.At.Failf("the line has two starts")
-		}
-		start = []float64{b.constant(c.Value)}
-		if !domain.Contains(start[0]) {
-			c.Value.Begins().Failf("the start %v is outside %v", start[0], domain)
+		if c.Word.Is("start") {
+			b.addStart(&d, c)
 		}
 	}
-	simplex := slices.ContainsFunc(s.Clauses, func(c syntax.Clause) bool { return c.Value == nil })
 	for _, name := range s.Names {
 		b.checkParamName(name.Token)
 		switch {
 		case name.Form == syntax.Index:
-			b.addVector(name, domain, start, simplex)
-		case simplex:
-			name.At.Failf("a simplex needs a vector, as in param %s[3] in simplex", syntax.Spell(name.Text))
+			b.addVector(name, d)
+		case d.shape != "":
+			name.At.Failf("%s needs a vector, as in param %s[3] in %s", shapes[d.shape].noun, syntax.Spell(name.Text), d.shape)
 		default:
 			b.checkRoom(name.At, 1)
-			b.declare(name.Token, b.nextParam(domain))
-			b.addParam(Param{Name: name.Text, Domain: domain, Start: start})
+			b.declare(name.Token, b.nextParam(d.domain))
+			b.addParam(Param{Name: name.Text, Domain: d.domain, Start: d.startOf(name.Token, 1)})
 		}
 	}
+}
+
+// stated is what a line says of each name that it declares.
+type stated struct {
+	domain constraint.Domain
+	shape  string // one of syntax.Shapes, or empty
+	// start has one value for all entries, or one for each.
+	start   []float64
+	startAt syntax.Pos
+}
+
+func (b *builder) addStart(d *stated, c syntax.Clause) {
+	if d.start != nil {
+		c.Word.At.Failf("the line has two starts")
+	}
+	d.startAt = c.Value.Begins()
+	for _, x := range flatten(c.Value) {
+		v := b.constant(x)
+		if !d.domain.Contains(v) {
+			x.Begins().Failf("the start %v is outside %v", v, d.domain)
+		}
+		d.start = append(d.start, v)
+	}
+}
+
+// startOf returns the start of each of a name's n entries, or nil.
+func (d stated) startOf(name syntax.Token, n int) []float64 {
+	if len(d.start) <= 1 {
+		return slices.Repeat(d.start, n)
+	}
+	if len(d.start) != n {
+		d.startAt.Failf("there are %d starts, and %s needs %d", len(d.start), syntax.Spell(name.Text), n)
+	}
+	return d.start
 }
 
 func (b *builder) addParam(p Param) {
@@ -89,11 +115,17 @@ func (b *builder) domain(clauses []syntax.Clause) constraint.Domain {
 			ends[side], closed[side], given[side] = b.constant(x), isClosed, true
 		}
 		switch word := c.Word.Text; {
-		case c.Value == nil:
-			if given != [2]bool{} {
-				c.Word.At.Failf("a simplex takes no other bound")
+		case isShape(c):
+			own := shapes[c.Value.Text]
+			if own.domain == constraint.Real {
+				continue
 			}
-			ends, closed, given = [2]float64{0, 1}, [2]bool{true, true}, [2]bool{true, true}
+			if given != [2]bool{} {
+				c.Word.At.Failf("%s takes no other bound", own.noun)
+			}
+			ends[below], closed[below] = own.domain.Lower()
+			ends[above], closed[above] = own.domain.Upper()
+			given = [2]bool{true, true}
 		case word == "in":
 			set(below, c.Value.Parts[0], c.Value.Is("["))
 			set(above, c.Value.Parts[1], c.Value.ClosedAbove)

@@ -13,7 +13,8 @@ const (
 	Leaf       Form = iota // a name, a number or text
 	Operator               // with one or two parts
 	Call                   // name(parts…)
-	Index                  // name[part]
+	Index                  // name[part], with several parts only in a declaration
+	List                   // [parts…]
 	Range                  // (low, high], its token the first bracket
 	Local                  // name in range
 	Truncated              // distribution truncated range
@@ -153,6 +154,8 @@ func (p *parser) operand() *Node {
 		x := p.expression()
 		p.close(")")
 		return x
+	case p.accept("["):
+		return &Node{Token: t, Form: List, Parts: p.items()}
 	case t.Kind == endToken || t.Kind == SymbolToken:
 		p.want("a number, a name or a bracket")
 	}
@@ -173,6 +176,17 @@ func (p *parser) operand() *Node {
 		x.Form, x.Parts = Index, []*Node{p.label()}
 	}
 	return x
+}
+
+// items reads expressions with commas between them, and the ] that ends them.
+func (p *parser) items() (items []*Node) {
+	for more := true; more; more = p.accept(",") {
+		items = append(items, p.expression())
+	}
+	if !p.accept("]") {
+		p.want("an operator, a comma or ]")
+	}
+	return items
 }
 
 // label reads what names an entry, up to the closing bracket. It is no expression,

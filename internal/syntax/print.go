@@ -51,10 +51,6 @@ func (p *printer) assignment(s *Statement) {
 func (p *printer) declaration(s *Statement) {
 	p.list(s.Names)
 	for _, c := range s.Clauses {
-		if c.Value == nil {
-			p.WriteString(" in simplex")
-			continue
-		}
 		p.WriteString(" " + c.Word.Text + " ")
 		p.operand(c.Value, addStrength)
 	}
@@ -100,7 +96,12 @@ func (p *printer) write(before string, x *Node) {
 		p.list(x.Parts)
 		p.WriteString(")")
 	case x.Form == Index:
-		p.write(p.name(x.Token)+"[", x.Parts[0])
+		p.WriteString(p.name(x.Token) + "[")
+		p.list(x.Parts)
+		p.WriteString("]")
+	case x.Form == List:
+		p.WriteString("[")
+		p.list(x.Parts)
 		p.WriteString("]")
 	case x.Form == Range:
 		p.WriteString(x.Text)

@@ -38,7 +38,7 @@ type Statement struct {
 }
 
 // A Clause is a value under a word: a comparison, in, start, left, right, or
-// the name of a column. The value is nil for "in simplex".
+// the name of a column. After "in", the value is a range or one of the [Shapes].
 type Clause struct {
 	Word  Token
 	Value *Node
@@ -155,8 +155,7 @@ func (p *parser) declaration(s *Statement) {
 	for more := true; more; more = p.accept(",") {
 		name := &Node{Token: p.name()}
 		if p.accept("[") {
-			name.Form, name.Parts = Index, []*Node{p.expression()}
-			p.close("]")
+			name.Form, name.Parts = Index, p.items()
 		}
 		s.Names = append(s.Names, name)
 	}
@@ -164,9 +163,7 @@ func (p *parser) declaration(s *Statement) {
 		c := Clause{Word: p.peek()}
 		switch {
 		case p.accept("in"):
-			if !p.accept("simplex") {
-				c.Value = p.interval()
-			}
+			c.Value = p.rangeOrShape()
 		case p.accept(">") || p.accept(">=") || p.accept("<") || p.accept("<=") || p.accept("start"):
 			c.Value = p.binding(addStrength)
 		case c.Word.Is("="):
@@ -178,6 +175,19 @@ func (p *parser) declaration(s *Statement) {
 		}
 		s.Clauses = append(s.Clauses, c)
 	}
+}
+
+// Shapes are the words that say what a vector or a matrix of parameters is.
+var Shapes = []string{"simplex", "increasing", "correlation", "transitions"}
+
+func (p *parser) rangeOrShape() *Node {
+	switch t := p.peek(); {
+	case slices.ContainsFunc(Shapes, t.Is):
+		return &Node{Token: p.take()}
+	case t.IsName():
+		p.want("a range, such as [0, 1] or (0, inf), or one of " + strings.Join(Shapes, ", "))
+	}
+	return p.interval()
 }
 
 func (p *parser) distribution(s *Statement) {
