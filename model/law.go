@@ -36,7 +36,7 @@ func (m mixture) lower(t *tree, suffix string) *syntax.Node {
 		failf("a mixture needs two or more components, not %d", len(m))
 	}
 	weight := func(i int) *syntax.Node { return syntax.Entry("w"+suffix, syntax.Number(float64(i))) }
-	t.add(syntax.ParamStatement, weight(len(m)), nil).Clauses = []syntax.Clause{{Word: syntax.Word("in")}}
+	t.add(syntax.ParamStatement, weight(len(m)), nil).Clauses = syntax.In("simplex")
 	call := syntax.NewNode(syntax.Call, "mixture")
 	for i, l := range m {
 		call.Parts = append(call.Parts, weight(i+1), t.law(l, fmt.Sprintf("%s[%d]", suffix, i+1)))

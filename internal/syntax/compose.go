@@ -65,3 +65,6 @@ func (x *Node) MarkColumns() {
 		part.MarkColumns()
 	}
 }
+
+// In returns the clause of a declaration for one of the [Shapes].
+func In(shape string) []Clause { return []Clause{{Word("in"), &Node{Token: Word(shape)}}} }
