@@ -30,6 +30,7 @@ func (r *Result) PredictUses() []model.Use { return r.fitted.Uses() }
 //
 //   - loglik, the row's unweighted log-density, unless the data lacks the response;
 //   - each named value that the data's columns allow;
+//   - for a categorical or ordered response, each level's probability, called P(rating=low) and so on;
 //   - the quantile of the row's distribution at each probability, called q0.5 and so on.
 //
 // The fit must be a verified maximum. A level that it did not see is an error.
@@ -63,13 +64,19 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 	if err != nil {
 		return nil, err
 	}
-	columns = append(columns, named...)
+	chances, err := bind.Chances(ctx, applied)
+	if err != nil {
+		return nil, err
+	}
+	columns = slices.Concat(columns, named, chances)
 	for _, o := range r.outcomes {
 		more, err := r.rowQuantiles(ctx, o, applied.Rows, probabilities)
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, more...)
+		for _, quantiles := range more {
+			columns = append(columns, bind.AsLevels(o, quantiles))
+		}
 	}
 	if len(columns) == 0 {
 		return nil, fmt.Errorf("there is nothing to predict: the data lacks the column %s, the model has no named value without it, and no quantile is asked for", applied.Missing[0])

@@ -198,11 +198,11 @@ func (f *Func) lower(t *tree, suffix string) *syntax.Node {
 }
 
 // A Predictor is a block of parameters that gives each row of a [Func] one value.
-// [Linear] and [PerLevel] make them.
+// [Linear] and [PerLevel] make them. One from [SharedLevels] gives a value for each of its columns.
 type Predictor struct {
-	name, column string
-	terms        []string
-	domain       constraint.Domain
+	name           string
+	columns, terms []string
+	domain         constraint.Domain
 }
 
 // Linear returns an intercept plus a coefficient times each term, as linear does
@@ -215,7 +215,13 @@ func Linear(name string, terms ...string) Predictor {
 // PerLevel returns a parameter in the domain for each level of a column, of which
 // a row gets its own.
 func PerLevel(name, column string, domain constraint.Domain) Predictor {
-	return Predictor{name: name, column: column, domain: domain}
+	return SharedLevels(name, domain, column)
+}
+
+// SharedLevels returns a parameter in the domain for each level that any of the columns
+// has, as skill[home, away] does in a formula. A row gets one value for each column.
+func SharedLevels(name string, domain constraint.Domain, column string, others ...string) Predictor {
+	return Predictor{name: name, columns: append([]string{column}, others...), domain: domain}
 }
 
 func (p Predictor) lower(suffix string) *syntax.Statement {
@@ -225,14 +231,27 @@ func (p Predictor) lower(suffix string) *syntax.Statement {
 	if err := p.domain.Check(); err != nil {
 		failf("parameter %s: %v", p.name, err)
 	}
-	if p.column != "" {
-		return syntax.Declare(syntax.Entry(p.name+suffix, syntax.Column(p.column)), p.domain)
+	if p.columns == nil {
+		return &syntax.Statement{Kind: syntax.ValueStatement, Value: linearOf("linear", p.name+suffix, p.terms)}
 	}
-	call := syntax.ParseExpression("linear(" + strings.Join(append([]string{syntax.Spell(p.name + suffix)}, p.terms...), ", ") + ")")
+	vector := &syntax.Node{Token: syntax.Name(p.name + suffix).Token, Form: syntax.Index}
+	for _, column := range p.columns {
+		vector.Parts = append(vector.Parts, syntax.Column(column))
+	}
+	return syntax.Declare(vector, p.domain)
+}
+
+// linearOf returns a call of linear or slopes, whose terms are in the formula language.
+func linearOf(function, name string, terms []string) *syntax.Node {
+	call := syntax.ParseExpression(function + "(" + strings.Join(append([]string{syntax.Spell(name)}, terms...), ", ") + ")")
+	if call.Form != syntax.Call {
+		failf("the brackets in the terms %q do not match", terms)
+	}
+	call.Parts[0] = syntax.Name(name)
 	for _, term := range call.Parts[1:] {
 		term.MarkColumns()
 	}
-	return &syntax.Statement{Kind: syntax.ValueStatement, Value: call}
+	return call
 }
 
 // hasLevels reports whether the row holds more than plain columns.

@@ -12,7 +12,7 @@ import (
 	"github.com/mle/mle/internal/syntax"
 )
 
-// A Law is a distribution with parameters: a [Family], a [Mixture], a
+// A Law is a distribution with parameters: a [Family], a [Categorical] or ordered law, a [Mixture], a
 // [Truncated] law, or a [Func] that declares its [Response]. Each is a model as
 // it stands, and [Observed] says more about its data.
 type Law interface {
@@ -71,6 +71,9 @@ type Observed struct {
 	Law Law
 	// Value holds the values. By default it is x, or a Func's Response.Column.
 	Value string
+	// Levels, if set, are what that column holds in place of 1, 2, 3, …, for a
+	// [Categorical] or an ordered law. They are text, or the numbers of a column of numbers.
+	Levels []string
 	// Low and High take its place for bins and intervals: the value is above Low
 	// and at most High. Either end may be infinite, and equal ends are exact.
 	// An end that is NaN is open, if the other is not.
@@ -127,6 +130,9 @@ func (o Observed) lower(t *tree) {
 	value := syntax.Column(cmp.Or(o.Value, t.response, "x"))
 	if o.Low != "" {
 		value = syntax.NewNode(syntax.Call, "between", syntax.Column(o.Low), syntax.Column(o.High))
+	}
+	if o.Levels != nil {
+		value = withLevels(value, o.Levels)
 	}
 	line := t.add(syntax.DistributionStatement, value, law)
 	for _, c := range []struct{ side, text string }{{"left", o.CensoredLeft}, {"right", o.CensoredRight}} {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -18,9 +19,11 @@ type block struct {
 	labels  []string
 	entries []expr.Expr
 	domain  constraint.Domain
-	// column is set if each row has its own entry, which is then own.
+	shape   string
+	// column is set if each row has its own entry. It is the first of the columns that
+	// share the levels, and own has the row's entry by each of them.
 	column string
-	own    expr.Expr
+	own    map[string]expr.Expr
 	// open is set in a draft if the labels depend on levels.
 	open bool
 	// rows is set for a matrix. It may hold constants, and an entry twice.
@@ -49,17 +52,20 @@ func (b *builder) addBlock(name syntax.Token, k *block, space *constraint.Space,
 	b.addParam(Param{Name: name.Text, Block: space, Start: start})
 }
 
-// addVector declares name[size] or name[column].
+// addVector declares name[size], or name[column] with one column or more.
 func (b *builder) addVector(x *syntax.Node, d stated) *block {
-	k, size, own := &block{domain: d.domain}, x.Parts[0], shapes[d.shape]
+	k, size, own := &block{domain: d.domain, shape: d.shape}, x.Parts[0], shapes[d.shape]
 	switch {
-	case len(x.Parts) > 1:
-		x.Parts[1].Begins().Failf("want one size")
+	case own.fill != nil && len(x.Parts) > 1:
+		x.Parts[1].Begins().Failf("%s is square, so it takes one size", own.noun)
 	case own.fill != nil:
 		own.fill(b, k, b.sizeOf(x, "the number of rows, a whole number from 1 up"), x.At)
-	case b.isColumn(size):
-		codes, levels := b.levels(size.Text, size.At)
-		k.column, k.open, k.own = size.Text, b.levelsUnknown, b.g.Pick(codes, b.size, len(levels), 0, signOf(d.domain))
+	case b.isColumn(size) || len(x.Parts) > 1:
+		codes, levels := b.sharedLevels(x.Parts)
+		k.column, k.open, k.own = size.Text, b.levelsUnknown, map[string]expr.Expr{}
+		for i, column := range x.Parts {
+			k.own[column.Text] = b.g.Pick(codes[i], b.size, len(levels), 0, signOf(d.domain))
+		}
 		for _, level := range levels {
 			b.grow(k, level)
 		}
@@ -99,9 +105,10 @@ func (b *builder) entry(x *syntax.Node) expr.Expr {
 		x.At.Failf("%s is a single value, and has no entries", syntax.Spell(x.Text))
 	}
 	k := d.block
-	if label.IsName() && label.Text == k.column {
-		b.mentions[k.own]++
-		return k.own
+	d.used = true
+	if own, ok := k.own[label.Text]; ok && label.IsName() {
+		b.mentions[own]++
+		return own
 	}
 	if e, ok := k.cell(label); ok {
 		b.mentions[e]++
@@ -148,7 +155,7 @@ func (b *builder) whyNoEntry(k *block, label string) string {
 		}
 	}
 	if k.column != "" {
-		if hint := syntax.Suggest(label, []string{k.column}); hint != "" {
+		if hint := syntax.Suggest(label, slices.Sorted(maps.Keys(k.own))); hint != "" {
 			return hint
 		}
 	}
@@ -159,13 +166,14 @@ func (b *builder) whyNoEntry(k *block, label string) string {
 // of its block. That use is then counted for each.
 func (b *builder) withBlockEntries(es []expr.Expr) []expr.Expr {
 	for _, k := range b.blocks {
-		if k.column == "" {
-			continue
+		chosen := false
+		for _, own := range k.own {
+			for _, e := range k.entries {
+				b.mentions[e] += b.mentions[own]
+			}
+			chosen = chosen || slices.Contains(es, own)
 		}
-		for _, e := range k.entries {
-			b.mentions[e] += b.mentions[k.own]
-		}
-		if slices.Contains(es, k.own) {
+		if chosen {
 			es = slices.Concat(es, k.entries)
 		}
 	}
@@ -173,21 +181,26 @@ func (b *builder) withBlockEntries(es []expr.Expr) []expr.Expr {
 }
 
 // linear declares the coefficients of linear(name, terms…), and returns the predictor.
+// slopes is the same with no intercept.
 func (b *builder) linear(x *syntax.Node) expr.Expr {
 	switch {
 	case b.reporting != nil:
-		x.At.Failf("linear declares parameters, which a report cannot; make it a named value")
+		x.At.Failf("%s declares parameters, which a report cannot; make it a named value", x.Text)
 	case len(x.Parts) == 0 || x.Parts[0].Form != syntax.Leaf || !x.Parts[0].IsName():
-		x.At.Failf("linear begins with a name for its coefficients, as in linear(b, age, sex)")
+		x.At.Failf("%s begins with a name for its coefficients, as in %[1]s(b, age, sex)", x.Text)
+	case len(x.Parts) == 1 && x.Is("slopes"):
+		x.At.Failf("slopes needs a term, as in slopes(b, age); with none, write 0")
 	}
 	name, terms := x.Parts[0].Token, x.Parts[1:]
 	if b.declared[name.Text] != nil {
-		name.At.Failf("%s is already declared on line %d, and linear declares its own coefficients", syntax.Spell(name.Text), b.declared[name.Text].At.Line())
+		name.At.Failf("%s is already declared on line %d, and %s declares its own coefficients", syntax.Spell(name.Text), b.declared[name.Text].At.Line(), x.Text)
 	}
 	b.checkParamName(name)
 	b.checkRoom(x.At, len(terms))
-	k, seen := new(block), map[string]bool{"intercept": true}
-	sum := b.grow(k, "intercept")
+	k, seen, sum := new(block), map[string]bool{}, b.g.Const(0)
+	if x.Is("linear") {
+		seen["intercept"], sum = true, b.grow(k, "intercept")
+	}
 	for _, t := range terms {
 		label, term := b.term(k, t)
 		if seen[label] {

@@ -33,6 +33,7 @@ type builder struct {
 	levelsUnknown, needsLevels bool
 	calls                      []*goCall
 	values                     []*declaration // the named values, in order
+	lists                      []*declaration // the named lists, whose entries are among those
 
 	constraints      []relation
 	penaltyTerms     []expr.Expr
@@ -95,7 +96,7 @@ func build(spec *Spec, c frame.Coding, levelsUnknown bool) (_ *builder, err erro
 
 func newBuilder(spec *Spec, c frame.Coding, levelsUnknown bool) *builder {
 	b := &builder{
-		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}}, narrowed: map[int]narrowing{}},
+		program: &program{spec: spec, inputs: inputs{columns: []string{}, coding: c, usages: map[string]usage{}, recoded: map[int]*frame.Factor{}}, narrowed: map[int]narrowing{}},
 		g:       expr.NewGraph(), levelsUnknown: levelsUnknown,
 		declared: map[string]*declaration{}, columnOf: map[string]int{}, codesOf: map[string]int{}, mentions: map[expr.Expr]int{},
 		entryOf: map[*syntax.Node]expr.Expr{},
@@ -121,6 +122,10 @@ func (b *builder) add(s *syntax.Statement) {
 	case syntax.ParamStatement:
 		b.addParams(s)
 	case syntax.ValueStatement:
+		if b.isList(s.Value) {
+			b.addList(s)
+			break
+		}
 		b.values = append(b.values, b.declare(s.Names[0].Token, b.expression(s.Value)))
 	case syntax.ConstraintStatement:
 		b.addConstraint(s)
@@ -211,7 +216,7 @@ func (b *builder) checkWhole() {
 	}
 	b.narrow()
 	b.addReports()
-	for _, d := range b.values {
+	for _, d := range slices.Concat(b.values, b.lists) {
 		b.valueNames = append(b.valueNames, d.Text)
 		if !d.used && d != loglik {
 			b.unused(d)

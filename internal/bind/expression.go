@@ -23,6 +23,8 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 		e = b.call(x)
 	case syntax.Index:
 		e = b.entry(x)
+	case syntax.Labelled:
+		e = b.levelNumber(x)
 	case syntax.List:
 		x.At.Failf("want one value here, not a list; round brackets group an expression")
 	case syntax.GoFunction:
@@ -102,10 +104,16 @@ func (b *builder) place(name string, at syntax.Pos, coded bool) expr.Expr {
 	}
 	column, ok := places[name]
 	if !ok {
-		column, places[name] = len(b.columns), len(b.columns)
-		b.columns, b.columnAt, b.coded = append(b.columns, name), append(b.columnAt, at), append(b.coded, coded)
+		column = b.addColumn(name, at, coded)
+		places[name] = column
 	}
 	return b.g.Column(column)
+}
+
+// addColumn adds to the columns of a row, and returns the new one's place.
+func (b *builder) addColumn(name string, at syntax.Pos, coded bool) int {
+	b.columns, b.columnAt, b.coded = append(b.columns, name), append(b.columnAt, at), append(b.coded, coded)
+	return len(b.columns) - 1
 }
 
 func (b *builder) operator(x *syntax.Node) expr.Expr {
@@ -149,11 +157,14 @@ func (b *builder) operator(x *syntax.Node) expr.Expr {
 }
 
 func (b *builder) call(x *syntax.Node) expr.Expr {
+	if e, ok := b.overEntries(x); ok {
+		return e
+	}
 	op, arity, variadic, ok := expr.Function(x.Text)
 	switch n := len(x.Parts); {
 	case !ok && b.scope != nil:
 		return b.g.Builtin(x.Text, b.expressions(x.Parts)...)
-	case !ok && x.Text == "linear":
+	case !ok && (x.Text == "linear" || x.Text == "slopes"):
 		return b.linear(x)
 	case !ok && Question(x.Text).known() && b.reporting != nil:
 		return b.reporting.ask(x)

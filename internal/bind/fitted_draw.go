@@ -219,9 +219,11 @@ func (o *Outcome) record(values []float64, rows *frame.Rows, columns []int) bool
 		}
 		options := []func(float64) float64{constant(0), constant(1), constant(2), func(x float64) float64 { return x },
 			math.Exp, math.Expm1, func(x float64) float64 { return x * x }}
-		if c := columns[len(chosen)]; o.program.coded[c] {
+		if factor := o.program.factorAt(columns[len(chosen)]); frame.IsListed(factor) {
+			options = []func(float64) float64{func(x float64) float64 { return x - 1 }}
+		} else if factor != nil {
 			options = nil
-			for code := range min(mostLevels, len(frame.FactorOf(o.program.coding, o.program.columns[c]).Levels)) {
+			for code := range min(mostLevels, len(factor.Levels)) {
 				options = append(options, constant(float64(code)))
 			}
 		}
@@ -236,11 +238,7 @@ func (in *inputs) decoded(column int, values []float64) frame.Column {
 	if !in.coded[column] {
 		return frame.Column{Name: name, Numbers: values}
 	}
-	levels, text := frame.Labels(frame.FactorOf(in.coding, name)), make([]string, len(values))
-	for i, code := range values {
-		text[i] = levels[int(code)]
-	}
-	return frame.Column{Name: name, Text: text}
+	return frame.Decode(in.factorAt(column), values)
 }
 
 // fillDesign adds the weights and clusters that a table of draws lacks: each row

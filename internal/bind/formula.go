@@ -225,7 +225,7 @@ func (d *draft) withCoding(c frame.Coding) (*program, error) {
 		return nil, err
 	}
 	for i, name := range prog.columns {
-		if prog.coded[i] && frame.FactorOf(c, name) == nil {
+		if prog.coded[i] && prog.factorAt(i) == nil {
 			return nil, fmt.Errorf("the levels of %s are missing", syntax.Spell(name))
 		}
 	}

@@ -76,7 +76,10 @@ func (b *builder) addFunction() {
 	var predictors []expr.Expr
 	for _, s := range f.Predictors {
 		if s.Kind == syntax.ParamStatement {
-			predictors = append(predictors, b.addVector(s.Names[0], stated{domain: b.domain(s.Clauses)}).own)
+			k := b.addVector(s.Names[0], stated{domain: b.domain(s.Clauses)})
+			for _, column := range s.Names[0].Parts {
+				predictors = append(predictors, k.own[column.Text])
+			}
 		} else {
 			predictors = append(predictors, b.expression(s.Value))
 		}

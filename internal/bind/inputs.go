@@ -17,6 +17,8 @@ type inputs struct {
 	coded    []bool       // whether each holds the codes of levels
 	usages   map[string]usage
 	coding   frame.Coding
+	// recoded has, by its place, each column whose codes are not those of its own levels.
+	recoded  map[int]*frame.Factor
 	openEnds []openEnd
 
 	design        frame.Design
@@ -50,7 +52,13 @@ func (in *inputs) kindByUsage(name string) frame.Kind { return in.usages[name].k
 
 // kindByCoding says how to read a column so that it meets the known levels.
 func (in *inputs) kindByCoding(name string) frame.Kind {
-	switch factor := frame.FactorOf(in.coding, name); {
+	factor := frame.FactorOf(in.coding, name)
+	for column, own := range in.recoded {
+		if in.columns[column] == name && (!own.Numeric || own.Written != nil && (factor == nil || factor.Numeric)) {
+			factor = own
+		}
+	}
+	switch {
 	case factor != nil && !factor.Numeric:
 		return frame.AsText
 	case factor != nil && factor.Written != nil:
@@ -62,12 +70,18 @@ func (in *inputs) kindByCoding(name string) frame.Kind {
 // factors returns the factor of each column, or nil where it holds numbers.
 func (in *inputs) factors() []*frame.Factor {
 	factors := make([]*frame.Factor, len(in.columns))
-	for i, name := range in.columns {
-		if in.coded[i] {
-			factors[i] = frame.FactorOf(in.coding, name)
-		}
+	for i := range in.columns {
+		factors[i] = in.factorAt(i)
 	}
 	return factors
+}
+
+// factorAt returns the factor whose codes a column holds, or nil.
+func (in *inputs) factorAt(column int) *frame.Factor {
+	if factor := in.recoded[column]; factor != nil || !in.coded[column] {
+		return factor
+	}
+	return frame.FactorOf(in.coding, in.columns[column])
 }
 
 // plainRows returns every row of the columns, with zeros in those that are absent.
@@ -151,7 +165,7 @@ func (in *inputs) cell(column int, value any) (float64, error) {
 	case !isText:
 		return 0, fmt.Errorf("%s is %v, want a number or a string", syntax.Spell(name), value)
 	}
-	switch factor := frame.FactorOf(in.coding, name); {
+	switch factor := in.factorAt(column); {
 	case !in.coded[column] && isText:
 		return 0, fmt.Errorf("want a number for %s, not the text %q", syntax.Spell(name), text)
 	case !in.coded[column]:

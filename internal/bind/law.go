@@ -46,6 +46,8 @@ type law struct {
 	propose    func(p *proposal, s *family.Sample)
 	// locationScale is the law's family, if rows differ only in location and scale.
 	locationScale *family.Family
+	// categories is set if the values 1 to K stand for categories.
+	categories *categories
 	// integrates is set if the density or the tails need hints of where the mass is.
 	integrates bool
 
@@ -262,7 +264,7 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at syntax.Pos) *law {
 	l := &law{
 		name: base.name, discrete: base.discrete, low: b.greater(s.from, base.low), high: b.lesser(s.to, base.high),
 		want: base.want + " in the truncated range", gaps: base.gaps, requirements: slices.Clone(base.requirements),
-		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose,
+		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose, categories: base.categories,
 	}
 	b.require(l, at, b.not(s.empty), from, "the start of the truncated range", "a range that holds some of "+base.name)
 	total := b.logMass(base, from, to, !b.g.UsesRows(from) && !b.g.UsesRows(to))
@@ -359,7 +361,7 @@ func (b *builder) mix(weights []expr.Expr, components []*law, at syntax.Pos) *la
 			return b.logMass(c, from, to, narrow)
 		})
 	}
-	l.propose = func(p *proposal, s *family.Sample) { p.divide(l, s) }
+	l.propose, l.categories = func(p *proposal, s *family.Sample) { p.divide(l, s) }, categoriesOfAll(components)
 	return l
 }
 

@@ -31,6 +31,10 @@ func (b *builder) addDistribution(s *syntax.Statement) {
 		}
 	}
 	l := b.law(s.Value, 0)
+	if left.Form == syntax.Labelled {
+		seen.name = syntax.Spell(left.Parts[0].Text)
+		b.nameValues(l, left)
+	}
 	for _, c := range s.Clauses {
 		side := &seen.right
 		if c.Word.Is("left") {
@@ -66,12 +70,16 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 		x.Begins().Failf("want a distribution, such as normal(mean, sd)")
 	case x.Is("mixture"):
 		return b.mixture(x, depth)
+	case x.Is("categorical"):
+		return b.categorical(x)
+	case links[x.Text] != nil:
+		return b.ordered(x)
 	case x.Is("density"):
 		return b.customDensity(x)
 	}
 	f, err := family.Named(x.Text)
 	if err != nil {
-		if hint := syntax.Suggest(x.Text, []string{"mixture", "density"}); hint != "" {
+		if hint := syntax.Suggest(x.Text, []string{"mixture", "density", "categorical", "ordered_logit", "ordered_probit"}); hint != "" {
 			x.At.Failf("there is no distribution %s%s", x.Text, hint)
 		}
 		x.At.Failf("%v", err)

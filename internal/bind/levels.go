@@ -14,6 +14,7 @@ type usage struct {
 	numbers bool
 	factor  bool           // as levels, whatever it holds
 	term    bool           // as a term of linear, which is a factor if it holds text
+	named   bool           // as text, whose levels the model lists
 	quoted  []syntax.Token // the text that it is compared with
 	sought  []float64      // the numbers that == or != compares it with
 }
@@ -22,7 +23,7 @@ func (r usage) compared() bool { return len(r.quoted) > 0 }
 
 func (r usage) kind() frame.Kind {
 	switch {
-	case r.compared():
+	case r.compared() || r.named:
 		return frame.AsText
 	case r.numbers:
 		return frame.AsNumbers
@@ -41,7 +42,7 @@ func (r usage) place(text string) float64 {
 func (b *builder) read(name string, at syntax.Pos, use func(*usage)) {
 	r := b.usages[name]
 	use(&r)
-	if r.numbers && r.compared() {
+	if r.numbers && r.kind() == frame.AsText {
 		at.Failf("%s is used both as a number and as text", syntax.Spell(name))
 	}
 	b.usages[name] = r
@@ -98,9 +99,14 @@ func (b *builder) noteSought(column, other *syntax.Node) {
 	}
 }
 
-// levels returns the codes and the levels of a column that is a factor. In a
-// draft, two levels stand for those to come.
+// levels returns the codes and the levels of a column that is a factor.
 func (b *builder) levels(name string, at syntax.Pos) (codes expr.Expr, levels []string) {
+	factor := b.factor(name, at)
+	return b.place(name, at, true), factor.Levels
+}
+
+// factor returns a column's own factor. In a draft, two levels stand for those to come.
+func (b *builder) factor(name string, at syntax.Pos) *frame.Factor {
 	b.read(name, at, func(r *usage) { r.factor = true })
 	factor := frame.FactorOf(b.coding, name)
 	switch {
@@ -109,5 +115,46 @@ func (b *builder) levels(name string, at syntax.Pos) (codes expr.Expr, levels []
 	case factor == nil || factor.Open:
 		at.Failf("the levels of %s are missing", syntax.Spell(name))
 	}
-	return b.place(name, at, true), factor.Levels
+	return factor
+}
+
+// sharedLevels returns the levels that any of the columns has, and each column's codes
+// among those. A column keeps its own levels for its other uses.
+func (b *builder) sharedLevels(columns []*syntax.Node) (codes []expr.Expr, levels []string) {
+	if len(columns) == 1 {
+		own, levels := b.levels(columns[0].Text, columns[0].At)
+		return []expr.Expr{own}, levels
+	}
+	var factors []*frame.Factor
+	for i, x := range columns {
+		switch {
+		case !b.isColumn(x):
+			x.Begins().Failf("want the names of columns that share their levels, as in skill[home, away], or one size")
+		case slices.ContainsFunc(columns[:i], func(y *syntax.Node) bool { return y.Text == x.Text }):
+			x.At.Failf("%s is named twice", syntax.Spell(x.Text))
+		}
+		factors = append(factors, b.factor(x.Text, x.At))
+	}
+	all := frame.Union(factors)
+	if all.Open {
+		columns[0].At.Failf("these columns have more than the limit of %d levels between them", frame.MaxLevels)
+	}
+	for _, x := range columns {
+		own := all
+		own.Column = x.Text
+		codes = append(codes, b.recode(&own, x.At))
+	}
+	return codes, all.Levels
+}
+
+// recode returns the codes of a column among levels that are not its own.
+func (b *builder) recode(f *frame.Factor, at syntax.Pos) expr.Expr {
+	for column, known := range b.recoded {
+		if known.Column == f.Column && slices.Equal(known.Levels, f.Levels) && frame.IsListed(known) == frame.IsListed(f) {
+			return b.g.Column(column)
+		}
+	}
+	column := b.addColumn(f.Column, at, true)
+	b.recoded[column] = f
+	return b.g.Column(column)
 }

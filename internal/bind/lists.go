@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/syntax"
@@ -109,6 +110,79 @@ func (b *builder) matrix(x *syntax.Node) (rows [][]expr.Expr) {
 		}
 	}
 	return rows
+}
+
+// addList gives a name to a list or a matrix. Its entries are named values, such as p[1].
+func (b *builder) addList(s *syntax.Statement) {
+	name, k := s.Names[0].Token, new(block)
+	if name.Text == "loglik" {
+		s.Value.Begins().Failf("loglik is one value for each row, not a list; sum(…) adds up the entries")
+	}
+	if b.isMatrix(s.Value) {
+		k.rows = b.matrix(s.Value)
+		for i, row := range k.rows {
+			for j, e := range row {
+				k.labels, k.entries = append(k.labels, cellLabel(i, j)), append(k.entries, e)
+			}
+		}
+	} else {
+		k.entries = b.list(s.Value)
+		for i := range k.entries {
+			k.labels = append(k.labels, strconv.Itoa(i+1))
+		}
+		if from := b.labelledBlock(s.Value); from != nil {
+			copy(k.labels, from.labels)
+			k.open = from.open
+		}
+	}
+	d := b.declare(name, 0)
+	d.block, b.lists = k, append(b.lists, d)
+	for i, e := range k.entries {
+		entry := name
+		entry.Text += "[" + k.labels[i] + "]"
+		b.values = append(b.values, &declaration{Token: entry, e: e, used: true})
+	}
+}
+
+// labelledBlock returns the first vector in a list's expression whose entries have
+// names in place of 1, 2, 3, …, or nil.
+func (b *builder) labelledBlock(x *syntax.Node) *block {
+	if k := b.blockOf(x); k != nil {
+		for i, label := range k.labels {
+			if k.open || label != strconv.Itoa(i+1) {
+				return k
+			}
+		}
+	}
+	if x.Form == syntax.List || !b.isList(x) {
+		return nil
+	}
+	for _, part := range x.Parts {
+		if k := b.labelledBlock(part); k != nil {
+			return k
+		}
+	}
+	return nil
+}
+
+// overEntries returns the value of x, if it is the sum, mean or logsumexp of a list.
+func (b *builder) overEntries(x *syntax.Node) (total expr.Expr, ok bool) {
+	if !x.Is("sum") && !x.Is("mean") && !x.Is("logsumexp") || len(x.Parts) != 1 || !b.isList(x.Parts[0]) {
+		return 0, false
+	}
+	entries := b.list(x.Parts[0])
+	total = entries[0]
+	for _, e := range entries[1:] {
+		if x.Is("logsumexp") {
+			total = b.g.Builtin("logaddexp", total, e)
+		} else {
+			total = b.plus(total, e)
+		}
+	}
+	if x.Is("mean") {
+		total = b.g.Apply(expr.Div, total, b.g.Const(float64(len(entries))))
+	}
+	return total, true
 }
 
 // flatten returns the items of a list, and of the lists in it. Anything else is its own one item.

@@ -115,9 +115,9 @@ const (
 
 func (p *proposal) aim(e expr.Expr, target float64) { p.g.Aim(e, target, p.theta) }
 
-// mean returns the mean of an expression of the data.
+// mean returns an expression's mean over the rows. It is NaN if that needs a parameter with no start yet.
 func (p *proposal) mean(e expr.Expr) (mean float64) {
-	value, row := expr.NewScalar(p.g, 0, e).Stage(nil), make([]float64, len(p.rows.Columns))
+	value, row := expr.NewScalar(p.g, len(p.theta), e).Stage(p.theta), make([]float64, len(p.rows.Columns))
 	total := 0.0
 	for i := range p.rows.Len {
 		total += p.rows.Weight(i)

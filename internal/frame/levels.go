@@ -41,6 +41,9 @@ type Factor struct {
 	// Open says that the column has too many values to list. Levels then has only
 	// those that the model compares it with, and any other is allowed.
 	Open bool `json:"open,omitempty"`
+
+	// listed says that the levels are a model's own, in its order.
+	listed bool
 }
 
 // FactorOf returns the factor of a column, or nil.
@@ -145,6 +148,40 @@ func NewFactor(c Column, padded map[float64]string) Factor {
 	return f
 }
 
+// Listed returns the factor of a column whose levels a model lists.
+func Listed(column string, levels []string, numeric bool) *Factor {
+	return &Factor{Column: column, Levels: levels, Numeric: numeric, listed: true}
+}
+
+// IsListed reports whether [Listed] made f, which may be nil.
+func IsListed(f *Factor) bool { return f != nil && f.listed }
+
+// Union returns a factor, of no column, with the levels of all those given. It is
+// numeric only if all are.
+func Union(factors []*Factor) Factor {
+	var labels Column
+	if slices.ContainsFunc(factors, func(f *Factor) bool { return !f.Numeric }) {
+		for _, f := range factors {
+			labels.Text = append(labels.Text, Labels(f)...)
+		}
+		return NewFactor(labels, nil)
+	}
+	var padded map[float64]string
+	for _, f := range factors {
+		for i, level := range f.Levels {
+			labels.Numbers = append(labels.Numbers, levelValue(level))
+			if f.Written == nil {
+				continue
+			}
+			if padded == nil {
+				padded = map[float64]string{}
+			}
+			padded[levelValue(level)] = f.Written[i]
+		}
+	}
+	return NewFactor(labels, padded)
+}
+
 func CheckFactor(f *Factor) error {
 	if len(f.Levels) == 0 || len(slices.Compact(slices.Sorted(slices.Values(f.Levels)))) < len(f.Levels) {
 		return fmt.Errorf("the levels of %s are missing or repeated", syntax.Spell(f.Column))
@@ -166,6 +203,19 @@ func Labels(f *Factor) []string {
 		return f.Written
 	}
 	return f.Levels
+}
+
+// Decode returns the column that has the given codes. It is text, but for a list of numbers.
+func Decode(f *Factor, codes []float64) Column {
+	c := Column{Name: f.Column}
+	for _, code := range codes {
+		if label := Labels(f)[int(code)]; f.listed && f.Numeric {
+			c.Numbers = append(c.Numbers, levelValue(label))
+		} else {
+			c.Text = append(c.Text, label)
+		}
+	}
+	return c
 }
 
 // OtherCode returns the code of a value that is not among the levels.
@@ -242,6 +292,9 @@ func (f *Factor) checkWritten(data *Data, codes []float64) error {
 
 // UnseenLevel returns the error for a value that is not among the levels.
 func UnseenLevel(f *Factor, level string) error {
+	if f.listed {
+		return fmt.Errorf("%s is %q, which is not among the levels that the model lists%s", syntax.Spell(f.Column), level, Offer(level, f.Levels))
+	}
 	return fmt.Errorf("%s is %q, a level that the fitted data lacks%s", syntax.Spell(f.Column), level, Offer(level, Labels(f)))
 }
 

@@ -19,6 +19,9 @@ func Number(x float64) *Node {
 	return &Node{Token: Token{Text: strings.TrimPrefix(strings.ToLower(strconv.FormatFloat(x, 'g', -1, 64)), "+"), Kind: NumberToken}}
 }
 
+// Text returns the node for text in quotes.
+func Text(text string) *Node { return &Node{Token: Token{Text: text, Kind: TextToken}} }
+
 // Word returns the token for a keyword or a symbol.
 func Word(word string) Token { return Token{Text: word, Kind: NameToken} }
 

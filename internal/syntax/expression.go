@@ -15,6 +15,7 @@ const (
 	Call                   // name(parts…)
 	Index                  // name[part], with several parts only in a declaration
 	List                   // [parts…]
+	Labelled               // column in [levels…], on the left of ~
 	Range                  // (low, high], its token the first bracket
 	Local                  // name in range
 	Truncated              // distribution truncated range
@@ -34,7 +35,7 @@ type Node struct {
 
 // Begins returns where the node's first name, number or sign stands.
 func (x *Node) Begins() Pos {
-	for (x.Form == Operator && len(x.Parts) == 2) || x.Form == Truncated {
+	for (x.Form == Operator && len(x.Parts) == 2) || x.Form == Truncated || x.Form == Labelled {
 		x = x.Parts[0]
 	}
 	return x.At
@@ -167,7 +168,7 @@ func (p *parser) operand() *Node {
 			tokens := p.tokens
 			part := p.argument()
 			x.Parts = append(x.Parts, part)
-			if x.Is("linear") {
+			if x.Is("linear") || x.Is("slopes") {
 				part.Label = p.since(tokens)
 			}
 		}
@@ -231,6 +232,21 @@ func (p *parser) argument() *Node {
 		x = &Node{Token: word, Form: Truncated, Parts: []*Node{x, p.interval()}}
 	}
 	return x
+}
+
+// response reads the left of ~, where a column may list its levels.
+func (p *parser) response() *Node {
+	x := p.expression()
+	if !p.accept("in") {
+		return x
+	}
+	word := p.last
+	if !p.accept("[") {
+		p.want(`a list of levels, such as ["low", "high"]`)
+	}
+	levels := &Node{Token: p.last, Form: List}
+	levels.Parts = p.items()
+	return &Node{Token: word, Form: Labelled, Parts: []*Node{x, levels}}
 }
 
 func (p *parser) interval() *Node {

@@ -78,6 +78,7 @@ func (p *printer) write(before string, x *Node) {
 	switch {
 	case x.Label != "": // it names a parameter, so its spelling matters
 		p.WriteString(x.Label)
+		p.noteColumns(x)
 	case x.Form == Leaf:
 		p.WriteString(p.name(x.Token))
 	case x.Form == Operator && len(x.Parts) == 1:
@@ -109,9 +110,19 @@ func (p *printer) write(before string, x *Node) {
 		p.WriteString(bracket(x.ClosedAbove, "]", ")"))
 	case x.Form == Local:
 		p.write(p.name(x.Token)+" in ", x.Parts[0])
-	case x.Form == Truncated:
+	case x.Form == Truncated || x.Form == Labelled:
 		p.write("", x.Parts[0])
-		p.write(" truncated ", x.Parts[1])
+		p.write(" "+x.Text+" ", x.Parts[1])
+	}
+}
+
+// noteColumns notes the columns of a node that is written as it was spelt.
+func (p *printer) noteColumns(x *Node) {
+	if x.Kind == ColumnToken {
+		p.name(x.Token)
+	}
+	for _, part := range x.Parts {
+		p.noteColumns(part)
 	}
 }
 
@@ -137,6 +148,7 @@ func (p *printer) name(t Token) string {
 	name := t.Text
 	switch t.Kind {
 	case TextToken:
+		p.unwritable = p.unwritable || strings.ContainsAny(name, "\"\n")
 		return `"` + name + `"`
 	case ColumnToken:
 		p.columns[name] = true

@@ -40,6 +40,7 @@ func TestPrintedTextParsesToTheSameTree(t *testing.T) {
 		"param a, b[3], `c d`[site] > -1 <= (1 < 2) start 2*3",
 		"param w[2] in simplex",
 		"param p in (0, 1]",
+		`y in ["low", "very high"] ~ ordered_logit(slopes(b, log( x )), cut)`,
 		"param c[3] in increasing > 0 start [1, 2, 3]", "param R[3] in correlation", "param skill[home, away]",
 		"[x, y] ~ f([a, -b], [[1 - p, p], [T[2,1], 2*[q]]])",
 		"v = (a - b) - (c - d)/(e*f) + -(g + h)",

@@ -191,7 +191,7 @@ func (p *parser) rangeOrShape() *Node {
 }
 
 func (p *parser) distribution(s *Statement) {
-	s.Names = []*Node{p.expression()}
+	s.Names = []*Node{p.response()}
 	p.expect("~")
 	s.Value = p.argument()
 	for p.accept("censored") {

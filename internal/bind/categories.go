@@ -1,0 +1,149 @@
+package bind
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/syntax"
+)
+
+// categories are what the values of a law, from 1 to count, stand for.
+type categories struct {
+	count int
+	// levels names them, if the left of ~ does.
+	levels *frame.Factor
+	// namedBy is the vector of their weights, if its entries have names.
+	namedBy *block
+}
+
+// categoriesOfAll returns those of a mixture, or nil unless each component has some.
+func categoriesOfAll(components []*law) *categories {
+	all := new(categories)
+	for _, c := range components {
+		if c.categories == nil {
+			return nil
+		}
+		all.count = max(all.count, c.categories.count)
+		if all.namedBy == nil {
+			all.namedBy = c.categories.namedBy
+		}
+	}
+	return all
+}
+
+// listedLevels returns the factor that "column in [levels…]" states.
+func (b *builder) listedLevels(x *syntax.Node) *frame.Factor {
+	column, items := x.Parts[0], x.Parts[1].Parts
+	if !b.isColumn(column) {
+		column.Begins().Failf("only a column can have its levels listed")
+	}
+	if len(items) < 2 {
+		x.At.Failf("want two levels or more")
+	}
+	var levels []string
+	for _, item := range items {
+		level := item.Text
+		switch {
+		case item.IsText() != items[0].IsText() || b.isColumn(item):
+			item.Begins().Failf(`want levels that are all "text" in quotes, or all numbers`)
+		case !item.IsText():
+			level = frame.LevelName(b.constant(item))
+		case level == "":
+			item.At.Failf("a level cannot be empty, since that is a missing value")
+		}
+		if slices.Contains(levels, level) {
+			item.Begins().Failf("the level %q is listed twice", level)
+		}
+		levels = append(levels, level)
+	}
+	return frame.Listed(column.Text, levels, !items[0].IsText())
+}
+
+// levelNumber returns the place, from 1, of a row's level in "column in [levels…]".
+func (b *builder) levelNumber(x *syntax.Node) expr.Expr {
+	f := b.listedLevels(x)
+	b.read(f.Column, x.Begins(), func(r *usage) { r.numbers, r.named = r.numbers || f.Numeric, r.named || !f.Numeric })
+	return b.plus(b.recode(f, x.Begins()), b.g.Const(1))
+}
+
+// nameValues gives a law's values the levels in "column in [levels…]".
+func (b *builder) nameValues(l *law, x *syntax.Node) {
+	c, f := l.categories, b.listedLevels(x)
+	switch {
+	case c == nil:
+		x.At.Failf("listed levels need categorical, ordered_logit or ordered_probit, not %s", l.name)
+	case b.levelsUnknown && b.needsLevels: // a vector may not have its length yet
+	case c.count != len(f.Levels):
+		x.At.Failf("%s has %d levels, and %s has %d values: a level needs a weight each, or a cut point between each two",
+			syntax.Spell(f.Column), len(f.Levels), l.name, c.count)
+	case c.namedBy != nil && !slices.Equal(c.namedBy.labels, f.Levels) && slices.Contains(c.namedBy.labels, f.Levels[0]):
+		x.At.Failf("the weights are for %q, in that order; list the levels in the same one", c.namedBy.labels)
+	}
+	c.levels = f
+}
+
+// Levels returns what the values 1, 2, 3, … stand for, if the model lists that.
+func (o *Outcome) Levels() []string {
+	if c := o.line.categories; c != nil && c.levels != nil {
+		return slices.Clone(c.levels.Levels)
+	}
+	return nil
+}
+
+// AsLevels returns a column of an outcome's values as the data would hold them.
+func AsLevels(o *Outcome, values frame.Column) frame.Column {
+	if o.Levels() == nil || slices.ContainsFunc(values.Numbers, math.IsNaN) {
+		return values
+	}
+	codes := make([]float64, len(values.Numbers))
+	for i, x := range values.Numbers {
+		codes[i] = x - 1
+	}
+	decoded := frame.Decode(o.line.categories.levels, codes)
+	decoded.Name = values.Name
+	return decoded
+}
+
+// Chances returns a column with each row's probability of each category of each outcome.
+func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error) {
+	b := a.program.builder
+	for _, o := range a.Outcomes {
+		if o.line.categories == nil {
+			continue
+		}
+		if err := a.checkArguments(o); err != nil {
+			return nil, err
+		}
+		levels := o.Levels()
+		for i := range o.line.categories.count {
+			b.mu.Lock()
+			chance := b.g.Builtin("exp", b.logProbAnywhere(o.line.law, b.g.Const(float64(i+1))))
+			total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: chance})
+			b.mu.Unlock()
+			values, err := a.byRow(ctx, total)
+			if err != nil {
+				return nil, err
+			}
+			level := strconv.Itoa(i + 1)
+			if levels != nil {
+				level = levels[i]
+			}
+			columns = append(columns, frame.Column{Name: fmt.Sprintf("P(%s=%s)", o.Name(), level), Numbers: values})
+		}
+	}
+	return columns, nil
+}
+
+// checkArguments returns an error for the first row whose arguments describe no distribution.
+func (a *Applied) checkArguments(o *Outcome) error {
+	d, err := o.AtRow(a.theta, a.Rows, 0)
+	for row := 1; err == nil && row < a.Rows.Len && len(o.line.requirements) > 0; row++ {
+		err = d.MoveTo(a.Rows, row)
+	}
+	return err
+}
