@@ -41,18 +41,21 @@ type Rows = frame.Rows
 type Coding = frame.Coding
 
 // A Factor is a Column whose values are Levels, sorted by code point or, if they are
-// Numeric, by value. The code of each is its place among them, from 0.
+// Numeric, by value. The code of each is its place among them, from 0. An entry
+// with Knots is instead a spline, whose term Column names.
 type Factor = frame.Factor
 
 // ErrNoDistribution is the error for asking a bare log-likelihood for its distribution.
 var ErrNoDistribution = bind.ErrNoDistribution
 
 // An Outcome is something that a model gives the distribution of: the left of a
-// ~, or a Go function's response. It holds none of the data, and is safe for
-// concurrent use. Its methods take the rows of its [Bound], or a selection of them.
+// ~, or a Go function's response. Each value of a list is one, with its marginal distribution.
+// It holds none of the data, and is safe for concurrent use.
+// Its methods take the rows of its [Bound], or a selection of them.
 //
 //	Name() string         // what the model calls it, or "the value"
 //	Discrete() bool
+//	MassAtZero() bool     // 0 has a probability, and greater values a density
 //	Covariates() []string // the columns that its distribution depends on
 //	At(theta []float64, covariates Covariates) (*Distribution, error)
 //	AtRow(theta []float64, rows *Rows, row int) (*Distribution, error)

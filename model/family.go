@@ -51,6 +51,9 @@ func (f *Family) Discrete() bool { return f.entry.Support.Discrete }
 // HasTrials reports whether the family needs a number of trials.
 func (f *Family) HasTrials() bool { return f.entry.Support.Trials }
 
+// MassAtZero reports whether 0 has a probability, and greater values a density.
+func (f *Family) MassAtZero() bool { return f.entry.Support.MassAtZero }
+
 // Circular reports whether the family's values are angles.
 func (f *Family) Circular() bool { return f.entry.Support.Circular }
 
@@ -135,6 +138,10 @@ func Pareto() *Family { return families["pareto"] }
 // GPD returns the generalised Pareto family gpd(scale, shape), for the excesses
 // over a threshold. A positive shape is a heavy tail.
 func GPD() *Family { return families["gpd"] }
+
+// Tweedie returns the family tweedie(mean, dispersion, power), with a power between 1 and 2.
+// It has a mass at 0, and the variance dispersion·mean^power.
+func Tweedie() *Family { return families["tweedie"] }
 
 // Beta returns the family beta(a, b).
 func Beta() *Family { return families["beta"] }

@@ -22,7 +22,7 @@ var usual = map[string][]float64{
 	"weibull": {1.7, 80}, "lognormal": {1, 0.6}, "loglogistic": {3, 12}, "inverse_gaussian": {2, 5}, "gompertz": {0.1, 0.002},
 	"pareto": {2.5, 3}, "gpd": {2, -0.2}, "beta": {2, 0.8}, "uniform": {-1, 5}, "von_mises": {2.5, 1.8},
 	"bernoulli": {0.3}, "binomial": {40, 0.2}, "beta_binomial": {15, 2, 3}, "poisson": {13}, "geometric": {0.2},
-	"negative_binomial": {6, 1.5},
+	"negative_binomial": {6, 1.5}, "tweedie": {3, 1.5, 1.25},
 }
 
 // observe returns a family as a model, and the parameters among its arguments.
@@ -179,7 +179,7 @@ func wantCoherent(t *testing.T, d *model.Distribution) {
 			if !(d.CDF(x-1) < p && p <= d.CDF(x)+1e-13) {
 				t.Errorf("Quantile(%v) is %v, where the CDF goes from %v to %v", p, x, d.CDF(x-1), d.CDF(x))
 			}
-		} else {
+		} else if x > from || d.CDF(x) != d.Prob(x) { // or else it is still in a mass at 0
 			mass += quad.Fixed(d.Prob, from, x, 30, nil, 0)
 			wantNear(t, "the CDF at a quantile", d.CDF(x), p, 1e-9, 1e-3)
 		}

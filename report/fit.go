@@ -65,6 +65,9 @@ func checks(ctx context.Context, o *model.Outcome, theta []float64, rows *model.
 	if err != nil {
 		return nil, err
 	}
+	if o.MassAtZero() { // which no curve of a density can show
+		d = nil
+	}
 	if d != nil {
 		if s := newSample(o, rows, seen); s != nil {
 			laws := []law{{"fit", d}}

@@ -24,10 +24,12 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 	if err != nil {
 		return qq, scatter, err
 	}
+	// hasMass reports whether an exact value has a probability, and not a density.
+	hasMass := func(x float64) bool { return o.Discrete() || o.MassAtZero() && x == 0 }
 	// draws is how many residuals a row gets at random.
 	draws := func(row int) int {
 		switch {
-		case seen[row].Exact() && !o.Discrete():
+		case seen[row].Exact() && !hasMass(seen[row].Low):
 			return 0
 		case rows.Sampling:
 			return 1
@@ -53,7 +55,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 			return qq, scatter, err
 		}
 		censored, n := !v.Exact(), draws(row)
-		if !censored && o.Discrete() {
+		if !censored && hasMass(v.Low) {
 			v.Low--
 		}
 		if n == 0 {
@@ -66,7 +68,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 		order = order[n:]
 		total += rows.Weight(row)
 		if rng.IntN(len(seen)) < mostScattered {
-			dots.add(centre(d), all[len(all)-1].z, censored)
+			dots.add(centre(o, d), all[len(all)-1].z, censored)
 		}
 	}
 	slices.SortFunc(all, func(a, b residual) int { return cmp.Compare(a.z, b.z) })
@@ -118,12 +120,14 @@ func (c *cloud) over(guide Series, key string) []Series {
 	return series
 }
 
-// centre returns the median or, for a count, whose median may hardly vary from row
-// to row, the average of many quantiles.
-func centre(d *model.Distribution) (x float64) {
+// centre returns the median or, for a count or a law with a mass at 0, whose median
+// may hardly vary from row to row, the average of many quantiles.
+func centre(o *model.Outcome, d *model.Distribution) (x float64) {
 	n := 1.0
-	if d.Discrete() {
+	if o.Discrete() {
 		n = 50
+	} else if o.MassAtZero() {
+		n = 10 // each of these is a root of a series
 	}
 	for i := 0.5; i < n; i++ {
 		x += d.Quantile(i/n) / n

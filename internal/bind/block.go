@@ -150,7 +150,7 @@ func (k *block) find(label *syntax.Node) int {
 
 func (b *builder) whyNoEntry(k *block, label string) string {
 	for _, f := range b.coding {
-		if k.column == "" && bare(label) == bare(f.Column+"="+f.Levels[0]) {
+		if k.column == "" && f.Knots == nil && bare(label) == bare(f.Column+"="+f.Levels[0]) {
 			return ": the first level is the reference, whose coefficient is 0"
 		}
 	}
@@ -202,7 +202,7 @@ func (b *builder) linear(x *syntax.Node) expr.Expr {
 		seen["intercept"], sum = true, b.grow(k, "intercept")
 	}
 	for _, t := range terms {
-		label, term := b.term(k, t)
+		label, term := b.term(k, name.Text, t)
 		if seen[label] {
 			t.Begins().Failf("%s already has the term %s", syntax.Spell(name.Text), label)
 		}
@@ -217,7 +217,7 @@ func (b *builder) linear(x *syntax.Node) expr.Expr {
 }
 
 // term adds the coefficients for one term of linear, and returns its part of the sum.
-func (b *builder) term(k *block, t *syntax.Node) (label string, part expr.Expr) {
+func (b *builder) term(k *block, owner string, t *syntax.Node) (label string, part expr.Expr) {
 	var value expr.Expr
 	label = t.Label
 	switch {
@@ -226,6 +226,8 @@ func (b *builder) term(k *block, t *syntax.Node) (label string, part expr.Expr) 
 			t.At.Failf("factor takes the name of one column")
 		}
 		return t.Parts[0].Text + "=", b.contrasts(k, t.Parts[0].Token)
+	case t.Form == syntax.Call && t.Is("spline"):
+		return b.splineTerm(k, owner, t)
 	case b.isColumn(t):
 		b.read(t.Text, t.At, func(r *usage) { r.term = true })
 		if factor := frame.FactorOf(b.coding, t.Text); factor != nil && !factor.Numeric {

@@ -294,6 +294,11 @@ func (n *instance) quantile(lp, lq float64) float64 {
 		lo, hi = -math.Pi, math.Pi
 	} else if n.law.discrete {
 		lo++
+	} else if n.law.massAtZero && lo < 0 {
+		lo = 0
+		if lp <= n.value(cdfProgram, 0) && lq >= n.value(survivalProgram, 0) {
+			return 0
+		}
 	}
 	switch {
 	case math.IsInf(lp, -1):

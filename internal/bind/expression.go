@@ -174,6 +174,8 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 		x.At.Failf("%s is not a function; multiply with *", x.Text)
 	case !ok && x.Text == "factor":
 		x.At.Failf("factor belongs only among the terms of linear, as in linear(b, factor(ward))")
+	case !ok && x.Text == "spline":
+		x.At.Failf("spline belongs only among the terms of linear, as in linear(b, spline(age, 4))")
 	case !ok && x.Text == "ln":
 		x.At.Failf("there is no function ln; log is the natural logarithm")
 	case !ok && b.reporting != nil:

@@ -70,6 +70,7 @@ func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n 
 	}
 	// A line waits for those that give its covariates.
 	known := func(c int) bool { return slices.Contains(given, prog.columns[c]) }
+	held := jointDraws{}
 	for waiting := slices.Clone(f.Outcomes); len(waiting) > 0; {
 		i := slices.IndexFunc(waiting, func(o *Outcome) bool {
 			return !slices.ContainsFunc(prog.programsOf(o.line.law).covariates, func(c int) bool { return !known(c) })
@@ -79,12 +80,17 @@ func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n 
 		}
 		o := waiting[i]
 		waiting = slices.Delete(waiting, i, i+1)
-		values, err := o.draw(ctx, theta, rows, rng)
+		values, err := held.draw(ctx, o, theta, rows, rng)
 		if err != nil {
 			return nil, err
 		}
 		if err := o.checkFinite(values); err != nil {
 			return nil, err
+		}
+		if c := o.line.column; o.line.joint != nil && c >= 0 && known(c) { // an old count, which gave the row its total
+			rows.Columns[c] = values
+			table.Columns[slices.IndexFunc(table.Columns, func(old frame.Column) bool { return old.Name == prog.columns[c] })] = prog.decoded(c, values)
+			continue
 		}
 		columns := slices.DeleteFunc(prog.drawnColumns(o.line), known)
 		if !o.record(values, rows, columns) {

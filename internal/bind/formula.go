@@ -179,7 +179,11 @@ func (d *draft) join(data *frame.Data) (*program, *frame.Rows, error) {
 		return nil, nil, err
 	}
 	if len(coding) == 0 || rows.Skipped == 0 {
-		return prog, rows, frame.CheckLevels(rows, prog.factors())
+		if err := frame.CheckLevels(rows, prog.factors()); err != nil {
+			return nil, nil, err
+		}
+		prog, err = d.withKnots(prog, rows)
+		return prog, rows, err
 	}
 	// A level that only rows of weight 0 have would be a parameter with no data.
 	prog, kept, err := d.join(frame.Remaining(rows))
@@ -192,7 +196,7 @@ func (d *draft) join(data *frame.Data) (*program, *frame.Rows, error) {
 func (d *draft) program(c frame.Coding) (*program, error) {
 	var key []byte
 	for _, f := range c {
-		key = fmt.Appendf(key, "%q%t%t%q%q", f.Column, f.Numeric, f.Open, f.Levels, f.Written)
+		key = fmt.Appendf(key, "%q%t%t%q%q%v", f.Column, f.Numeric, f.Open, f.Levels, f.Written, f.Knots)
 	}
 	d.mu.Lock()
 	get := d.programs[string(key)]
@@ -229,5 +233,5 @@ func (d *draft) withCoding(c frame.Coding) (*program, error) {
 			return nil, fmt.Errorf("the levels of %s are missing", syntax.Spell(name))
 		}
 	}
-	return prog, nil
+	return prog, prog.checkKnots()
 }

@@ -17,6 +17,8 @@ import (
 type law struct {
 	name               string
 	discrete, circular bool
+	// massAtZero is set if 0 has a probability, and greater values a density.
+	massAtZero bool
 	// All the mass is above low and at most high, whatever the parameters are.
 	low, high expr.Expr
 	// contains is 1 for a value that some parameters allow, which want describes.
@@ -41,7 +43,8 @@ type law struct {
 	// args are the sampler's, a mixture's weights, or a truncation's log mass.
 	args       []expr.Expr
 	components []*law
-	base       *law // which this one is, cut to the range from cut[0] to cut[1]
+	joint      *joint // which this one is a margin of
+	base       *law   // which this one is, cut to the range from cut[0] to cut[1]
 	cut        [2]expr.Expr
 	propose    func(p *proposal, s *family.Sample)
 	// locationScale is the law's family, if rows differ only in location and scale.
@@ -75,8 +78,11 @@ func (b *builder) newLaw(name string, s family.Support) *law {
 			hi--
 		}
 	}
+	if s.MassAtZero {
+		lo = math.Nextafter(0, -1)
+	}
 	return &law{
-		name: name, discrete: s.Discrete, circular: s.Circular, low: b.g.Const(lo), high: b.g.Const(hi),
+		name: name, discrete: s.Discrete, circular: s.Circular, massAtZero: s.MassAtZero, low: b.g.Const(lo), high: b.g.Const(hi),
 		contains: func(x expr.Expr) expr.Expr { return b.holds(s, x) }, want: s.String(),
 		propose: func(*proposal, *family.Sample) {},
 	}
@@ -264,7 +270,7 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at syntax.Pos) *law {
 	l := &law{
 		name: base.name, discrete: base.discrete, low: b.greater(s.from, base.low), high: b.lesser(s.to, base.high),
 		want: base.want + " in the truncated range", gaps: base.gaps, requirements: slices.Clone(base.requirements),
-		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose, categories: base.categories,
+		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose, categories: base.categories, massAtZero: base.massAtZero,
 	}
 	b.require(l, at, b.not(s.empty), from, "the start of the truncated range", "a range that holds some of "+base.name)
 	total := b.logMass(base, from, to, !b.g.UsesRows(from) && !b.g.UsesRows(to))
@@ -272,6 +278,10 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at syntax.Pos) *law {
 	precedes := b.atMost
 	if l.discrete {
 		precedes = b.below
+	} else if l.massAtZero { // a range that begins at 0 leaves that mass out
+		precedes = func(from, x expr.Expr) expr.Expr {
+			return b.choose(b.not(x), b.below(from, x), b.atMost(from, x))
+		}
 	}
 	l.contains = func(x expr.Expr) expr.Expr { return b.and(base.contains(x), b.and(precedes(from, x), b.atMost(x, to))) }
 	l.logProb = func(x expr.Expr, strict bool) expr.Expr { return b.minus(base.logProb(x, strict), total) }
@@ -306,6 +316,7 @@ func (b *builder) mix(weights []expr.Expr, components []*law, at syntax.Pos) *la
 			l.gaps, l.want = true, "a value that one of its components can take"
 		}
 	}
+	l.massAtZero = b.mixesMassAtZero(components, at)
 	b.requireIn(l, at, sum, constraint.Positive, "the sum of the mixture's weights")
 	l.contains = func(x expr.Expr) expr.Expr {
 		contains := g.Const(0)
@@ -363,6 +374,22 @@ func (b *builder) mix(weights []expr.Expr, components []*law, at syntax.Pos) *la
 	}
 	l.propose, l.categories = func(p *proposal, s *family.Sample) { p.divide(l, s) }, categoriesOfAll(components)
 	return l
+}
+
+// mixesMassAtZero reports whether a component has a mass at 0. The others must then have
+// one too or lie above 0, since a probability and a density cannot be added.
+func (b *builder) mixesMassAtZero(components []*law, at syntax.Pos) bool {
+	i := slices.IndexFunc(components, func(c *law) bool { return c.massAtZero })
+	if i < 0 {
+		return false
+	}
+	zero := b.g.Const(0)
+	for _, c := range components {
+		if !c.massAtZero && !b.isFalse(b.or(b.below(c.low, zero), c.contains(zero))) {
+			at.Failf("%s gives 0 a probability, so a mixture can join it only with values above 0, and %s has others", components[i].name, c.name)
+		}
+	}
+	return true
 }
 
 // atSplice is 1 where x is both the low end of c and the high end of another

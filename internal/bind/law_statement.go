@@ -14,6 +14,10 @@ const maxLawDepth = 3
 // addDistribution gives a line with ~ its meaning.
 func (b *builder) addDistribution(s *syntax.Statement) {
 	left := s.Names[0]
+	if left.Form == syntax.List {
+		b.addJoint(s)
+		return
+	}
 	seen := measurement{name: "the value", left: b.g.Const(0), right: b.g.Const(0)}
 	if left.Form == syntax.Call && left.Is("between") {
 		if len(left.Parts) != 2 {
@@ -68,6 +72,8 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 		return b.functionLaw(b.callOf(x))
 	case x.Form != syntax.Call:
 		x.Begins().Failf("want a distribution, such as normal(mean, sd)")
+	case jointFamilyOf(x) != nil:
+		x.At.Failf("%s is for a list of values, as in [x, y] ~ %[1]s(…), and cannot be part of a mixture", x.Text)
 	case x.Is("mixture"):
 		return b.mixture(x, depth)
 	case x.Is("categorical"):
@@ -79,7 +85,7 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 	}
 	f, err := family.Named(x.Text)
 	if err != nil {
-		if hint := syntax.Suggest(x.Text, []string{"mixture", "density", "categorical", "ordered_logit", "ordered_probit"}); hint != "" {
+		if hint := syntax.Suggest(x.Text, append(jointNames(), "mixture", "density", "categorical", "ordered_logit", "ordered_probit")); hint != "" {
 			x.At.Failf("there is no distribution %s%s", x.Text, hint)
 		}
 		x.At.Failf("%v", err)

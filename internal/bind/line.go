@@ -13,6 +13,7 @@ import (
 type measurement struct {
 	name                   string
 	low, high, left, right expr.Expr
+	list                   []expr.Expr // all the values of a joint law
 }
 
 // A line joins a law to what was seen of it.
@@ -85,6 +86,9 @@ func (b *builder) newLine(l *law, seen measurement, at syntax.Pos) *line {
 		}
 	}
 	refuse(b.and(seen.left, seen.right), func([]any) string { return "the row is censored both left and right" })
+	if l.joint != nil {
+		b.carryJoint(n, seen.list)
+	}
 
 	besideValue, ofValue := len(n.faults), len(n.terms) // where the faults and the terms of the value begin
 	x, exact := seen.low, b.not(b.or(seen.left, seen.right))
@@ -140,6 +144,9 @@ const largeCount = 1e7
 
 // exactTerms returns the terms for the rows whose value x was seen.
 func (b *builder) exactTerms(l *law, where, x expr.Expr) []expr.Term {
+	if l.joint != nil {
+		return nil // see carryJoint
+	}
 	quick := l.logProb(x, false)
 	if l.discrete {
 		b.precise = true
@@ -183,6 +190,10 @@ func (b *builder) addInterval(n *line, l *law, where expr.Expr, s interval, sign
 // covariates lists the columns that a law depends on.
 func (b *builder) covariates(l *law) []int {
 	x := b.g.Local(0)
-	columns := b.g.Columns(l.logProb(x, false), l.contains(x))
+	reads := []expr.Expr{l.logProb(x, false), l.contains(x)}
+	if l.joint != nil {
+		reads = append(reads, l.joint.args...)
+	}
+	columns := b.g.Columns(reads...)
 	return slices.DeleteFunc(columns, func(column int) bool { return column < 0 })
 }

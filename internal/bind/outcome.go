@@ -34,7 +34,7 @@ func Only(outcomes []*Outcome) (*Outcome, error) {
 	case 1:
 		return outcomes[0], nil
 	}
-	return nil, fmt.Errorf("the model has %d lines with ~, and so no single distribution", len(outcomes))
+	return nil, fmt.Errorf("the model has %d lines with ~ or values in a list, and so no single distribution", len(outcomes))
 }
 
 // Name returns what the model calls the outcome, or "the value".
@@ -42,6 +42,9 @@ func (o *Outcome) Name() string { return o.line.response }
 
 // Discrete reports whether the outcome is a count.
 func (o *Outcome) Discrete() bool { return o.line.discrete }
+
+// MassAtZero reports whether 0 has a probability, although the outcome is no count.
+func (o *Outcome) MassAtZero() bool { return o.line.massAtZero }
 
 // Covariates names the columns that the distribution depends on, through its
 // arguments or its truncation. There are none if all rows share one distribution.

@@ -23,6 +23,7 @@ type program struct {
 	breaks      []*expr.Break
 	locations   []expr.Location
 	angles      []int
+	splines     []spline
 	narrowed    map[int]narrowing // by the parameter's index
 
 	// The penalty and the reports of a text, and those that are Go functions.

@@ -74,6 +74,9 @@ func (q Question) domain(g *expr.Graph, l *law) constraint.Domain {
 		}
 		return math.Inf(side)
 	}
+	if l.massAtZero && end(l.low, -1) < 0 {
+		return constraint.AtLeast(0)
+	}
 	return constraint.Open(end(l.low, -1), end(l.high, 1))
 }
 

@@ -194,7 +194,7 @@ func (r *reporter) ask(x *syntax.Node) expr.Expr {
 	case len(r.lines) == 0:
 		x.At.Failf("%s needs a distribution; state the model with ~ in place of loglik", q)
 	case len(r.lines) > 1:
-		x.At.Failf("%s needs a single distribution, and the model has %d lines with ~", q, len(r.lines))
+		x.At.Failf("%s needs a single distribution, and the model has %d lines with ~ or values in a list", q, len(r.lines))
 	}
 	l, argument := r.lines[0].law, r.atCovariates(x.Parts[0])
 	v, ok := r.g.Constant(argument)

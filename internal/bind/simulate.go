@@ -45,10 +45,14 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 	own := len(f.columns) - 2*len(f.lines)
 	frame.KeepColumns(rows, own)
 	rows.Names = f.columns
+	held := jointDraws{}
 	for i, o := range b.Outcomes {
+		if o.line.joint != nil && rule != nil {
+			return nil, fmt.Errorf("the values of %s cannot be censored", o.line.name)
+		}
 		low := tallied
 		if low == nil {
-			if low, err = o.draw(ctx, theta, rows, rng); err != nil {
+			if low, err = held.draw(ctx, o, theta, rows, rng); err != nil {
 				return nil, err
 			}
 		}
@@ -81,7 +85,14 @@ func (prog *program) simulated() *program {
 			at := len(drawn.columns)
 			drawn.coded = append(slices.Clip(drawn.coded), false, false)
 			drawn.columns = append(drawn.columns, fmt.Sprintf("(low %d)", i+1), fmt.Sprintf("(high %d)", i+1))
-			seen := measurement{n.response, b.g.Column(at), b.g.Column(at + 1), b.g.Const(0), b.g.Const(0)}
+			seen := measurement{name: n.response, low: b.g.Column(at), high: b.g.Column(at + 1), left: b.g.Const(0), right: b.g.Const(0)}
+			if n.joint != nil { // its lines are adjacent, and its values exact
+				first := at - 2*slices.Index(n.joint.margins, n.law)
+				seen.high = seen.low
+				for k := range n.joint.margins {
+					seen.list = append(seen.list, b.g.Column(first+2*k))
+				}
+			}
 			drawn.lines = append(drawn.lines, b.newLine(n.law, seen, n.at))
 			terms = append(terms, drawn.lines[i].terms...)
 		}

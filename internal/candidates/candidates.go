@@ -134,7 +134,7 @@ func (q *Request) Choose(ctx context.Context, data *model.Data) (*Choice, error)
 func (q *Request) catalogue(choice *Choice) (candidates []Candidate) {
 	for _, f := range model.Families() {
 		switch {
-		case kindOf(f.Discrete()) != choice.Kind || f.Circular():
+		case kindOf(f.Discrete()) != choice.Kind || f.Circular() || f.MassAtZero():
 		case f.HasTrials() && q.Observed.Trials == "":
 			choice.LeftOut = append(choice.LeftOut, LeftOut{f.Name(), "the number of trials is not given"})
 		default:

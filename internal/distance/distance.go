@@ -57,7 +57,7 @@ func Measure(ctx context.Context, o *model.Outcome, theta []float64, rows *model
 		}
 		z := logOdds(d, x.High)
 		s := span{z, z, rows.Weight(row)}
-		if d.Discrete() {
+		if d.Discrete() || o.MassAtZero() && x.High == 0 {
 			s.from = min(z, logOdds(d, x.High-1))
 		}
 		if math.IsNaN(s.from) {
@@ -118,7 +118,7 @@ func NewEmpirical(o *model.Outcome, rows *model.Rows) *Empirical {
 // as angles may. It starts over there, so their order is not its own.
 func (e *Empirical) wraps(o *model.Outcome, theta []float64) bool {
 	d, err := o.At(theta, nil)
-	return err == nil && e.values != nil && !d.Discrete() && (e.values[0] <= d.Quantile(0) || e.values[len(e.values)-1] > d.Quantile(1))
+	return err == nil && e.values != nil && !d.Discrete() && !o.MassAtZero() && (e.values[0] <= d.Quantile(0) || e.values[len(e.values)-1] > d.Quantile(1))
 }
 
 // Measure is [Measure] for an outcome that has no covariates, and is not an angle.
@@ -136,10 +136,11 @@ func (e *Empirical) Measure(ctx context.Context, o *model.Outcome, theta []float
 		}
 		xs := e.values[first:min(first+blockSize, len(e.values))]
 		zs := buffer[:len(xs)]
-		fillLogOdds(zs, d, xs, !d.Discrete() && len(e.values) > exactValues)
+		fillLogOdds(zs, d, xs, !d.Discrete() && !o.MassAtZero() && len(e.values) > exactValues)
 		vec.Logistic(us[:len(zs)], zs)
 		for i, z := range zs {
 			switch at := first + i; {
+			case o.MassAtZero() && xs[i] == 0: // the path climbs that step as it does a count's
 			case !d.Discrete():
 				p.lineToKnown(z, us[i], below)
 			case at == 0 || e.values[at-1] < xs[i]-1:

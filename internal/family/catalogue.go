@@ -12,7 +12,7 @@ import (
 // Catalogue lists the families.
 var Catalogue = []*Family{
 	normal, studentT, cauchy, logistic, laplace, skewNormal, gumbel, gev,
-	exponential, gamma, weibull, lognormal, loglogistic, inverseGaussian, gompertz, pareto, gpd,
+	exponential, gamma, weibull, lognormal, loglogistic, inverseGaussian, gompertz, pareto, gpd, tweedie,
 	beta, uniform, vonMises,
 	bernoulli, binomial, betaBinomial, poisson, geometric, negativeBinomial,
 }

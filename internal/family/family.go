@@ -110,6 +110,8 @@ type Support struct {
 	Discrete bool
 	Trials   bool // the number of trials is the first argument, and the upper end
 	Circular bool
+	// MassAtZero is set if 0 has a probability, and greater values a density.
+	MassAtZero bool
 }
 
 func (s Support) String() string {

@@ -33,7 +33,7 @@ type Coding []Factor
 type Factor struct {
 	Column string `json:"column"`
 	// Levels are sorted by code point or, if they are Numeric, by value.
-	Levels  []string `json:"levels"`
+	Levels  []string `json:"levels,omitempty"`
 	Numeric bool     `json:"numeric,omitempty"`
 	// Written has Numeric levels as a file wrote them, if they came from one and the
 	// model takes them only as labels. It keeps a new row's 3.10 from the level 3.1.
@@ -41,6 +41,8 @@ type Factor struct {
 	// Open says that the column has too many values to list. Levels then has only
 	// those that the model compares it with, and any other is allowed.
 	Open bool `json:"open,omitempty"`
+	// Knots, in place of levels, are those of a spline. Column then names the term.
+	Knots []float64 `json:"knots,omitempty"`
 
 	// listed says that the levels are a model's own, in its order.
 	listed bool
@@ -48,8 +50,16 @@ type Factor struct {
 
 // FactorOf returns the factor of a column, or nil.
 func FactorOf(c Coding, column string) *Factor {
-	if i := slices.IndexFunc(c, func(f Factor) bool { return f.Column == column }); i >= 0 {
+	if i := slices.IndexFunc(c, func(f Factor) bool { return f.Column == column && f.Knots == nil }); i >= 0 {
 		return &c[i]
+	}
+	return nil
+}
+
+// KnotsOf returns the knots of a spline term, or nil.
+func KnotsOf(c Coding, term string) []float64 {
+	if i := slices.IndexFunc(c, func(f Factor) bool { return f.Column == term && f.Knots != nil }); i >= 0 {
+		return c[i].Knots
 	}
 	return nil
 }
@@ -59,6 +69,7 @@ func CloneCoding(c Coding) Coding {
 	for i := range c {
 		c[i].Levels = slices.Clone(c[i].Levels)
 		c[i].Written = slices.Clone(c[i].Written)
+		c[i].Knots = slices.Clone(c[i].Knots)
 	}
 	return c
 }
@@ -183,6 +194,12 @@ func Union(factors []*Factor) Factor {
 }
 
 func CheckFactor(f *Factor) error {
+	if f.Knots != nil {
+		if !slices.IsSorted(f.Knots) {
+			return fmt.Errorf("the knots of %s are out of order", f.Column)
+		}
+		return nil
+	}
 	if len(f.Levels) == 0 || len(slices.Compact(slices.Sorted(slices.Values(f.Levels)))) < len(f.Levels) {
 		return fmt.Errorf("the levels of %s are missing or repeated", syntax.Spell(f.Column))
 	}

@@ -38,7 +38,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	var edges []float64
 	switch shared := len(response.Covariates()) == 0; {
 	case !response.Discrete():
-		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && response.Empirical().Tied()
+		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && !response.MassAtZero() && response.Empirical().Tied()
 	case !shared:
 		g.Pearson.Reason = differentRows
 	default:

@@ -16,6 +16,8 @@ type fingerprint struct {
 	coding    model.Coding
 	weights   uint64
 	responses []uint64
+	// zeroHasMass is set if an outcome that is no count has zeros, and gives them a probability.
+	zeroHasMass bool
 }
 
 func newFingerprint(b *model.Bound) *fingerprint {
@@ -23,6 +25,10 @@ func newFingerprint(b *model.Bound) *fingerprint {
 	f := &fingerprint{names: slices.Clone(rows.Names), coding: b.Coding, weights: rows.WeightsHash()}
 	for i := range rows.Columns {
 		f.columns = append(f.columns, rows.Hash(i))
+	}
+	for _, o := range b.Outcomes {
+		isZero := func(x model.Observation) bool { return x.Exact() && x.Low == 0 }
+		f.zeroHasMass = f.zeroHasMass || o.MassAtZero() && slices.ContainsFunc(o.Observations(rows), isZero)
 	}
 	f.responses = slices.Sorted(slices.Values(b.Hashes))
 	return f
@@ -105,6 +111,9 @@ func responseMismatch(a, b *Problem) string {
 		if !binned && !slices.ContainsFunc(b.Fitted.Outcomes, func(y *model.Outcome) bool { return same(x, y) && x.Discrete() == y.Discrete() }) {
 			return "one gives probabilities of counts and the other a density"
 		}
+	}
+	if a.Data.fingerprint.zeroHasMass != b.Data.fingerprint.zeroHasMass {
+		return "one gives the zeros a probability and the other a density"
 	}
 	return ""
 }

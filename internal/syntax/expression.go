@@ -168,7 +168,7 @@ func (p *parser) operand() *Node {
 			tokens := p.tokens
 			part := p.argument()
 			x.Parts = append(x.Parts, part)
-			if x.Is("linear") || x.Is("slopes") {
+			if x.Is("linear") || x.Is("slopes") || x.Is("spline") {
 				part.Label = p.since(tokens)
 			}
 		}

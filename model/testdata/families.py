@@ -124,6 +124,44 @@ def beta_binomial_tails(x: mpf, n: mpf, a: mpf, b: mpf) -> Pair:
     return lower(log(below)) if below < above else upper(log(above))
 
 
+def tweedie_sum(x: mpf, mean: mpf, dispersion: mpf, power: mpf, side: Callable[..., mpf], log_part: Callable[[mpf, mpf], mpf]) -> mpf:
+    """Returns the sum, over a Poisson number of gamma variables from 1 up, of its chance times exp(log_part(shape, x/scale))."""
+    count, own = (m ** (2 - power) / (dispersion * (2 - power)) for m in (mean, x))
+    shape, z = (2 - power) / (power - 1), x / (dispersion * (power - 1) * mean ** (power - 1))
+    first, total = max(1, int(side(count, count ** (power - 1) * own ** (2 - power) * (x / mean) ** ((2 - power) * (power - 1))))), mpf(0)
+    for counts in itertools.count(first), range(first - 1, 0, -1):
+        for n in counts:
+            term = exp(n * log(count) - count - loggamma(n + 1) + log_part(n * shape, z))
+            total += term
+            if term < total * 1e-25:
+                break
+    return total
+
+
+def tweedie_zero(mean: mpf, dispersion: mpf, power: mpf) -> mpf:
+    return -(mean ** (2 - power)) / (dispersion * (2 - power))
+
+
+def tweedie(x: mpf, *args: mpf) -> mpf:
+    if x == 0:
+        return tweedie_zero(*args)
+    return log(tweedie_sum(x, *args, lambda _, given_x: given_x, lambda a, z: a * log(z) - z - loggamma(a)) / x)
+
+
+def tweedie_tails(x: mpf, *args: mpf) -> Pair:
+    if x == 0:
+        return lower(tweedie_zero(*args))
+    with mp.workdps(40):
+        if x < args[0] and tweedie_zero(*args) < -1:
+            return lower(log(exp(tweedie_zero(*args)) + tweedie_sum(x, *args, min, lambda a, z: gamma_tails(a, z)[0])))
+        return upper(log(tweedie_sum(x, *args, max, lambda a, z: gamma_tails(a, z)[1])))
+
+
+def tweedie_values(mean: float, dispersion: float, power: float) -> set[float]:
+    sd = math.sqrt(dispersion * mean**power)
+    return {x for x in (0, mean * 1e-30, mean / 100, *(mean + k * sd for k in (-20, -3, -0.3, 0.1, 2, 10, 100))) if x >= 0}
+
+
 def line(t: mpf, location: mpf, scale: mpf, *_: mpf) -> mpf:
     return location + scale * mp.sinh(t)
 
@@ -136,6 +174,8 @@ PLACES = [(0, 1), (-3.5, 0.7), (1e9, 1e3), (0, 1e-200)]
 SCALED = [(s, 1) for s in SHAPES] + [(0.5, 3e-7), (3.3, 81.9), (0.01, 1e100)]
 TAILS = 0, 1e-12, 1e-3, -1e-3, 0.3, -0.3, -0.9, 2, 40, 1e3, 1e6
 FAMILIES = [
+    Family("tweedie", [(1, d, p) for p in (1.001, 1.05, 1.5, 1.9) for d in (0.01, 1, 100)] + [(1, 1, 1.999), (1, 1e-4, 1.3), (250, 17, 1.52), (1e-9, 1e-3, 1.7)],
+           ray, tweedie, tweedie_tails),
     Family("normal", PLACES, line, lambda x, m, s: log_phi((x - m) / s) - log(s), lambda x, m, s: normal_tails((x - m) / s)),
     Family("student_t", [(0, 1, s) for s in SHAPES] + [(5, 0.3, 4)], line,
            lambda x, m, s, n: -log_beta(n / 2, 0.5) - log(n) / 2 - log(s) - (n + 1) / 2 * log1p(((x - m) / s) ** 2 / n),
@@ -210,6 +250,8 @@ def walk(height: Callable[[float], float], grid: Sequence[float]) -> Iterator[fl
 
 
 def values(f: Family, args: list[mpf]) -> set[float]:
+    if f.name == "tweedie":
+        return tweedie_values(*map(float, args))
     if f.spread is None:
         last = {"bernoulli": 1, "binomial": args[0], "beta_binomial": args[0]}.get(f.name, 1e15)
         grid = sorted({0, *(min(float(last) - 1, 10 ** (k / 4)) for k in range(61))})
