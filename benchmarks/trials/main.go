@@ -25,6 +25,7 @@ func main() {
 	opaque := flag.Bool("numeric", false, "fit each model as a plain Go function")
 	only := flag.String("kind", "", "draw only the kind of this name, or else those whose names hold it")
 	rugged := flag.Bool("rugged", false, "draw the rugged kinds, which have exhaustive references")
+	structured := flag.Bool("structured", false, "draw the kinds with vectors of parameters, or rows that belong together")
 	properties := flag.Bool("properties", false, "also check fits with a parameter fixed, intervals and starts")
 	dir := flag.String("save", "", "write the model and rows of each draw that fails to this `directory`")
 	limit := flag.Duration("limit", 5*time.Minute, "count a draw as wrong if its fits take longer than this")
@@ -34,6 +35,8 @@ func main() {
 	set, options := trials.Regular, trials.Options{Opaque: *opaque, Properties: *properties}
 	if *rugged {
 		set = trials.Rugged
+	} else if *structured {
+		set = trials.Structured
 	}
 	chosen := set.Seeds(*only, *first, *draws)
 	if chosen == nil {

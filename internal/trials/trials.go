@@ -99,8 +99,9 @@ type Set struct{ kinds []kind }
 
 // The sets.
 var (
-	Regular = Set{kinds}
-	Rugged  = Set{ruggedRounds}
+	Regular    = Set{kinds}
+	Rugged     = Set{ruggedRounds}
+	Structured = Set{structuredKinds}
 )
 
 func (set Set) kindOf(seed uint64) kind { return set.kinds[seed%uint64(len(set.kinds))] }

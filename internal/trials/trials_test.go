@@ -40,6 +40,9 @@ func TestEveryKindIsRight(t *testing.T) {
 	for i, k := range kinds {
 		fresh(k, i, false)
 	}
+	for i, k := range structuredKinds {
+		fresh(k, i, false)
+	}
 	for i, k := range writtenKinds {
 		fresh(k, len(writtenKinds)+i, true)
 	}
