@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/internal/problem"
@@ -33,6 +34,7 @@ func (r *Result) PredictUses() []model.Use { return r.fitted.Uses() }
 //   - for a categorical or ordered response, each level's probability, called P(rating=low) and so on;
 //   - the quantile of the row's distribution at each probability, called q0.5 and so on.
 //
+// A value is NaN in a row that lacks a cell for it, or that its line is not for.
 // The fit must be a verified maximum. A level that it did not see is an error.
 func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ...float64) (_ *model.Data, err error) {
 	defer panics.Catch[*model.PanicError](&err)
@@ -69,15 +71,17 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 		return nil, err
 	}
 	columns = slices.Concat(columns, named, chances)
+	var quantiles []model.Column
 	for _, o := range r.outcomes {
-		more, err := r.rowQuantiles(ctx, o, applied.Rows, probabilities)
+		more, err := r.rowQuantiles(ctx, o, applied, probabilities)
 		if err != nil {
 			return nil, err
 		}
-		for _, quantiles := range more {
-			columns = append(columns, bind.AsLevels(o, quantiles))
+		for _, c := range more {
+			quantiles = mergeColumn(quantiles, bind.AsLevels(o, c))
 		}
 	}
+	columns = append(columns, quantiles...)
 	if len(columns) == 0 {
 		return nil, fmt.Errorf("there is nothing to predict: the data lacks the column %s, the model has no named value without it, and no quantile is asked for", applied.Missing[0])
 	}
@@ -124,27 +128,54 @@ func (r *Result) takeLimits(ctx context.Context, data *model.Data, logs []float6
 	return nil
 }
 
+// mergeColumn appends a column. It fills the gaps of an earlier column of its name instead,
+// if no row has both, as where several lines share out the rows of one response.
+func mergeColumn(columns []model.Column, c model.Column) []model.Column {
+	i := slices.IndexFunc(columns, func(old model.Column) bool {
+		apart := old.Name == c.Name && len(old.Text) == len(c.Text)
+		for row := 0; apart && row < c.Len(); row++ {
+			apart = frame.Missing(old, row) || frame.Missing(c, row)
+		}
+		return apart
+	})
+	if i < 0 {
+		return append(columns, c)
+	}
+	for row := range c.Len() {
+		switch {
+		case frame.Missing(c, row):
+		case len(c.Text) > 0:
+			columns[i].Text[row] = c.Text[row]
+		default:
+			columns[i].Numbers[row] = c.Numbers[row]
+		}
+	}
+	return columns
+}
+
 // quantileRows rows are one job for a processor.
 const quantileRows = 4096
 
-func (r *Result) rowQuantiles(ctx context.Context, o *model.Outcome, rows *model.Rows, probabilities []float64) (columns []model.Column, err error) {
+func (r *Result) rowQuantiles(ctx context.Context, o *model.Outcome, applied *model.Applied, probabilities []float64) (columns []model.Column, err error) {
 	if len(probabilities) == 0 {
 		return nil, nil
 	}
+	rows, places := applied.Rows, bind.Predictable(applied, o)
 	for _, p := range probabilities {
 		name := "q" + strconv.FormatFloat(p, 'f', -1, 64)
 		if len(r.outcomes) > 1 {
 			name = o.Name() + " " + name
 		}
-		columns = append(columns, model.Numbers(name, make([]float64, rows.Len)))
+		columns = append(columns, model.Numbers(name, slices.Repeat([]float64{math.NaN()}, rows.Len)))
 	}
 	varies := len(o.Covariates()) > 0
-	_, err = parallel.Map(ctx, (rows.Len+quantileRows-1)/quantileRows, 0, func(job int) (_ struct{}, err error) {
+	_, err = parallel.Map(ctx, (len(places)+quantileRows-1)/quantileRows, 0, func(job int) (_ struct{}, err error) {
 		defer panics.Catch[*model.PanicError](&err)
-		first := job * quantileRows
+		own := places[job*quantileRows : min((job+1)*quantileRows, len(places))]
+		first := own[0]
 		d, err := o.AtRow(r.Estimates, rows, first)
-		for row := first; err == nil && row < min(first+quantileRows, rows.Len); row++ {
-			if varies {
+		for _, row := range own {
+			if varies && err == nil {
 				err = d.MoveTo(rows, row)
 			}
 			for i := 0; err == nil && i < len(columns); i++ {

@@ -121,7 +121,7 @@ func (r *reading) readLevels(c *column, hasWords, escaped bool) {
 	for i, word := range c.words {
 		switch {
 		case c.missingText(word) || !hasWords && r.verdicts[i] == missing:
-			r.verdicts[i] = missing
+			r.verdicts[i], r.levels[i] = missing, ""
 		case spreadsheetError(word) || word == inMonths || !utf8.ValidString(word):
 			r.verdicts[i] = stray
 		default:
@@ -162,7 +162,7 @@ func (r reading) goodLevels() (levels []string) {
 	return levels
 }
 
-// apply converts a column whose cells are all good.
+// apply converts a column whose cells are all good or missing.
 func (r reading) apply(c *column) model.Column {
 	if r.text {
 		text := make([]string, len(c.values))

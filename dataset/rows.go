@@ -113,7 +113,7 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 		for row := 0; row < badRow && len(c.words) > 0; row++ {
 			switch verdict := readings[i].verdict(c.values[row]); {
 			case verdict == good:
-			case verdict == missing && c.isOpenEnd(columns, row):
+			case verdict == missing && (c.Needs != nil || c.isOpenEnd(columns, row)):
 			case verdict == missing && t.DropMissing:
 				if drop == nil {
 					drop = make([]bool, t.lines.rows)
@@ -125,17 +125,13 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 		}
 	}
 	if bad != nil {
-		// A gap or a word in a summary row is not what is wrong with it.
-		if slices.ContainsFunc(t.summaries, func(m mention) bool { return m.line == t.lines.of(badRow) }) {
-			bad = cmp.Or(t.refuseSummaries(), bad)
-		}
-		return nil, bad
+		return nil, t.badCell(badRow, bad)
 	}
-	if drop != nil {
-		source.Dropped += t.remove(drop)
-		if t.lines.rows == 0 {
-			return nil, errors.New("every row has a missing value, so none is left")
-		}
+	if err := t.dropMissing(drop, source); err != nil {
+		return nil, err
+	}
+	if err := t.judgeGaps(columns, readings, source); err != nil {
+		return nil, err
 	}
 	converted := make([]model.Column, len(columns))
 	for i := range columns {
@@ -143,6 +139,26 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 		readings[i].describe(&columns[i], source)
 	}
 	return converted, nil
+}
+
+// badCell returns the error about a row's cell, unless the row is a summary: a gap or a
+// word is not what is wrong with that.
+func (t *table) badCell(row int, err error) error {
+	if slices.ContainsFunc(t.summaries, func(m mention) bool { return m.line == t.lines.of(row) }) {
+		return cmp.Or(t.refuseSummaries(), err)
+	}
+	return err
+}
+
+// dropMissing removes the marked rows, if there are any, and counts them as dropped.
+func (t *table) dropMissing(drop []bool, source *model.Source) error {
+	if drop != nil {
+		source.Dropped += t.remove(drop)
+	}
+	if t.lines.rows == 0 {
+		return errors.New("every row has a missing value, so none is left")
+	}
+	return nil
 }
 
 // remove removes the marked rows, and returns their number.

@@ -60,6 +60,7 @@ var ErrNoDistribution = bind.ErrNoDistribution
 //	At(theta []float64, covariates Covariates) (*Distribution, error)
 //	AtRow(theta []float64, rows *Rows, row int) (*Distribution, error)
 //	Observations(rows *Rows) []Observation
+//	Rows(rows *Rows) *Rows // those that its line is for: all, unless it has a where
 type Outcome = bind.Outcome
 
 // An Observation is what is known of one row's value. That is above Low and at most High,

@@ -50,7 +50,16 @@ type Source = frame.Source
 //	Name     string // if empty, it stands for all the others, as numbers
 //	Kind     Kind
 //	OtherEnd string // for one end of an interval; where the other has a value, NaN is an open end
+//	Needs    Needs  // if set, only some rows read the column, and the others may lack a value
 type Use = frame.Use
+
+// Needs tells a reader of files which missing cells matter. One is NaN, or empty text.
+//
+//	Lacking(data *Data) []Gap // the missing cells that the model reads, by rising row
+type Needs = frame.Needs
+
+// A Gap is a missing cell: its Row, counted from 0, and the name of its Column.
+type Gap = frame.Gap
 
 // A Kind says how the cells of a column are to be read.
 type Kind = frame.Kind

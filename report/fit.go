@@ -38,7 +38,11 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 		f.Title = fmt.Sprintf("%.10g observations, log-likelihood %.2f", fit.N, fit.LogLik)
 	}
 	for _, o := range bound.Outcomes {
-		panels, err := checks(ctx, o, fit.Estimates, bound.Rows, settings.Seed)
+		own := o.Rows(bound.Rows)
+		if own.Len == 0 || bind.SelfSelected(o) != nil {
+			continue
+		}
+		panels, err := checks(ctx, o, fit.Estimates, own, settings.Seed)
 		if err != nil {
 			return nil, err
 		}

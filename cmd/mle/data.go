@@ -120,7 +120,7 @@ func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.D
 	}
 	o.omitted = mle.Omitted{Dropped: data.Source.Dropped, Excluded: data.Source.Excluded}
 	if slices.ContainsFunc(uses, func(u model.Use) bool { return u.OtherEnd != "" }) {
-		o.openEnded = countOpenEnded(data)
+		o.openEnded = countOpenEnded(data, uses)
 	}
 	o.doubts, o.durations = nil, data.Source.Durations
 	for _, c := range data.Columns {

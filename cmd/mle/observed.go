@@ -49,12 +49,17 @@ func (o *observedOptions) family(name string) (*model.Family, error) {
 	return family, nil
 }
 
-// countOpenEnded counts the rows in which the reader left a NaN, as it does only for
-// the missing end of an interval.
-func countOpenEnded(data *model.Data) (count int) {
-	gapped := slices.DeleteFunc(slices.Clone(data.Columns), func(c model.Column) bool { return !floats.HasNaN(c.Numbers) })
-	for row := 0; len(gapped) > 0 && row < gapped[0].Len(); row++ {
-		if slices.ContainsFunc(gapped, func(c model.Column) bool { return math.IsNaN(c.Numbers[row]) }) {
+// countOpenEnded counts the rows that lack one end of an interval and have the other.
+func countOpenEnded(data *model.Data, uses []model.Use) (count int) {
+	var ends [][2][]float64
+	for _, use := range uses {
+		own, _ := data.Column(use.Name)
+		if other, _ := data.Column(use.OtherEnd); len(other.Numbers) > 0 && floats.HasNaN(own.Numbers) {
+			ends = append(ends, [2][]float64{own.Numbers, other.Numbers})
+		}
+	}
+	for row := 0; len(ends) > 0 && row < len(ends[0][0]); row++ {
+		if slices.ContainsFunc(ends, func(e [2][]float64) bool { return math.IsNaN(e[0][row]) && !math.IsNaN(e[1][row]) }) {
 			count++
 		}
 	}

@@ -21,6 +21,7 @@ const (
 // A builder gives statements their meaning, one after another.
 type builder struct {
 	*program
+	reading
 	start    syntax.Pos // of the text, for an error about all of it
 	g        *expr.Graph
 	declared map[string]*declaration
@@ -118,10 +119,17 @@ func (b *builder) lookUp(name syntax.Token) *declaration {
 
 // add gives one statement its meaning.
 func (b *builder) add(s *syntax.Statement) {
+	if s.Once {
+		s.At.Failf("a term cannot be counted once")
+	}
 	switch s.Kind {
 	case syntax.ParamStatement:
 		b.addParams(s)
 	case syntax.ValueStatement:
+		if s.Where != nil {
+			b.addLikelihood(s)
+			return
+		}
 		if b.isList(s.Value) {
 			b.addList(s)
 			break
@@ -143,7 +151,7 @@ func (b *builder) add(s *syntax.Statement) {
 		}
 		b.reportStatements = append(b.reportStatements, s)
 	case syntax.DistributionStatement:
-		b.addDistribution(s)
+		b.addLikelihood(s)
 	case syntax.FunctionStatement:
 		b.addFunction()
 	}
@@ -195,12 +203,15 @@ func (b *builder) ofParams(x *syntax.Node, what string, translate func() expr.Ex
 // checkWhole checks the model as a whole.
 func (b *builder) checkWhole() {
 	loglik := b.declared["loglik"]
+	if loglik != nil {
+		b.bareAt, b.terms = append(b.bareAt, loglik.At), append(b.terms, expr.Term{Where: expr.Always, Value: loglik.e})
+	}
 	var at syntax.Pos
 	switch {
-	case loglik != nil && len(b.lines) > 0:
-		loglik.At.Failf("the model has both loglik and a line with ~; state the whole likelihood in one of the two ways")
-	case loglik != nil:
-		at, b.terms = loglik.At, []expr.Term{{Where: b.g.Const(1), Value: loglik.e}}
+	case b.bareAt != nil && len(b.lines) > 0:
+		b.bareAt[0].Failf("the model has both loglik and a line with ~; state the whole likelihood in one of the two ways")
+	case b.bareAt != nil:
+		at = b.bareAt[0]
 	case len(b.lines) > 0:
 		at = b.lines[0].at
 	default:
@@ -223,6 +234,7 @@ func (b *builder) checkWhole() {
 		}
 	}
 	b.findOpenEnds()
+	b.findGaps()
 }
 
 // finish compiles the likelihood, the penalty and the constraints.

@@ -24,12 +24,41 @@ func ParseCondition(text string) (_ *Condition, err error) {
 		return nil, syntax.Start(text).Errorf("the condition is empty")
 	}
 	b := newBuilder(&Spec{Text: text}, nil, true)
-	b.dataExpression(tree, "a condition")
+	b.roots = append(b.roots, expr.Term{Where: expr.Always, Value: b.dataExpression(tree, "a condition")})
+	b.branches = b.flags != nil // without known, every cell that it names must be there
+	b.findGaps()
 	return &Condition{b.inputs, tree}, nil
 }
 
 // Uses lists the columns that the condition reads.
-func (c *Condition) Uses() []frame.Use { return c.inputs.rowUses(c.inputs.kindByUsage) }
+func (c *Condition) Uses() []frame.Use {
+	return c.inputs.withNeeds(c.inputs.rowUses(c.inputs.kindByUsage), conditionNeeds{c})
+}
+
+type conditionNeeds struct{ *Condition }
+
+// Lacking implements [frame.Needs].
+func (c conditionNeeds) Lacking(data *frame.Data) []frame.Gap {
+	b, _, err := c.compile(data)
+	if err != nil {
+		return nil
+	}
+	return b.Lacking(data)
+}
+
+// compile returns the condition for the data's levels.
+func (c *Condition) compile(data *frame.Data) (_ *builder, _ *expr.Reader, err error) {
+	defer syntax.Catch(&err)
+	coding, err := c.inputs.codingOf(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	b := newBuilder(&Spec{}, coding, false)
+	e := b.expression(c.tree)
+	b.roots, b.branches = append(b.roots, expr.Term{Where: expr.Always, Value: e}), b.flags != nil
+	b.findGaps()
+	return b, expr.NewReader(b.g, e), nil
+}
 
 // Sought returns the numbers that the condition compares a column with by == or !=.
 func (c *Condition) Sought(column string) []float64 {
@@ -38,13 +67,10 @@ func (c *Condition) Sought(column string) []float64 {
 
 // Rows returns the rows, counted from 0, in which the condition is not 0.
 func (c *Condition) Rows(data *frame.Data) (chosen []int, err error) {
-	defer syntax.Catch(&err)
-	coding, err := c.inputs.codingOf(data)
+	b, reader, err := c.compile(data)
 	if err != nil {
 		return nil, err
 	}
-	b := newBuilder(&Spec{}, coding, false)
-	reader := expr.NewReader(b.g, b.expression(c.tree))
 	rows, err := b.plainRows(data, nil)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ package bind
 //	lists, shapes         vectors and matrices, of expressions and of parameters
 //	law, line             a distribution as expressions, and how its values were seen
 //	law_categories        the categorical and ordered laws, and the names of their values
+//	where, gaps           the rows that a line is for, and the cells that a row may lack
 //	ranges                the bounds that the ranges of its arguments put on parameters
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it

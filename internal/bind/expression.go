@@ -128,9 +128,9 @@ func (b *builder) operator(x *syntax.Node) expr.Expr {
 	var op expr.Op
 	switch x.Text {
 	case "or":
-		return b.g.Or(left, right)
+		return b.guarded(b.g.Or(left, right), left, right, false)
 	case "and":
-		return b.g.And(left, right)
+		return b.guarded(b.g.And(left, right), left, right, true)
 	case "+":
 		op = expr.Add
 	case "-":
@@ -164,6 +164,8 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 	switch n := len(x.Parts); {
 	case !ok && b.scope != nil:
 		return b.g.Builtin(x.Text, b.expressions(x.Parts)...)
+	case !ok && x.Text == "known":
+		return b.known(x)
 	case !ok && (x.Text == "linear" || x.Text == "slopes"):
 		return b.linear(x)
 	case !ok && Question(x.Text).known() && b.reporting != nil:
@@ -191,6 +193,7 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 	}
 	args := b.expressions(x.Parts)
 	if b.scope == nil && !variadic {
+		b.branches = b.branches || x.Text == "if"
 		return b.userCall(op, args)
 	}
 	e := b.g.Apply(op, args[:arity]...)

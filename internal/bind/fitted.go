@@ -108,7 +108,7 @@ func (f *Fitted) Uses() []frame.Use {
 	if err != nil {
 		return []frame.Use{} // Apply reports it
 	}
-	return prog.rowUses(prog.kindByCoding)
+	return prog.withNeeds(prog.rowUses(prog.kindByCoding), prog)
 }
 
 // Apply is [Formula.Apply] with the fit's levels and landmarks, so that a row's

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -51,7 +52,8 @@ func (prog *program) apply(data *frame.Data, theta []float64) (*Applied, error) 
 			}
 		}
 		if a.has(prog.graph.Columns(o.line.ends[:]...)) {
-			o.hints = o.line.hints(o.line.sample(someRows(a.Rows), a.Rows), a.Rows)
+			own := o.line.own(a.Rows)
+			o.hints = o.line.hints(o.line.sample(someRows(own), own), own)
 		}
 		a.hints = append(a.hints, o.hints...)
 	}
@@ -92,7 +94,7 @@ func (a *Applied) byRow(ctx context.Context, total *expr.Total) (_ []float64, er
 }
 
 // Values returns a column for each named value that needs no missing column,
-// apart from loglik.
+// apart from loglik. It is NaN in a row where it reads a missing cell.
 func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 	var columns []frame.Column
 	b := a.program.builder
@@ -106,6 +108,9 @@ func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 		values, err := a.byRow(ctx, total)
 		if err != nil {
 			return nil, err
+		}
+		for _, row := range a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: d.e}) {
+			values[row] = math.NaN()
 		}
 		columns = append(columns, frame.Column{Name: d.Text, Numbers: values})
 	}
@@ -122,7 +127,7 @@ func (a *Applied) LogDensity(ctx context.Context) ([]float64, error) {
 		}
 	}
 	for _, n := range f.lines {
-		if _, _, err := n.check(f.graph, a.Rows); err != nil {
+		if _, _, err := n.checkOwn(f.graph, a.Rows); err != nil {
 			return nil, err
 		}
 	}

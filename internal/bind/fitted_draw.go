@@ -20,6 +20,11 @@ func (prog *program) drawnColumns(n *line) []int {
 	return slices.DeleteFunc(prog.graph.Columns(n.ends[0], n.ends[1]), func(c int) bool { return slices.Contains(covariates, c) })
 }
 
+// drawnFrom returns the columns that a line's draws depend on.
+func (prog *program) drawnFrom(n *line) []int {
+	return slices.Concat(prog.programsOf(n.law).covariates, prog.conditionColumns(n))
+}
+
 // covariatesToDraw names the columns that the distributions need and none of them gives.
 func (prog *program) covariatesToDraw() (names []string) {
 	var drawn []int
@@ -27,8 +32,9 @@ func (prog *program) covariatesToDraw() (names []string) {
 		drawn = append(drawn, prog.drawnColumns(n)...)
 	}
 	for _, n := range prog.lines {
-		for _, c := range prog.programsOf(n.law).covariates {
-			if !slices.Contains(drawn, c) && !slices.Contains(names, prog.columns[c]) {
+		for _, c := range prog.drawnFrom(n) {
+			isDrawn := slices.ContainsFunc(drawn, func(d int) bool { return d == c || prog.isFlag(c) && prog.columns[d] == prog.columns[c] })
+			if !isDrawn && !slices.Contains(names, prog.columns[c]) {
 				names = append(names, prog.columns[c])
 			}
 		}
@@ -68,44 +74,86 @@ func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n 
 	if err != nil {
 		return nil, err
 	}
-	// A line waits for those that give its covariates.
-	known := func(c int) bool { return slices.Contains(given, prog.columns[c]) }
+	d := &drawing{program: prog, table: table, rows: rows, given: given, recorded: map[int][]bool{}}
 	held := jointDraws{}
 	for waiting := slices.Clone(f.Outcomes); len(waiting) > 0; {
-		i := slices.IndexFunc(waiting, func(o *Outcome) bool {
-			return !slices.ContainsFunc(prog.programsOf(o.line.law).covariates, func(c int) bool { return !known(c) })
-		})
-		if i < 0 {
-			return nil, errors.New("no line with ~ can be drawn before the others, on whose values it depends")
+		o, err := d.next(waiting)
+		if err != nil {
+			return nil, err
 		}
-		o := waiting[i]
-		waiting = slices.Delete(waiting, i, i+1)
-		values, err := held.draw(ctx, o, theta, rows, rng)
+		waiting = slices.DeleteFunc(waiting, func(other *Outcome) bool { return other == o })
+		values, err := o.drawOwn(rows, func(own *frame.Rows) ([]float64, error) { return held.draw(ctx, o, theta, own, rng) })
 		if err != nil {
 			return nil, err
 		}
 		if err := o.checkFinite(values); err != nil {
 			return nil, err
 		}
-		if c := o.line.column; o.line.joint != nil && c >= 0 && known(c) { // an old count, which gave the row its total
-			rows.Columns[c] = values
-			table.Columns[slices.IndexFunc(table.Columns, func(old frame.Column) bool { return old.Name == prog.columns[c] })] = prog.decoded(c, values)
-			continue
-		}
-		columns := slices.DeleteFunc(prog.drawnColumns(o.line), known)
-		if !o.record(values, rows, columns) {
-			table.Columns = append(table.Columns, frame.Column{Name: frame.FreeName(table, "value"), Numbers: values})
-			continue
-		}
-		for _, c := range columns {
-			given, table.Columns = append(given, prog.columns[c]), append(table.Columns, prog.decoded(c, rows.Columns[c]))
-		}
+		d.record(o, values)
 	}
 	prog.fillDesign(table, rows.Len)
 	for i, c := range table.Columns {
 		table.Columns[i] = frame.AsWritten(c, frame.Padded(table, c.Name))
 	}
 	return &frame.Data{Columns: table.Columns}, nil
+}
+
+// A drawing is a table of draws in the making.
+type drawing struct {
+	*program
+	table *frame.Data
+	rows  *frame.Rows
+	given []string // the columns that the data has
+	// recorded says, for each column that has draws, which rows do.
+	recorded map[int][]bool
+}
+
+// next returns a line that depends on no value that a waiting line has yet to give.
+func (d *drawing) next(waiting []*Outcome) (*Outcome, error) {
+	pending := func(c int) bool {
+		return !slices.Contains(d.given, d.columns[c]) && slices.ContainsFunc(waiting, func(o *Outcome) bool { return slices.Contains(d.drawnColumns(o.line), c) })
+	}
+	lost := func(c int) bool {
+		return !slices.Contains(d.given, d.columns[c]) && d.recorded[c] == nil && !d.isFlag(c)
+	}
+	for _, o := range waiting {
+		if err := SelfSelected(o); err != nil {
+			return nil, err
+		}
+		if from := d.drawnFrom(o.line); !slices.ContainsFunc(from, lost) && (d.selections == nil || !slices.ContainsFunc(from, pending)) {
+			return o, nil
+		}
+	}
+	return nil, errors.New("no line with ~ can be drawn before the others, on whose values it depends")
+}
+
+// record puts a line's draws in the table. The rows that no line is for have a missing value.
+func (d *drawing) record(o *Outcome, values []float64) {
+	places, own, drawn := o.line.places(d.rows), o.line.own(d.rows), values
+	if o.line.only != nil {
+		drawn = slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	}
+	if c := o.line.column; o.line.joint != nil && c >= 0 && slices.Contains(d.given, d.columns[c]) { // an old count, which gave the row its total
+		d.rows.Columns[c] = frame.Patched(frame.Column{Numbers: values}).Numbers
+		d.table.Columns = frame.With(d.table, frame.Column{Name: d.columns[c], Numbers: values}).Columns
+		return
+	}
+	columns := slices.DeleteFunc(d.drawnColumns(o.line), func(c int) bool {
+		return slices.Contains(d.given, d.columns[c]) || d.recorded[c] != nil && slices.ContainsFunc(places, func(row int) bool { return d.recorded[c][row] })
+	})
+	if !o.record(drawn, own, columns) {
+		d.table.Columns = append(d.table.Columns, frame.Column{Name: frame.FreeName(d.table, "value"), Numbers: values})
+		return
+	}
+	for _, c := range columns {
+		if d.recorded[c] == nil {
+			d.recorded[c] = make([]bool, d.rows.Len)
+		}
+		for i, row := range places {
+			d.rows.Columns[c][row], d.recorded[c][row] = own.Columns[c][i], true
+		}
+		d.table.Columns = frame.With(d.table, d.decoded(c, d.rows.Columns[c], d.recorded[c])).Columns
+	}
 }
 
 // maxRepeated bounds the copies of covariates that a simulation makes.
@@ -238,13 +286,21 @@ func (o *Outcome) record(values []float64, rows *frame.Rows, columns []int) bool
 	return len(columns) <= mostColumns && try(nil)
 }
 
-// decoded returns a column of the formula's rows as data holds it.
-func (in *inputs) decoded(column int, values []float64) frame.Column {
-	name := in.columns[column]
-	if !in.coded[column] {
-		return frame.Column{Name: name, Numbers: values}
+// decoded returns a column of the formula's rows as data holds it. Only the
+// cells that are known have a value.
+func (in *inputs) decoded(column int, values []float64, known []bool) frame.Column {
+	c := frame.Column{Name: in.columns[column], Numbers: slices.Clone(values)}
+	if in.coded[column] {
+		c = frame.Decode(in.factorAt(column), values)
 	}
-	return frame.Decode(in.factorAt(column), values)
+	for row, is := range known {
+		if !is && len(c.Text) > 0 {
+			c.Text[row] = ""
+		} else if !is {
+			c.Numbers[row] = math.NaN()
+		}
+	}
+	return c
 }
 
 // fillDesign adds the weights and clusters that a table of draws lacks: each row

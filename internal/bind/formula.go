@@ -163,7 +163,9 @@ type draft struct {
 // maxPrograms bounds the memory of a draft that meets ever new levels.
 const maxPrograms = 64
 
-func (d *draft) uses() []frame.Use { return d.withDesignUses(d.rowUses(d.kindByUsage)) }
+func (d *draft) uses() []frame.Use {
+	return d.withDesignUses(d.withNeeds(d.rowUses(d.kindByUsage), d))
+}
 
 func (d *draft) join(data *frame.Data) (*program, *frame.Rows, error) {
 	coding, err := d.codingOf(data)
@@ -179,6 +181,14 @@ func (d *draft) join(data *frame.Data) (*program, *frame.Rows, error) {
 		return nil, nil, err
 	}
 	if len(coding) == 0 || rows.Skipped == 0 {
+		if read, fewer := prog.readLevels(rows); fewer {
+			if prog, err = d.program(read); err != nil {
+				return nil, nil, err
+			}
+			if rows, err = prog.rows(data); err != nil {
+				return nil, nil, err
+			}
+		}
 		if err := frame.CheckLevels(rows, prog.factors()); err != nil {
 			return nil, nil, err
 		}

@@ -20,6 +20,7 @@ type inputs struct {
 	// recoded has, by its place, each column whose codes are not those of its own levels.
 	recoded  map[int]*frame.Factor
 	openEnds []openEnd
+	gaps
 
 	design        frame.Design
 	designColumns []designColumn
@@ -34,7 +35,7 @@ func (in *inputs) rowUses(kind func(name string) frame.Kind) []frame.Use {
 	uses := []frame.Use{}
 	for i, name := range in.columns {
 		if !slices.Contains(in.columns[:i], name) {
-			uses = append(uses, frame.Use{Name: name, Kind: kind(name), OtherEnd: in.otherEnd(i)})
+			uses = append(uses, frame.Use{Name: name, Kind: kind(name), OtherEnd: in.otherEnd(name)})
 		}
 	}
 	return uses
@@ -64,6 +65,9 @@ func (in *inputs) kindByCoding(name string) frame.Kind {
 	case factor != nil && factor.Written != nil:
 		return frame.AsLevels
 	}
+	if _, flagged := in.flags[name]; flagged && factor == nil && in.usages[name].kind() == frame.AsLevels {
+		return frame.AsLevels // only known reads it, so it may hold anything
+	}
 	return frame.AsNumbers
 }
 
@@ -86,11 +90,11 @@ func (in *inputs) factorAt(column int) *frame.Factor {
 
 // plainRows returns every row of the columns, with zeros in those that are absent.
 func (in *inputs) plainRows(data *frame.Data, absent []string) (*frame.Rows, error) {
-	filled, err := in.withOpenEnds(data)
-	if err != nil {
-		return nil, err
+	rows, lacking, err := in.encode(data, absent)
+	if len(lacking) > 0 {
+		return nil, frame.GapError(data, lacking[0])
 	}
-	return frame.Encode(data, filled, in.columns, in.factors(), absent)
+	return rows, err
 }
 
 // newRows is plainRows for rows that were not fitted, and so may have a new level.
@@ -108,6 +112,7 @@ func (in *inputs) codingOf(data *frame.Data) (frame.Coding, error) {
 		return nil, err
 	}
 	var coding frame.Coding
+	data = in.patched(data)
 	for _, name := range in.columns {
 		r := in.usages[name]
 		if !r.compared() && !r.factor && !r.term || frame.FactorOf(coding, name) != nil {
@@ -166,6 +171,8 @@ func (in *inputs) cell(column int, value any) (float64, error) {
 		return 0, fmt.Errorf("%s is %v, want a number or a string", syntax.Spell(name), value)
 	}
 	switch factor := in.factorAt(column); {
+	case in.isFlag(column):
+		return 1, nil
 	case !in.coded[column] && isText:
 		return 0, fmt.Errorf("want a number for %s, not the text %q", syntax.Spell(name), text)
 	case !in.coded[column]:

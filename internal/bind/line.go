@@ -21,6 +21,7 @@ type line struct {
 	*law
 	response string
 	at       syntax.Pos
+	only     *selection // the rows that it is for, or nil for all
 	// Each row's value is above ends[0] and at most ends[1], or equals both. It
 	// was seen only for lying between ends[2] and ends[3].
 	ends [4]expr.Expr

@@ -80,8 +80,8 @@ func (b *builder) opening(end expr.Expr, column int, infinity float64) (fill flo
 }
 
 // otherEnd returns [Use.OtherEnd] for a column.
-func (in *inputs) otherEnd(column int) string {
-	if i := slices.IndexFunc(in.openEnds, func(e openEnd) bool { return e.column == column }); i >= 0 {
+func (in *inputs) otherEnd(name string) string {
+	if i := slices.IndexFunc(in.openEnds, func(e openEnd) bool { return in.columns[e.column] == name }); i >= 0 {
 		return in.columns[in.openEnds[i].other]
 	}
 	return ""
@@ -103,23 +103,25 @@ func (in *inputs) withOpenEnds(data *frame.Data) (*frame.Data, error) {
 				continue
 			}
 			if math.IsNaN(other.Numbers[row]) {
+				if in.isOptional(own.Name) { // it is an error only if the row reads it
+					continue
+				}
 				return nil, fmt.Errorf("%s: %s and %s are both NaN, want at least one end of the interval", data.Where(row), own.Name, other.Name)
 			}
 			values[row] = e.fill
 		}
-		filled = new(*filled)
-		filled.Columns = slices.Clone(filled.Columns)
-		filled.Columns[slices.IndexFunc(filled.Columns, func(c frame.Column) bool { return c.Name == own.Name })].Numbers = values
+		filled = frame.With(filled, frame.Column{Name: own.Name, Numbers: values})
 	}
 	return filled, nil
 }
 
 // countOpenEnded counts the rows in which an end was missing.
 func (in *inputs) countOpenEnded(rows *frame.Rows) (count int) {
-	var columns [][]float64
+	var columns [][2][]float64
 	for _, e := range in.openEnds {
 		if c, _ := frame.TableOf(rows).Column(in.columns[e.column]); slices.ContainsFunc(c.Numbers, math.IsNaN) {
-			columns = append(columns, c.Numbers)
+			other, _ := frame.TableOf(rows).Column(in.columns[e.other])
+			columns = append(columns, [2][]float64{c.Numbers, other.Numbers})
 		}
 	}
 	if columns == nil {
@@ -127,7 +129,7 @@ func (in *inputs) countOpenEnded(rows *frame.Rows) (count int) {
 	}
 	for row := range rows.Len {
 		row = frame.Place(rows, row)
-		if slices.ContainsFunc(columns, func(values []float64) bool { return math.IsNaN(values[row]) }) {
+		if slices.ContainsFunc(columns, func(ends [2][]float64) bool { return math.IsNaN(ends[0][row]) && !math.IsNaN(ends[1][row]) }) {
 			count++
 		}
 	}

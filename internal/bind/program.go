@@ -9,6 +9,7 @@ import (
 	"github.com/mle/mle/internal/family"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/syntax"
 )
 
 // A program is a model that is compiled for known levels, if it has any.
@@ -33,6 +34,10 @@ type program struct {
 	penalties    []penalty
 	reports      []Report
 
+	// bareAt has the place of each line with loglik, and selections each where.
+	bareAt     []syntax.Pos
+	selections []*selection
+
 	lines []*line
 	graph *expr.Graph // which holds their expressions
 	// builder compiles their distributions when those are asked for.
@@ -42,7 +47,9 @@ type program struct {
 	turns   Turns
 }
 
-func (prog *program) uses() []frame.Use { return prog.withDesignUses(prog.rowUses(prog.kindByCoding)) }
+func (prog *program) uses() []frame.Use {
+	return prog.withDesignUses(prog.withNeeds(prog.rowUses(prog.kindByCoding), prog))
+}
 
 func (prog *program) join(data *frame.Data) (*program, *frame.Rows, error) {
 	if err := prog.checkColumns(data); err != nil {
@@ -100,6 +107,9 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 		return nil, err
 	}
 	b.Rows = rows
+	if err := prog.checkSelections(rows); err != nil {
+		return nil, err
+	}
 	hints, err := prog.observe(b, opaque == prog.callsGo)
 	if err != nil {
 		return nil, err
@@ -130,24 +140,26 @@ func (prog *program) observe(b *Bound, propose bool) (hints []float64, err error
 	if len(b.Outcomes) == 0 {
 		return nil, nil
 	}
-	some := someRows(b.Rows)
 	var samples []*family.Sample
+	var sampled []*frame.Rows
 	for _, o := range b.Outcomes {
-		censored, hash, err := o.line.check(prog.graph, b.Rows)
+		censored, hash, err := o.line.checkOwn(prog.graph, b.Rows)
 		if err != nil {
 			return nil, err
 		}
 		b.Censored += censored
 		b.Hashes = append(b.Hashes, hash)
-		s := o.line.sample(some, b.Rows)
-		o.hints = o.line.hints(s, b.Rows)
+		own := o.line.own(b.Rows)
+		some := someRows(own)
+		s := o.line.sample(some, own)
+		o.hints, sampled = o.line.hints(s, own), append(sampled, some)
 		if o.line.hasIntegral() {
 			o.landmarks = landmarksOf(s)
 		}
 		samples, hints = append(samples, s), append(hints, o.hints...)
 	}
 	if propose {
-		b.Starts = prog.propose(b, some, samples)
+		b.Starts = prog.propose(b, sampled, samples)
 	}
 	return hints, nil
 }

@@ -156,7 +156,7 @@ func BreachAt(b *Bound, theta []float64) *Breach {
 			}
 			f := expr.NewScalar(g, len(theta), r.holds, r.value).Frame(nil)
 			f.Set(theta)
-			for i := range b.Rows.Len {
+			for _, i := range n.places(b.Rows) {
 				f.At(frame.Load(b.Rows, row, i))
 				if f.Output(0) == 0 {
 					return r.breach(f.Output(1), i, g.UsesRows(r.holds))

@@ -20,14 +20,26 @@ func Relaxed(model *Bound) *Bound {
 	for _, a := range b.arguments {
 		needs[a.value] = a.domain
 	}
-	var values []expr.Expr
+	var conditions []expr.Expr
+	values := map[expr.Expr][]expr.Expr{}
 	for _, t := range b.terms {
-		values = append(values, t.Value)
+		if b.selections == nil { // every row then needs the same of the arguments
+			t.Where = expr.Always
+		}
+		if values[t.Where] == nil {
+			conditions = append(conditions, t.Where)
+		}
+		values[t.Where] = append(values[t.Where], t.Value)
 	}
-	strain := b.g.Strain(needs, values...)
-	if !b.g.UsesParams(strain) {
+	var terms []expr.Term
+	for _, where := range conditions {
+		if strain := b.g.Strain(needs, values[where]...); b.g.UsesParams(strain) {
+			terms = append(terms, expr.Term{Where: where, Value: b.g.Apply(expr.Neg, strain)})
+		}
+	}
+	if terms == nil {
 		return nil
 	}
-	total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: b.g.Apply(expr.Neg, strain)})
+	total := expr.NewTotal(b.g, b.size, terms...)
 	return &Bound{Names: model.Names, Space: model.Space, Start: model.Start, Rows: model.Rows, terms: Terms{Rows: Compiled{total}}}
 }

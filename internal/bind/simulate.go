@@ -52,7 +52,7 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 		}
 		low := tallied
 		if low == nil {
-			if low, err = held.draw(ctx, o, theta, rows, rng); err != nil {
+			if low, err = o.drawOwn(rows, func(own *frame.Rows) ([]float64, error) { return held.draw(ctx, o, theta, own, rng) }); err != nil {
 				return nil, err
 			}
 		}
@@ -62,9 +62,12 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 		high := low
 		if rule != nil {
 			high = make([]float64, rows.Len)
-			for row, x := range low {
-				low[row], high[row] = rule(i, origin(row), x)
+			for _, row := range o.line.places(rows) {
+				low[row], high[row] = rule(i, origin(row), low[row])
 			}
+		}
+		if o.line.only != nil {
+			low, high = frame.Patched(frame.Column{Numbers: low}).Numbers, frame.Patched(frame.Column{Numbers: high}).Numbers
 		}
 		rows.Columns = append(rows.Columns, low, high)
 	}
@@ -93,7 +96,7 @@ func (prog *program) simulated() *program {
 					seen.list = append(seen.list, b.g.Column(first+2*k))
 				}
 			}
-			drawn.lines = append(drawn.lines, b.newLine(n.law, seen, n.at))
+			drawn.lines = append(drawn.lines, b.restrict(b.newLine(n.law, seen, n.at), n.only))
 			terms = append(terms, drawn.lines[i].terms...)
 		}
 		b.compile(&drawn, terms)
@@ -114,7 +117,7 @@ const (
 // such table or single draws are quicker.
 func (b *Bound) tally(theta []float64, rng *rand.Rand) (*frame.Rows, []float64) {
 	o, r := b.Outcomes[0], b.Rows
-	if len(b.Outcomes) > 1 || !o.Discrete() || r.Weights == nil || r.Sampling || r.Clusters != nil || r.N < tallyCost ||
+	if len(b.Outcomes) > 1 || o.line.only != nil || !o.Discrete() || r.Weights == nil || r.Sampling || r.Clusters != nil || r.N < tallyCost ||
 		len(o.Covariates()) > 0 || slices.ContainsFunc(r.Weights, func(w float64) bool { return w != math.Floor(w) }) {
 		return nil, nil
 	}

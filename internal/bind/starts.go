@@ -149,11 +149,12 @@ func (p *proposal) divide(l *law, s *family.Sample) {
 }
 
 // propose returns the starts that the lines suggest. The user's hints come first.
-func (prog *program) propose(b *Bound, some *frame.Rows, samples []*family.Sample) (starts [][]float64) {
+func (prog *program) propose(b *Bound, sampled []*frame.Rows, samples []*family.Sample) (starts [][]float64) {
 	for variant := range divisions {
-		p := &proposal{g: prog.graph, rows: some, theta: slices.Clone(b.Start), variant: variant}
+		p := &proposal{g: prog.graph, theta: slices.Clone(b.Start), variant: variant}
 		for i, n := range prog.lines {
 			if len(samples[i].Values) > 0 {
+				p.rows = sampled[i]
 				n.propose(p, samples[i])
 			}
 		}

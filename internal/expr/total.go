@@ -10,6 +10,9 @@ import (
 // expression of data alone, is 1. It is 0 in the others.
 type Term struct{ Where, Value Expr }
 
+// Always is the Where of a term that is for every row.
+const Always = one
+
 // A Total is a log-likelihood made of terms. Each is computed on its own rows
 // alone, so a costly tail costs nothing on the rows that were seen exactly, and
 // those can still collapse to a few sums. It is safe for concurrent use.

@@ -23,6 +23,7 @@ type Use struct {
 	Name     string
 	Kind     Kind
 	OtherEnd string
+	Needs    Needs
 }
 
 // Kind is documented in package model.

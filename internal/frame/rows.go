@@ -213,7 +213,7 @@ func KeepColumns(r *Rows, n int) {
 }
 
 // Encode returns every row of the named columns. One that has a factor holds the codes
-// of its levels, and one that is absent holds zeros. The others are read from filled,
+// of its levels, and one that is absent holds zeros. All are read from filled,
 // which is d with any missing values that have a meaning put in.
 func Encode(d, filled *Data, names []string, factors []*Factor, absent []string) (*Rows, error) {
 	r, err := NewRows(d, nil, Design{})
@@ -227,7 +227,7 @@ func Encode(d, filled *Data, names []string, factors []*Factor, absent []string)
 		case slices.Contains(absent, name):
 			r.Columns[i] = make([]float64, r.Len)
 		case factors[i] != nil:
-			if r.Columns[i], err = factors[i].codes(d); err != nil {
+			if r.Columns[i], err = factors[i].codes(filled); err != nil {
 				return nil, err
 			}
 			r.summaries[i] = summarize(r.Columns[i], 0)

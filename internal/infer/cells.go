@@ -129,11 +129,11 @@ func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, er
 	var edges []float64
 	below := 0.0
 	for _, edge := range fine {
-		if p := d.CDF(edge); min(p-below, d.Survival(edge))*t.problem.Data.N >= leastExpected {
+		if p := d.CDF(edge); min(p-below, d.Survival(edge))*o.N() >= leastExpected {
 			edges, below = append(edges, edge), p
 		}
 	}
-	cells := tally(d, edges, o, t.problem.Data.N)
+	cells := tally(d, edges, o, o.N())
 	test := inference.Test{Statistic: pearson(cells), P: math.NaN(), DF: max(0, len(edges)-t.found.Free)}
 	switch {
 	case test.DF == 0:

@@ -26,6 +26,8 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	switch {
 	case len(responses) == 0:
 		return none("the observations are not at hand"), nil
+	case bind.SelfSelected(responses[0].Outcome) != nil:
+		return none(bind.SelfSelected(responses[0].Outcome).Error()), nil
 	case t.dependence() != "":
 		return none(t.dependence()), nil
 	case t.problem.Data.Censored > 0:
@@ -46,8 +48,8 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 		if err != nil {
 			return nil, err
 		}
-		edges = countEdges(d, t.problem.Data.N)
-		g.Cells = tally(d, edges, response, t.problem.Data.N)
+		edges = countEdges(d, response.N())
+		g.Cells = tally(d, edges, response, response.N())
 		if len(edges) == 0 {
 			g.Pearson.Reason, g.Cells = tooFewCells, nil
 		}
@@ -66,7 +68,7 @@ func fitStatistics(ctx context.Context, p *problem.Problem, theta, edges []float
 	}
 	d, err := response.At(theta, nil)
 	if err == nil {
-		all[2] = pearson(tally(d, edges, response, p.Data.N))
+		all[2] = pearson(tally(d, edges, response, response.N()))
 	}
 	return all, err
 }

@@ -82,7 +82,7 @@ func (b bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, ru
 
 func (b bound) Responses() (all []Response) {
 	for _, o := range b.Outcomes {
-		all = append(all, Response{o, b.Rows})
+		all = append(all, Response{o, o.Rows(b.Rows)})
 	}
 	return all
 }
@@ -96,6 +96,9 @@ type Response struct {
 // Seen returns a new slice of the observations, and Weight the weight of one.
 func (r Response) Seen() []model.Observation { return r.Observations(r.rows) }
 func (r Response) Weight(i int) float64      { return r.rows.Weight(i) }
+
+// N returns the number of observations.
+func (r Response) N() float64 { return r.rows.N }
 
 // Empirical returns the distribution of the observations.
 func (r Response) Empirical() *distance.Empirical { return distance.NewEmpirical(r.Outcome, r.rows) }

@@ -15,7 +15,7 @@ type fingerprint struct {
 	columns   []uint64
 	coding    model.Coding
 	weights   uint64
-	responses []uint64
+	responses uint64
 	// zeroHasMass is set if an outcome that is no count has zeros, and gives them a probability.
 	zeroHasMass bool
 }
@@ -28,9 +28,11 @@ func newFingerprint(b *model.Bound) *fingerprint {
 	}
 	for _, o := range b.Outcomes {
 		isZero := func(x model.Observation) bool { return x.Exact() && x.Low == 0 }
-		f.zeroHasMass = f.zeroHasMass || o.MassAtZero() && slices.ContainsFunc(o.Observations(rows), isZero)
+		f.zeroHasMass = f.zeroHasMass || o.MassAtZero() && slices.ContainsFunc(o.Observations(o.Rows(rows)), isZero)
 	}
-	f.responses = slices.Sorted(slices.Values(b.Hashes))
+	for _, hash := range b.Hashes { // a sum is the same however lines share the rows out
+		f.responses += hash
+	}
 	return f
 }
 
@@ -99,7 +101,7 @@ func responseMismatch(a, b *Problem) string {
 		return plainX == plainY && p == q
 	}
 	const other = "they are of different responses, or one transforms it (in place of log(x) ~ normal, write x ~ lognormal)"
-	if !slices.Equal(a.Data.fingerprint.responses, b.Data.fingerprint.responses) {
+	if a.Data.fingerprint.responses != b.Data.fingerprint.responses {
 		return other
 	}
 	for _, x := range a.Fitted.Outcomes {

@@ -22,6 +22,7 @@ func Print(statements []*Statement) (text string, aliases map[string]string) {
 				p.WriteString(opening + " ")
 			}
 			grammar[s.Kind].print(p, s)
+			p.scope(s)
 			p.WriteString("\n")
 		}
 	}

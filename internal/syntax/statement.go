@@ -35,6 +35,10 @@ type Statement struct {
 	// Clauses are a declaration's bounds and start, a distribution's censoring
 	// or a report's settings.
 	Clauses []Clause
+	// Where is the condition on the rows that a term is for, or nil. Once says
+	// that the term is for no row, and is counted once.
+	Where *Node
+	Once  bool
 }
 
 // A Clause is a value under a word: a comparison, in, start, left, right, or
@@ -71,6 +75,7 @@ func Parse(text string) []*Statement {
 		s := &Statement{At: p.peek().At}
 		s.Kind = p.opening()
 		grammar[s.Kind].parse(p, s)
+		p.scope(s)
 		if p.peek().Kind != endToken {
 			p.want("an operator or the end of the line")
 		}
@@ -100,7 +105,7 @@ func ParseExpression(text string) *Node {
 func (p *parser) opening() StatementKind {
 	first := p.peek()
 	switch {
-	case first.IsName() && p.tokens[1].Is("="):
+	case first.IsName() && p.tokens[1].Is("="), first.Is("loglik") && p.tokens[1].Is("once"):
 		return ValueStatement
 	case slices.ContainsFunc(p.tokens, func(t Token) bool { return t.Is("~") }):
 		return DistributionStatement
@@ -147,6 +152,7 @@ func (p *parser) since(tokens []Token) string {
 
 func (p *parser) assignment(s *Statement) {
 	s.Names = []*Node{{Token: p.name()}}
+	s.Once = s.IsLoglik() && p.accept("once")
 	p.expect("=")
 	p.value(s)
 }
