@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distmv"
@@ -121,6 +124,38 @@ func TestSplineKeepsItsKnots(t *testing.T) {
 		}
 		if rise := f.Estimates[4]; !(math.Abs(rise-(got[3]-got[1])) < 1e-10) {
 			t.Errorf("the last coefficient is %v, want the rise between the ends, %v", rise, got[3]-got[1])
+		}
+	}
+}
+
+// Half of the values are 0. Taken as points of a density, they would be 0.5 from the law.
+func TestTweedieZerosAreAStep(t *testing.T) {
+	theta := []float64{1, 3, 1.5}
+	d := orPanic(orPanic(model.Tweedie().Bind(model.Values([]float64{1}))).Outcomes[0].At(theta, nil))
+	xs := make([]float64, 200)
+	for i := range xs {
+		xs[i] = d.Quantile((float64(i) + 0.5) / 200)
+	}
+	data := model.Table(model.Numbers("x", xs), model.Numbers("one", slices.Repeat([]float64{1}, len(xs))))
+	for _, m := range []model.Model{model.Tweedie(), orPanic(model.Parse("param m, d, p\nx ~ tweedie(m*one, d, p)"))} {
+		b := orPanic(m.Bind(data))
+		if far := orPanic(inference.Measure(t.Context(), b.Outcomes[0], theta, b.Rows)); !(far.KS < 0.0026) {
+			t.Errorf("the distance is %v, want half a step of 1/200", far.KS)
+		}
+	}
+}
+
+func TestMassesAndTotalsMustMatchToCompare(t *testing.T) {
+	data := model.Table(model.Numbers("a", []float64{0, 2, 0, 5, 1}), model.Numbers("b", []float64{3, 1, 4, 1, 5}))
+	for want, lines := range map[string][2]string{
+		"zeros": {"a ~ tweedie(p, 2, 1.5)", "a ~ exponential(p)"},
+		"total": {"[a, b] ~ multinomial([1, p])", "a ~ poisson(p)\nb ~ poisson(p)"},
+	} {
+		pose := func(line string) *problem.Problem {
+			return orPanic(problem.New(orPanic(model.Parse("param p > 0\n"+line)), data, 1))
+		}
+		if got := problem.Mismatch(pose(lines[0]), pose(lines[1])); !strings.Contains(got, want) {
+			t.Errorf("%q: the mismatch is %q, want one about the %s", lines, got, want)
 		}
 	}
 }

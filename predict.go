@@ -33,6 +33,7 @@ func (r *Result) PredictUses() []model.Use { return r.fitted.Uses() }
 //   - each named value that the data's columns allow;
 //   - for a categorical or ordered response, each level's probability, called P(rating=low) and so on;
 //   - the quantile of the row's distribution at each probability, called q0.5 and so on.
+//     Each value of a list has its own, from its marginal distribution.
 //
 // A value is NaN in a row that lacks a cell for it, or that its line is not for.
 // The fit must be a verified maximum. A level that it did not see is an error.

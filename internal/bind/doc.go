@@ -15,6 +15,8 @@ package bind
 //	law, line             a distribution as expressions, and how its values were seen
 //	law_categories        the categorical and ordered laws, and the names of their values
 //	where, gaps           the rows that a line is for, and the cells that a row may lack
+//	joint, cholesky       the law of a list of values, and its margins as lines
+//	spline                a term of linear whose knots, like levels, come from the data
 //	ranges                the bounds that the ranges of its arguments put on parameters
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it

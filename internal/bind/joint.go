@@ -24,6 +24,8 @@ type joint struct {
 	whole   law
 	margins []*law
 	logProb func(xs []expr.Expr) expr.Expr
+	// givenTotal is set if the law takes the total of the values as given.
+	givenTotal bool
 	// faults, if set, returns the ways in which the values can be bad together.
 	faults func(xs []expr.Expr) []fault
 	// draw fills xs, given the values of args.
@@ -115,6 +117,9 @@ func (b *builder) carryJoint(n *line, xs []expr.Expr) {
 		n.faults = append(n.faults, j.faults(xs)...)
 	}
 }
+
+// GivenTotal reports whether an outcome is one of several whose total is taken as given.
+func GivenTotal(o *Outcome) bool { return o.line.joint != nil && o.line.joint.givenTotal }
 
 // jointDraws holds the values that were drawn together with an earlier line's.
 type jointDraws map[*law][]float64

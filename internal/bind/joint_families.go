@@ -178,7 +178,7 @@ func (b *builder) multinomial(j *joint, call *syntax.Node, xs []expr.Expr) {
 		}
 		return b.plus(orders, chance)
 	}
-	j.args = append([]expr.Expr{trials}, weights...)
+	j.args, j.givenTotal = append([]expr.Expr{trials}, weights...), true
 	j.draw = func(rng *rand.Rand, args, xs []float64) { family.DrawMultinomial(rng, xs, args[0], args[1:]) }
 }
 
@@ -225,6 +225,6 @@ func (b *builder) dirichlet(j *joint, call *syntax.Node, xs []expr.Expr) {
 		}
 		return density
 	}
-	j.args = shapes
+	j.args, j.givenTotal = shapes, true
 	j.draw = func(rng *rand.Rand, args, xs []float64) { family.DrawDirichlet(rng, xs, args) }
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
 )
@@ -113,6 +114,9 @@ func responseMismatch(a, b *Problem) string {
 		if !binned && !slices.ContainsFunc(b.Fitted.Outcomes, func(y *model.Outcome) bool { return same(x, y) && x.Discrete() == y.Discrete() }) {
 			return "one gives probabilities of counts and the other a density"
 		}
+	}
+	if slices.ContainsFunc(a.Fitted.Outcomes, bind.GivenTotal) != slices.ContainsFunc(b.Fitted.Outcomes, bind.GivenTotal) {
+		return "one takes the total of its values as given, and the other does not"
 	}
 	if a.Data.fingerprint.zeroHasMass != b.Data.fingerprint.zeroHasMass {
 		return "one gives the zeros a probability and the other a density"
