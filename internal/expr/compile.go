@@ -111,6 +111,8 @@ func (c *compiler) compute(e Expr) int32 {
 		return c.produce(c.consume("fill", fill), e)
 	case n.op == opColumn:
 		return c.view(g.index(e))
+	case n.op == opPredictor && c.plan.predictors[g.index(e)].input:
+		return c.view(c.plan.predictors[g.index(e)].column)
 	case n.op == opPredictor:
 		d := c.design(g.index(e))
 		s := c.consume("predict", predict)

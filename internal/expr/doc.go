@@ -20,6 +20,7 @@
 // Beside them:
 //
 //	total.go, reader.go      terms that apply to some rows only
+//	rowwise.go, rowrunner.go values and derivatives on each row, for rows that belong together
 //	scores.go                each row's own derivatives
 //	call.go                  routines, which supply their own derivatives
 //	tailtable.go             a costly tail, interpolated among many rows

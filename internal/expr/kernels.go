@@ -3,6 +3,7 @@ package expr
 import (
 	"math"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 )
 
@@ -80,6 +81,10 @@ func dot4(w *worker, s *step) {
 }
 
 func timesKernel(dst, a, b []float64) {
+	if !math.IsNaN(vec.Dot(a[:len(dst)], b)) {
+		vec.Mul(dst, a, b)
+		return
+	}
 	for i := range dst {
 		dst[i] = times(a[i], b[i])
 	}
@@ -100,6 +105,16 @@ func chainKernel(dst, a, b []float64) {
 	}
 	for i := range dst {
 		dst[i] = chain(a[i], b[i])
+	}
+}
+
+func chainScalar(dst, a []float64, s float64) {
+	if s != 0 && numeric.Finite(s) {
+		vec.MulScalar(dst, a, s)
+		return
+	}
+	for i := range dst {
+		dst[i] = chain(a[i], s)
 	}
 }
 

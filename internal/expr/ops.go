@@ -238,7 +238,7 @@ func init() {
 			partials: d{second, first}},
 		// The product of the careful chain rule: 0 if either factor is.
 		opChain: {name: "chain", arity: 2, commutes: true,
-			scalar: func(a, b, _ num) num { return chain(a, b) }, kernel: binary(chainKernel)},
+			scalar: func(a, b, _ num) num { return chain(a, b) }, kernel: binary(chainKernel), right: withScalar(chainScalar)},
 
 		Equal: {name: "==", arity: 2, commutes: true, sign: unit,
 			scalar: func(a, b, _ num) num { return truth(a == b) }, kernel: binary(vec.Equal)},

@@ -10,6 +10,9 @@ type predictor struct {
 	intercepts []term // whose data is 1
 	slopes     []term
 	factors    []term // whose parameter depends on the row's level
+	// An input has none of those. Its values are in a column.
+	input  bool
+	column int
 }
 
 // A term is scale × a parameter × data.

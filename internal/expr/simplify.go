@@ -87,6 +87,8 @@ func (s *simplifier) rebuild(e Expr) Expr {
 func (s *simplifier) copyOf(e Expr) Expr {
 	n := s.src.nodes[e]
 	switch {
+	case n.op == opColumn && n.dep == onBoth:
+		return s.addPredictor(predictor{input: true, column: s.src.index(e)}, n.sign)
 	case n.op == opColumn:
 		return s.column(s.src.index(e), s.signs[s.src.index(e)])
 	case n.op == opCall:

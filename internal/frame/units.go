@@ -1,0 +1,319 @@
+package frame
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mle/mle/internal/vec"
+)
+
+// computedMark begins the name of a column that a model computes. No header can hold it.
+const computedMark = "\n"
+
+// ComputedName returns the name of a model's computed column number n.
+func ComputedName(n int) string { return fmt.Sprint(computedMark, n) }
+
+// IsComputed reports whether a column is computed by its model, and is not in the table.
+func IsComputed(name string) bool { return strings.HasPrefix(name, computedMark) }
+
+// SetColumn replaces a computed column of rows that are not yet shared.
+func SetColumn(r *Rows, column int, values []float64) {
+	r.Columns[column] = values
+	if column < len(r.summaries) {
+		r.summaries[column] = summarize(values, 0)
+	}
+}
+
+// Codes numbers the rows' combinations of values in some columns of their table, in the
+// order in which they first appear. What says what the columns are for.
+func Codes(r *Rows, what string, names ...string) ([]float64, error) {
+	var codes []int32
+	for _, name := range names {
+		c, err := r.data.Column(name)
+		if err != nil {
+			return nil, err
+		}
+		var own []int32
+		missing := -1
+		if len(c.Text) > 0 {
+			own, _ = encode(c.Text, r.origin)
+			missing = slices.Index(r.inOrder(c).Text, "")
+		} else if missing = slices.IndexFunc(r.inOrder(c).Numbers, math.IsNaN); missing < 0 {
+			own, _ = encode(c.Numbers, r.origin)
+		}
+		if missing >= 0 {
+			return nil, fmt.Errorf("%s: %s is missing, and every row needs %s", r.Where(missing), name, what)
+		}
+		if codes != nil {
+			pairs := make([]int64, len(own))
+			for i := range pairs {
+				pairs[i] = int64(codes[i])<<32 | int64(own[i])
+			}
+			own, _ = encode(pairs, nil)
+		}
+		codes = own
+	}
+	values := make([]float64, r.Len)
+	for i, code := range codes {
+		values[i] = float64(code)
+	}
+	return values, nil
+}
+
+// inOrder returns a column of the table on the rows.
+func (r *Rows) inOrder(c Column) Column {
+	switch {
+	case r.origin == nil:
+		return c
+	case len(c.Text) > 0:
+		return Column{Name: c.Name, Text: gather(c.Text, r.origin)}
+	}
+	return Column{Name: c.Name, Numbers: gather(c.Numbers, r.origin)}
+}
+
+// dateLayouts put the year first, so that none can be read in two ways.
+var dateLayouts = []string{time.DateOnly, time.RFC3339Nano, "2006-01-02T15:04:05.999999999", "2006-01-02 15:04:05.999999999Z07:00",
+	"2006-01-02 15:04:05.999999999Z07", "2006-01-02 15:04:05.999999999", "2006-01-02T15:04", "2006-01-02 15:04", "2006/1/2", "2006-01"}
+
+// Times returns the rows' values in a column of numbers or of dates, the latter in days since 1970.
+func Times(r *Rows, name string) ([]float64, error) {
+	c, err := r.data.Column(name)
+	if err != nil {
+		return nil, err
+	}
+	c = r.inOrder(c)
+	times, layout := slices.Clone(c.Numbers), 0
+	for row, text := range c.Text {
+		t, err := time.Parse(dateLayouts[layout], text)
+		for i := 0; err != nil && i < len(dateLayouts); i++ {
+			layout = i
+			t, err = time.Parse(dateLayouts[layout], text)
+		}
+		if err != nil {
+			return nil, &ValueError{r.Where(row), []any{text}, func(v []any) string {
+				return fmt.Sprintf("%s is %q, want a number or a date with its year first, as in 2024-03-31", name, v[0])
+			}}
+		}
+		times = append(times, (float64(t.Unix())+float64(t.Nanosecond())/1e9)/(24*60*60))
+	}
+	if row := slices.IndexFunc(times, math.IsNaN); row >= 0 {
+		return nil, fmt.Errorf("%s: %s is missing, and every row needs its place in the order", r.Where(row), name)
+	}
+	return times, nil
+}
+
+// A Grouping says which rows belong together, by the places of computed columns.
+type Grouping struct {
+	// Groups have the codes of each way in which rows are grouped.
+	Groups []int
+	// Ordered says that the rows are series. Series then has their codes, and Time gives their
+	// order, or is -1 if they are in order. First and Last mark each one's ends.
+	Ordered                   bool
+	Series, Time, First, Last int
+	// Coupled says that every row's term depends on all the others, through a sum over them.
+	Coupled bool
+}
+
+// Units are rows that are arranged so that those which belong together are adjacent, and
+// each series is in order. Within a unit, each grouping's codes run on from its first row's.
+type Units struct {
+	*Rows
+	Grouping
+	// Starts has the first row of each unit, and then the number of rows.
+	Starts []int
+	// Places has each row's place among the rows that were arranged, or is nil if none moved.
+	Places []int
+	// Factors, unless nil, multiplies each row's term, as a resample does.
+	Factors []float64
+}
+
+// Count returns the number of units.
+func (u *Units) Count() int { return len(u.Starts) - 1 }
+
+// Arrange returns the units of some rows. Two rows are in one unit if a chain of groups
+// and series joins them.
+func Arrange(r *Rows, g Grouping) *Units {
+	keys := g.Groups
+	if g.Ordered {
+		keys = append([]int{g.Series}, keys...)
+	}
+	unit, count := joined(r, keys)
+	u := &Units{Grouping: g, Starts: make([]int, count+1)}
+	for _, c := range unit {
+		u.Starts[c+1]++
+	}
+	for c := range count {
+		u.Starts[c+1] += u.Starts[c]
+	}
+	order, next := make([]int, r.Len), slices.Clone(u.Starts)
+	for row, c := range unit {
+		order[next[c]] = row
+		next[c]++
+	}
+	for c := 0; g.Ordered && c < count; c++ {
+		g.sort(r, order[u.Starts[c]:u.Starts[c+1]])
+	}
+	if slices.IsSorted(order) {
+		u.Rows = new(*r)
+		u.Columns, u.summaries = slices.Clone(r.Columns), slices.Clone(r.summaries)
+	} else {
+		u.Rows, u.Places = r.Select(order, nil), order
+	}
+	u.renumber(keys)
+	return u
+}
+
+// sort puts some rows in the order of their series, and then of their times.
+func (g Grouping) sort(r *Rows, rows []int) {
+	series := r.Columns[g.Series]
+	compare := func(a, b int) int { return cmp.Compare(series[a], series[b]) }
+	if g.Time >= 0 {
+		times := r.Columns[g.Time]
+		compare = func(a, b int) int { return cmp.Or(cmp.Compare(series[a], series[b]), cmp.Compare(times[a], times[b])) }
+	}
+	if !slices.IsSortedFunc(rows, compare) {
+		slices.SortStableFunc(rows, compare)
+	}
+}
+
+// joined numbers the sets of rows that the codes in some columns join. With no column, each
+// row is a set.
+func joined(r *Rows, keys []int) (sets []int32, count int) {
+	root := make([]int32, r.Len) // an earlier row of the set, or the row itself
+	for i := range root {
+		root[i] = int32(i)
+	}
+	find := func(i int32) int32 {
+		for root[i] != i {
+			root[i], i = root[root[i]], root[i]
+		}
+		return i
+	}
+	for _, key := range keys {
+		first := codeTable(r.Columns[key])
+		for i, code := range r.Columns[key] {
+			if first[int(code)] == 0 {
+				first[int(code)] = int32(i) + 1
+			}
+			a, b := find(first[int(code)]-1), find(int32(i))
+			root[max(a, b)] = min(a, b)
+		}
+	}
+	sets = make([]int32, r.Len)
+	for i := range sets {
+		if first := find(int32(i)); int(first) < i {
+			sets[i] = sets[first]
+		} else {
+			sets[i] = int32(count)
+			count++
+		}
+	}
+	return sets, count
+}
+
+// codeTable returns a place for each code.
+func codeTable(codes []float64) []int32 {
+	_, most, _ := vec.Range(codes)
+	return make([]int32, int(max(most, 0))+1)
+}
+
+// renumber gives codes in the order of the rows, and marks the ends of each series.
+func (u *Units) renumber(keys []int) {
+	for _, key := range keys {
+		codes, known, count := make([]float64, u.Len), codeTable(u.Columns[key]), int32(0)
+		for i, old := range u.Columns[key] {
+			if known[int(old)] == 0 {
+				count++
+				known[int(old)] = count
+			}
+			codes[i] = float64(known[int(old)] - 1)
+		}
+		SetColumn(u.Rows, key, codes)
+	}
+	if !u.Ordered || u.Len == 0 {
+		return
+	}
+	series, first, last := u.Columns[u.Series], make([]float64, u.Len), make([]float64, u.Len)
+	first[0], last[u.Len-1] = 1, 1
+	vec.NotEqual(first[1:], series[1:], series[:u.Len-1])
+	copy(last, first[1:])
+	SetColumn(u.Rows, u.First, first)
+	SetColumn(u.Rows, u.Last, last)
+}
+
+// Tie returns the second of two rows that have one place in a series, or -1.
+func (u *Units) Tie() int {
+	for i := 1; u.Ordered && u.Time >= 0 && i < u.Len; i++ {
+		if times := u.Columns[u.Time]; times[i] == times[i-1] && u.Columns[u.First][i] == 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// Unarranged returns values on the units' rows in the order that the rows had before.
+func (u *Units) Unarranged(values []float64) []float64 {
+	if u.Places == nil {
+		return values
+	}
+	back := make([]float64, len(values))
+	for i, place := range u.Places {
+		back[place] = values[i]
+	}
+	return back
+}
+
+// Factor returns what a unit's terms are multiplied by.
+func (u *Units) Factor(unit int) float64 {
+	if u.Factors == nil {
+		return 1
+	}
+	return u.Factors[u.Starts[unit]]
+}
+
+// Pick returns some whole units, each multiplied by its factor, or by 1 if factors is nil.
+// One that repeats is taken once, with the sum of its factors.
+func (u *Units) Pick(units []int, factors []float64) *Units {
+	total := make([]float64, u.Count())
+	for i, unit := range units {
+		if factors == nil {
+			total[unit]++
+		} else {
+			total[unit] += factors[i]
+		}
+	}
+	var rows []int
+	var each []float64
+	for unit, factor := range total {
+		for row := u.Starts[unit]; factor > 0 && row < u.Starts[unit+1]; row++ {
+			rows, each = append(rows, row), append(each, factor*u.Factor(unit))
+		}
+	}
+	return u.part(rows, each)
+}
+
+// Head returns the first share of each series. It is for units that have no groups.
+func (u *Units) Head(share float64) *Units {
+	var rows []int
+	var each []float64
+	for unit := range u.Count() {
+		from := u.Starts[unit]
+		for i := range int(math.Ceil(share * float64(u.Starts[unit+1]-from))) {
+			rows, each = append(rows, from+i), append(each, u.Factor(unit))
+		}
+	}
+	return u.part(rows, each)
+}
+
+// part returns some rows, which are in order, with their factors.
+func (u *Units) part(rows []int, factors []float64) *Units {
+	p := Arrange(u.Select(rows, nil), u.Grouping)
+	if slices.ContainsFunc(factors, func(f float64) bool { return f != 1 }) {
+		p.Factors = factors
+	}
+	return p
+}
