@@ -18,6 +18,7 @@ var layers = [][]string{
 	{"internal/metric"},
 	{"internal/syntax"},
 	{"internal/expr", "internal/local", "internal/frame", "internal/family"},
+	{"internal/span"},
 	{"internal/profile", "internal/bind"},
 	{"internal/verify", "internal/symmetry", "internal/starts", "internal/scan"},
 	{"solver", "model"},

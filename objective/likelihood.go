@@ -43,6 +43,8 @@ func New(ctx context.Context, b *model.Bound, threads int) (Objective, error) {
 		return &likelihood{env: e, kernel: e.penalize(newSampleKernel(e, form, ""), 1)}, nil
 	case bind.Compiled:
 		return newRowSum(e, b.Rows, newFormulaKernel(e, form.Total, b.Rows), 1), nil
+	case bind.Together:
+		return newUnitSum(e, form.Engine, form.Units, 1), nil
 	case *bind.Function:
 		return newRowSum(e, b.Rows, newFuncKernel(e, form, b.Rows), 1), nil
 	}

@@ -51,6 +51,16 @@ type ByUnit interface {
 	Select(units []int, factors []float64, once float64) ByUnit
 }
 
+// Grouped is a ByUnit whose units may each hold many rows: groups, or series.
+type Grouped interface {
+	ByUnit
+	// Rows returns the number of rows in all units.
+	Rows() int
+	// Head returns the likelihood of the first share of each series. It is nil if the
+	// units are not series that can be cut.
+	Head(share float64) ByUnit
+}
+
 // Summarized is implemented by an objective that may have reduced its units to a
 // few sums.
 type Summarized interface {

@@ -46,6 +46,15 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 	if err != nil {
 		return nil, err
 	}
+	if basis == nil {
+		return nil, errors.New("objective: the scores need a basis")
+	}
+	if s, ok := nll.(*unitSum); ok {
+		if _, err := s.directions(theta, basis); err != nil {
+			return nil, err
+		}
+		return s.variation(theta, basis)
+	}
 	s, ok := nll.(*rowSum)
 	if !ok {
 		return nil, ErrNoRows
@@ -53,9 +62,6 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 	k, err := s.directions(theta, basis)
 	if err != nil {
 		return nil, err
-	}
-	if basis == nil {
-		return nil, errors.New("objective: the scores need a basis")
 	}
 	threads = s.threads
 	if len(s.turns) > 0 {
@@ -67,7 +73,7 @@ func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []fl
 	if s.rows.Clusters != nil {
 		j.order, v.Units = byCluster(s.rows)
 	}
-	j.steps = j.firstSteps()
+	j.steps = firstSteps(s.rows, theta, basis)
 	sums := make([]float64, 1+k*k)
 	if err := p.run(sums, j, false); err != nil {
 		return nil, err
@@ -116,15 +122,15 @@ type scoreWorker struct {
 }
 
 // firstSteps returns the steps for differences.
-func (j *variationJob) firstSteps() []float64 {
-	_, k := j.basis.Dims()
+func firstSteps(rows *model.Rows, theta []float64, basis *mat.Dense) []float64 {
+	_, k := basis.Dims()
 	step := scoreStep
-	if j.rows.Sampling { // their size shrinks the basis, but adds no information
-		step *= math.Sqrt(vec.Sum(j.rows.Weights) / j.rows.N)
+	if rows.Sampling { // their size shrinks the basis, but adds no information
+		step *= math.Sqrt(vec.Sum(rows.Weights) / rows.N)
 	}
 	steps := slices.Repeat([]float64{step}, k)
-	for i, x := range j.theta {
-		moves := j.basis.RawRowView(i)
+	for i, x := range theta {
+		moves := basis.RawRowView(i)
 		size := floats.Norm(moves, 2)
 		for c, move := range moves {
 			if move != 0 { // an error may be only a few ulps of its estimate
@@ -221,26 +227,39 @@ func (j *variationJob) scores(dst [][]float64, rows *model.Rows) error {
 	}
 	// Only its terms are taken, so it needs no total, nor equal rows merged for one.
 	block := &rowSum{likelihood: likelihood{env: j.env}, rows: rows, byRow: j.byRow.on(rows)}
-	x, below := make([]float64, len(j.theta)), make([]float64, rows.Len)
+	terms := func(dst, theta []float64) error {
+		err := block.Terms(dst, theta)
+		vec.Neg(dst, dst)
+		return err
+	}
+	below := make([]float64, rows.Len)
 	for c, s := range dst {
-		direction := mat.Col(nil, c, j.basis)
-		for step := j.steps[c]; ; step /= 16 { // until both sides are possible
-			if err := block.Terms(s, floats.AddScaledTo(x, j.theta, -step, direction)); err != nil {
-				return err
-			}
-			if err := block.Terms(below, floats.AddScaledTo(x, j.theta, step, direction)); err != nil {
-				return err
-			}
-			vec.Sub(s, s, below)
-			vec.DivScalar(s, s, 2*step)
-			row := slices.IndexFunc(s, func(v float64) bool { return !numeric.Finite(v) })
-			if row < 0 {
-				break
-			}
-			if step < 1e-5*j.steps[c] {
-				return fmt.Errorf("%s: the row has no score, for it is on the edge of what the estimates allow", rows.Where(row))
-			}
+		if err := differenceTerms(s, below, j.theta, mat.Col(nil, c, j.basis), j.steps[c], terms, rows); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// differenceTerms stores in dst the slope of each row's term along a direction, by differences
+// over the first step for which both sides are possible. below is scratch space.
+func differenceTerms(dst, below, theta, direction []float64, first float64, terms func(dst, theta []float64) error, rows *model.Rows) error {
+	x := make([]float64, len(theta))
+	for step := first; ; step /= 16 {
+		if err := terms(dst, floats.AddScaledTo(x, theta, step, direction)); err != nil {
+			return err
+		}
+		if err := terms(below, floats.AddScaledTo(x, theta, -step, direction)); err != nil {
+			return err
+		}
+		vec.Sub(dst, dst, below)
+		vec.DivScalar(dst, dst, 2*step)
+		row := slices.IndexFunc(dst, func(v float64) bool { return !numeric.Finite(v) })
+		if row < 0 {
+			return nil
+		}
+		if step < 1e-5*first {
+			return fmt.Errorf("%s: the row has no score, for it is on the edge of what the estimates allow", rows.Where(row))
+		}
+	}
 }

@@ -17,7 +17,7 @@ func (s *stage) reconsider(rugged bool) {
 	if x := s.userStart; x != nil && (s.userStrayed || rugged && s.Value(x) < s.winner.F) {
 		proposed = append(proposed, x)
 	}
-	if rugged && s.Effort < OneStart {
+	if rugged && s.Effort < OneStart && !s.grouped() {
 		proposed = append(proposed, s.fitOutliers()...)
 	}
 	for _, x := range proposed {

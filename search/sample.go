@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/local"
@@ -27,14 +28,35 @@ func (s sample) Rows() int {
 	if s.units == nil {
 		return middling
 	}
+	if grouped, ok := s.units.(objective.Grouped); ok {
+		return grouped.Rows()
+	}
 	return s.units.Units()
+}
+
+// grouped reports whether some units hold several rows.
+func (s sample) grouped() bool { return s.units != nil && s.Rows() > s.units.Units() }
+
+// A subsample has leastUnits whole groups or series, or leastSteps rows of each series.
+const leastUnits, leastSteps = 100, 250
+
+// leastRows returns the fewest rows that a subsample may have.
+func (s sample) leastRows() int {
+	if !s.grouped() {
+		return 0
+	}
+	least := leastUnits * s.Rows() / s.units.Units()
+	if stretches := leastSteps * s.units.Units(); stretches < least && s.units.(objective.Grouped).Head(1/float64(s.Rows())) != nil {
+		return stretches
+	}
+	return least
 }
 
 func (s sample) Terms(x []float64) []float64 {
 	if s.units == nil || !s.space.Contains(x) {
 		return nil
 	}
-	terms := make([]float64, s.Rows())
+	terms := make([]float64, s.units.Units())
 	if !s.spend(func() error { return s.units.Terms(terms, x) }) {
 		return nil
 	}
@@ -47,12 +69,20 @@ func (s sample) Select(units []int, factors []float64) *local.Problem {
 	return s.problem(s.units.Select(units, factors, 1))
 }
 
-// draw returns a sample of about m units, one run drawn from each of equal
+// draw returns a sample of about m rows in whole units, one run drawn from each of equal
 // strata, so that neither sorted nor periodic data misleads it. The special
 // units are added at their true share of the weight or, if tilted, at their whole weight.
 func (s sample) draw(m int, special []int, tilted bool) sample {
 	const large, longRun = 8 * firstSample, 32 // a few cache lines of each column
-	n, run := s.Rows(), 1
+	n, run := s.units.Units(), 1
+	if s.grouped() {
+		share := float64(m) / float64(s.Rows())
+		if m = int(math.Ceil(share * float64(n))); m < leastUnits {
+			if head := s.units.(objective.Grouped).Head(share); head != nil {
+				return sample{run: s.run, Problem: s.problem(head), units: head, share: share}
+			}
+		}
+	}
 	if m > large {
 		run = longRun
 	}

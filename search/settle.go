@@ -69,7 +69,7 @@ func (s *stage) noteRegular(c *candidate, before float64) {
 	if len(c.verdict.Rough()) == 0 && c.State == local.Stationary {
 		s.climbed = max(s.climbed, before-c.F)
 	}
-	if len(s.candidates) > 1 {
+	if len(s.candidates) > 1 && !s.grouped() {
 		s.verifier.FindSpike(c.verdict)
 	}
 }

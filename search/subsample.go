@@ -33,6 +33,9 @@ func (s sample) sizes() []int {
 	if s.units == nil || s.Effort == Bare || n < leastRatio*first {
 		return nil
 	}
+	if first = max(first, s.leastRows()); n < leastRatio*first {
+		return nil
+	}
 	var sizes []int
 	// Stages in between save passes, which some objectives do not make.
 	summed, ok := s.units.(objective.Summarized)

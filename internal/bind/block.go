@@ -114,6 +114,9 @@ func (b *builder) entry(x *syntax.Node) expr.Expr {
 		b.mentions[e]++
 		return e
 	}
+	if e, ok := b.entryByState(x, k); ok {
+		return e
+	}
 	i := k.find(label)
 	switch {
 	case i < 0 && k.open:

@@ -22,6 +22,7 @@ const (
 type builder struct {
 	*program
 	reading
+	spans
 	start    syntax.Pos // of the text, for an error about all of it
 	g        *expr.Graph
 	declared map[string]*declaration
@@ -152,6 +153,10 @@ func (b *builder) add(s *syntax.Statement) {
 		b.reportStatements = append(b.reportStatements, s)
 	case syntax.DistributionStatement:
 		b.addLikelihood(s)
+	case syntax.SeriesStatement, syntax.OrderStatement:
+		b.addSeriesKey(s)
+	case syntax.RandomStatement:
+		b.addRandom(s)
 	case syntax.FunctionStatement:
 		b.addFunction()
 	}
@@ -202,6 +207,7 @@ func (b *builder) ofParams(x *syntax.Node, what string, translate func() expr.Ex
 
 // checkWhole checks the model as a whole.
 func (b *builder) checkWhole() {
+	b.resolveAwaited()
 	loglik := b.declared["loglik"]
 	if loglik != nil {
 		b.bareAt, b.terms = append(b.bareAt, loglik.At), append(b.terms, expr.Term{Where: expr.Always, Value: loglik.e})
@@ -231,6 +237,11 @@ func (b *builder) checkWhole() {
 		b.valueNames = append(b.valueNames, d.Text)
 		if !d.used && d != loglik {
 			b.unused(d)
+		}
+	}
+	for _, v := range b.latents {
+		if !v.used {
+			b.unused(v.declaration)
 		}
 	}
 	b.findOpenEnds()
@@ -270,7 +281,12 @@ func (b *builder) finish() {
 
 // compile gives f the sum of terms as its log-likelihood.
 func (b *builder) compile(f *program, terms []expr.Term) {
-	f.likelihood = expr.NewTotal(b.g, b.size, terms...)
+	if !b.compileSpans(f, terms) {
+		f.likelihood = expr.NewTotal(b.g, b.size, terms...)
+	}
+	for _, root := range b.spanRoots() {
+		terms = append(slices.Clip(terms), expr.Term{Value: root})
+	}
 	f.locations = expr.FindLocations(b.g, b.distances)
 	f.breaks = expr.FindBreaks(b.g, b.size, terms, b.written)
 	f.graph, f.builder = b.g.Snapshot(), b

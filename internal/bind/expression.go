@@ -27,6 +27,8 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 		e = b.levelNumber(x)
 	case syntax.List:
 		x.At.Failf("want one value here, not a list; round brackets group an expression")
+	case syntax.By:
+		x.At.Failf("by belongs only in sum, mean and logsumexp")
 	case syntax.GoFunction:
 		c := b.callOf(x)
 		e = b.g.Call(c.routine(c.Staged()), c.args...)
@@ -159,6 +161,9 @@ func (b *builder) operator(x *syntax.Node) expr.Expr {
 func (b *builder) call(x *syntax.Node) expr.Expr {
 	if e, ok := b.overEntries(x); ok {
 		return e
+	}
+	if b.isSpan(x) {
+		return b.span(x)
 	}
 	op, arity, variadic, ok := expr.Function(x.Text)
 	switch n := len(x.Parts); {

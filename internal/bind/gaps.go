@@ -88,6 +88,9 @@ func (b *builder) findGaps() {
 		return
 	}
 	roots := slices.Concat(b.roots, b.terms)
+	for _, e := range b.spanRoots() {
+		roots = append(roots, expr.Term{Where: expr.Always, Value: e})
+	}
 	for _, n := range b.lines {
 		for _, e := range slices.Concat(n.ends[:], n.operands()) {
 			roots = append(roots, expr.Term{Where: b.conditionOf(n), Value: e})
@@ -131,7 +134,9 @@ func (b *builder) readsOf(roots []expr.Term) map[int]expr.Expr {
 
 // ofCells reports whether e can be computed from a row's own cells.
 func (b *builder) ofCells(e expr.Expr) bool {
-	return !b.g.UsesParams(e) && !slices.ContainsFunc(b.g.Columns(e), func(c int) bool { return c < 0 || c >= len(b.columns) })
+	return !b.g.UsesParams(e) && !slices.ContainsFunc(b.g.Columns(e), func(c int) bool {
+		return c < 0 || c >= len(b.columns) || frame.IsComputed(b.columns[c])
+	})
 }
 
 // compileReads keeps the conditions of the optional columns.

@@ -21,6 +21,7 @@ type inputs struct {
 	recoded  map[int]*frame.Factor
 	openEnds []openEnd
 	gaps
+	keys
 
 	design        frame.Design
 	designColumns []designColumn
@@ -34,7 +35,7 @@ type inputs struct {
 func (in *inputs) rowUses(kind func(name string) frame.Kind) []frame.Use {
 	uses := []frame.Use{}
 	for i, name := range in.columns {
-		if !slices.Contains(in.columns[:i], name) {
+		if !slices.Contains(in.columns[:i], name) && !frame.IsComputed(name) {
 			uses = append(uses, frame.Use{Name: name, Kind: kind(name), OtherEnd: in.otherEnd(name)})
 		}
 	}
@@ -43,7 +44,7 @@ func (in *inputs) rowUses(kind func(name string) frame.Kind) []frame.Use {
 
 // withDesignUses adds the columns of weights and clusters, unless they are computed.
 func (in *inputs) withDesignUses(uses []frame.Use) []frame.Use {
-	return slices.DeleteFunc(in.design.Uses(uses), func(use frame.Use) bool {
+	return slices.DeleteFunc(in.design.Uses(in.keyUses(uses)), func(use frame.Use) bool {
 		return slices.ContainsFunc(in.designColumns, func(c designColumn) bool { return c.name == use.Name && c.value != nil })
 	})
 }
@@ -198,8 +199,13 @@ func (in *inputs) checkColumns(data *frame.Data) error {
 	if data != nil && in.hasText {
 		names := data.Names()
 		for i, name := range in.columns {
-			if !slices.Contains(names, name) {
+			if !slices.Contains(names, name) && !frame.IsComputed(name) {
 				return in.missing(name, in.columnAt[i], data)
+			}
+		}
+		for _, k := range in.all() {
+			if i := slices.IndexFunc(k.names, func(name string) bool { return !slices.Contains(names, name) }); i >= 0 {
+				return in.missing(k.names[i], k.at, data)
 			}
 		}
 		for _, c := range in.designColumns {
@@ -215,6 +221,9 @@ func (in *inputs) checkColumns(data *frame.Data) error {
 func (in *inputs) missing(name string, at syntax.Pos, data *frame.Data) error {
 	names := data.Names()
 	hint := syntax.Suggest(name, slices.Concat(names, in.paramNames, in.valueNames, []string{"pi", "inf"}))
+	if slices.Contains(in.valueNames, name) {
+		return at.Errorf("%s is needed before it has a value on this row; previous(%[1]s, first) is its value on the row before", syntax.Spell(name))
+	}
 	if hint == "" {
 		const most = 12
 		separator := ", which has "

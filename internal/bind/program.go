@@ -9,6 +9,7 @@ import (
 	"github.com/mle/mle/internal/family"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/syntax"
 )
 
@@ -21,11 +22,14 @@ type program struct {
 	params      []Param
 	constraints []constraint.Constraint
 	likelihood  *expr.Total
-	breaks      []*expr.Break
-	locations   []expr.Location
-	angles      []int
-	splines     []spline
-	narrowed    map[int]narrowing // by the parameter's index
+	// plan takes its place if rows belong together. dataPlan fills the links of data alone.
+	plan, dataPlan *span.Plan
+	breaks         []*expr.Break
+	locations      []expr.Location
+	angles         []int
+	states         int // of a random variable that chooses entries, or 0
+	splines        []spline
+	narrowed       map[int]narrowing // by the parameter's index
 
 	// The penalty and the reports of a text, and those that are Go functions.
 	penalty      *expr.Total // negated
@@ -106,6 +110,10 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
+	rows, units, err := prog.arrange(rows)
+	if err != nil {
+		return nil, err
+	}
 	b.Rows = rows
 	if err := prog.checkSelections(rows); err != nil {
 		return nil, err
@@ -114,14 +122,11 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	total := prog.likelihood.WithHints(hints)
-	b.terms.Rows = Compiled{total}
-	if opaque {
-		b.terms.Rows = &Function{LogProb: total.Stage}
-	} else {
+	b.terms.Rows = prog.form(units, hints, opaque)
+	if !opaque {
 		b.terms.breaks = prog.breaks
 		for _, l := range prog.locations {
-			b.terms.Locations = append(b.terms.Locations, Location{l.Param, l.Column, l.Scale, l.Power, len(prog.lines) > 0})
+			b.terms.Locations = append(b.terms.Locations, Location{l.Param, l.Column, l.Scale, l.Power, prog.isCovariate(l.Column)})
 		}
 	}
 	switch {
@@ -132,6 +137,25 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	}
 	b.terms.Penalty, b.Penalized = Compiled{prog.penalty}, true
 	return b, nil
+}
+
+// form returns the log-likelihood of the rows.
+func (prog *program) form(units *frame.Units, hints []float64, opaque bool) Form {
+	switch {
+	case prog.plan != nil && opaque:
+		return Together{prog.plan.WithHints(hints).AsFunction(), units}
+	case prog.plan != nil:
+		return Together{prog.plan.WithHints(hints), units}
+	case opaque:
+		return &Function{LogProb: prog.likelihood.WithHints(hints).Stage}
+	}
+	return Compiled{prog.likelihood.WithHints(hints)}
+}
+
+// isCovariate reports whether a column is known to be no response.
+func (prog *program) isCovariate(column int) bool {
+	return len(prog.lines) > 0 && !frame.IsComputed(prog.columns[column]) &&
+		!slices.ContainsFunc(prog.lines, func(n *line) bool { return slices.Contains(prog.graph.Columns(n.ends[0]), column) })
 }
 
 // observe checks each outcome's values, and gives b what follows from them, the starts

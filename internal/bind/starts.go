@@ -104,6 +104,8 @@ type proposal struct {
 	// or the whole. It sets mixed.
 	variant int
 	mixed   bool
+	// state is the value of a discrete random variable whose part is being proposed.
+	state int
 }
 
 const (
@@ -113,7 +115,7 @@ const (
 	divisions
 )
 
-func (p *proposal) aim(e expr.Expr, target float64) { p.g.Aim(e, target, p.theta) }
+func (p *proposal) aim(e expr.Expr, target float64) { p.g.Aim(e, target, p.theta, p.state) }
 
 // mean returns an expression's mean over the rows. It is NaN if that needs a parameter with no start yet.
 func (p *proposal) mean(e expr.Expr) (mean float64) {
@@ -130,22 +132,39 @@ func (p *proposal) mean(e expr.Expr) (mean float64) {
 
 // divide shares a sample out among a mixture's components.
 func (p *proposal) divide(l *law, s *family.Sample) {
-	p.mixed = true
 	k := len(l.components)
 	for i, c := range l.components {
 		p.aim(l.args[i], 1/float64(k))
-		place, part := float64(i), s
-		if p.variant == falling {
-			place = float64(k - 1 - i)
-		}
-		if p.variant != whole {
-			part = s.Part(s.Rank(place/float64(k)), s.Rank((place+1)/float64(k))+1)
-		} else if i < k-1 { // ever wider parts about the middle
-			half := (place + 1) / float64(2*k)
-			part = s.Part(s.Rank(0.5-half), s.Rank(0.5+half)+1)
-		}
-		c.propose(p, part)
+		c.propose(p, p.part(s, i, k))
 	}
+}
+
+// part returns the share of a sample that falls to component i of k.
+func (p *proposal) part(s *family.Sample, i, k int) *family.Sample {
+	p.mixed = true
+	place := float64(i)
+	if p.variant == falling {
+		place = float64(k - 1 - i)
+	}
+	switch {
+	case p.variant != whole:
+		return s.Part(s.Rank(place/float64(k)), s.Rank((place+1)/float64(k))+1)
+	case i < k-1: // ever wider parts about the middle
+		half := (place + 1) / float64(2*k)
+		return s.Part(s.Rank(0.5-half), s.Rank(0.5+half)+1)
+	}
+	return s
+}
+
+// proposeFor has a line propose from its sample, or from a part of it for each of so many states.
+func (p *proposal) proposeFor(n *line, s *family.Sample, states int) {
+	if states == 0 {
+		n.propose(p, s)
+	}
+	for p.state = 1; p.state <= states; p.state++ {
+		n.propose(p, p.part(s, p.state-1, states))
+	}
+	p.state = 0
 }
 
 // propose returns the starts that the lines suggest. The user's hints come first.
@@ -155,7 +174,7 @@ func (prog *program) propose(b *Bound, sampled []*frame.Rows, samples []*family.
 		for i, n := range prog.lines {
 			if len(samples[i].Values) > 0 {
 				p.rows = sampled[i]
-				n.propose(p, samples[i])
+				p.proposeFor(n, samples[i], prog.states)
 			}
 		}
 		for i, d := range b.Space.Domains {

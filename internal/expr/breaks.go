@@ -100,7 +100,7 @@ func (f *breakFinder) follow(p, e Expr) {
 // knots returns the breaks at which a difference passes 0.
 func (f *breakFinder) knots(difference Expr) (breaks []*Break) {
 	params, regression := f.paramsOf(difference)
-	if regression && len(params) > 1 || len(params) > mostBreakParams {
+	if regression && len(params) > 1 || f.hasInput(difference) || len(params) > mostBreakParams {
 		return nil
 	}
 	for _, p := range params {
@@ -187,7 +187,7 @@ func (g *Graph) undo(op Op, t, other Expr, first bool) []Expr {
 // cycles returns a break for each parameter that sets how fast an angle turns with the rows.
 func (f *breakFinder) cycles(angle Expr, paired bool) (breaks []*Break) {
 	params, _ := f.paramsOf(angle)
-	if len(params) > mostBreakParams {
+	if len(params) > mostBreakParams || f.hasInput(angle) {
 		return nil
 	}
 	for _, p := range params {

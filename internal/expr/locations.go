@@ -24,7 +24,7 @@ func (g *Graph) location(e Expr) (l Location, ok bool) {
 		if g.nodes[column].op == opParam {
 			column, param = param, column
 		}
-		return Location{g.index(param), g.index(column), -1, 1}, g.nodes[column].op == opColumn && g.index(column) >= 0 && g.nodes[param].op == opParam
+		return Location{g.index(param), g.index(column), -1, 1}, g.nodes[column].op == opColumn && g.isData(column) && g.index(column) >= 0 && g.nodes[param].op == opParam
 	case Neg:
 		return g.location(n.args[0])
 	case opSquare:

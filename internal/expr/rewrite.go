@@ -69,18 +69,20 @@ func (g *Graph) adopt(src *Graph, e Expr, copies map[Expr]Expr) Expr {
 // Aim sets those parameters in theta that are still NaN so that e is about
 // target, as far as the form of e shows how: the slopes of a linear predictor
 // get 0, and its intercept what the link needs.
-func (g *Graph) Aim(e Expr, target float64, theta []float64) {
+//
+// An entry that a discrete random variable chooses is that of the given state.
+func (g *Graph) Aim(e Expr, target float64, theta []float64, state int) {
 	budget := 10 * (len(theta) + 10) // shared parts could be met very many times
-	g.aim(e, target, theta, &budget)
+	g.aim(e, target, theta, state, &budget)
 }
 
-func (g *Graph) aim(e Expr, target float64, theta []float64, budget *int) {
+func (g *Graph) aim(e Expr, target float64, theta []float64, state int, budget *int) {
 	n := g.nodes[e]
 	*budget--
 	if n.dep&onParams == 0 || !numeric.Finite(target) || *budget < 0 {
 		return
 	}
-	aim := func(e Expr, target float64) { g.aim(e, target, theta, budget) }
+	aim := func(e Expr, target float64) { g.aim(e, target, theta, state, budget) }
 	value := func(e Expr) float64 {
 		if i, ok := g.ParamIndex(e); ok {
 			return theta[i]
@@ -101,6 +103,13 @@ func (g *Graph) aim(e Expr, target float64, theta []float64, budget *int) {
 			if math.IsNaN(theta[i]) {
 				theta[i] = target
 			}
+		}
+	case opIf:
+		if a, b, ok := g.match(x, Equal); ok && (g.nodes[a].op == opColumn && g.isMixed(a) || g.nodes[b].op == opColumn && g.isMixed(b)) {
+			if value(a) != float64(state) && value(b) != float64(state) {
+				y = n.args[2]
+			}
+			aim(y, target)
 		}
 	case opExp:
 		aim(x, math.Log(target))

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/vec"
@@ -110,18 +109,10 @@ func (m *RowRunner) runWith(coefficients []float64, dst [][]float64, p *RowProgr
 }
 
 // Tangents stores in dst the change in a predictor along each direction, on the rows from
-// lo up to hi. It is 0 in a row whose cells are missing.
+// lo up to hi.
 func (m *RowRunner) Tangents(dst [][]float64, variable int, columns [][]float64, lo, hi int) {
 	for j := range dst {
 		m.runWith(m.along[j*len(m.point):][:len(m.point)], dst[j:j+1], m.predictors[variable-m.plan.params], columns, lo, hi)
-		if !math.IsNaN(vec.Sum(dst[j][:hi-lo])) {
-			continue
-		}
-		for i, v := range dst[j][:hi-lo] {
-			if math.IsNaN(v) {
-				dst[j][i] = 0
-			}
-		}
 	}
 }
 

@@ -12,6 +12,15 @@ func (g *Graph) Input(column int, s Sign) Expr {
 	return g.intern(node{op: opColumn, dep: onBoth, value: float64(column), sign: s})
 }
 
+func (g *Graph) hasInput(e Expr) bool {
+	for i, uses := range g.uses(e) {
+		if uses > 0 && g.nodes[i].op == opColumn && g.nodes[i].dep == onBoth {
+			return true
+		}
+	}
+	return false
+}
+
 // Times returns a·b, which is 0 where a is 0 whatever b is.
 func (g *Graph) Times(a, b Expr) Expr { return g.Apply(opTimes, a, b) }
 

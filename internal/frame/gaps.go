@@ -78,13 +78,5 @@ func With(d *Data, c Column) *Data {
 	return &with
 }
 
-// SetColumn gives the rows other values in a column.
-func SetColumn(r *Rows, column int, values []float64) {
-	r.Columns[column] = values
-	if column < len(r.summaries) {
-		r.summaries[column] = summarize(values, 0)
-	}
-}
-
 // Unseen reports whether a code stands for a value that its factor lacks.
 func Unseen(code float64) bool { return code == unseenCode }

@@ -224,7 +224,7 @@ func Encode(d, filled *Data, names []string, factors []*Factor, absent []string)
 	plain, places := make([]string, 0, len(names)), make([]int, 0, len(names))
 	for i, name := range names {
 		switch {
-		case slices.Contains(absent, name):
+		case slices.Contains(absent, name) || IsComputed(name):
 			r.Columns[i] = make([]float64, r.Len)
 		case factors[i] != nil:
 			if r.Columns[i], err = factors[i].codes(filled); err != nil {

@@ -20,7 +20,14 @@ func ComputedName(n int) string { return fmt.Sprint(computedMark, n) }
 // IsComputed reports whether a column is computed by its model, and is not in the table.
 func IsComputed(name string) bool { return strings.HasPrefix(name, computedMark) }
 
-// SetColumn replaces a computed column of rows that are not yet shared.
+// Unshared returns the same rows, whose columns may be replaced.
+func Unshared(r *Rows) *Rows {
+	own := *r
+	own.Columns, own.summaries = slices.Clone(r.Columns), slices.Clone(r.summaries)
+	return &own
+}
+
+// SetColumn replaces a column of rows that are not yet shared.
 func SetColumn(r *Rows, column int, values []float64) {
 	r.Columns[column] = values
 	if column < len(r.summaries) {
@@ -158,8 +165,7 @@ func Arrange(r *Rows, g Grouping) *Units {
 		g.sort(r, order[u.Starts[c]:u.Starts[c+1]])
 	}
 	if slices.IsSorted(order) {
-		u.Rows = new(*r)
-		u.Columns, u.summaries = slices.Clone(r.Columns), slices.Clone(r.summaries)
+		u.Rows = Unshared(r)
 	} else {
 		u.Rows, u.Places = r.Select(order, nil), order
 	}
@@ -245,14 +251,68 @@ func (u *Units) renumber(keys []int) {
 	SetColumn(u.Rows, u.Last, last)
 }
 
-// Tie returns the second of two rows that have one place in a series, or -1.
-func (u *Units) Tie() int {
-	for i := 1; u.Ordered && u.Time >= 0 && i < u.Len; i++ {
+// Grouped reports whether rows are grouped other than by series.
+func (g Grouping) Grouped() bool { return len(g.Groups) > 0 }
+
+// CheckSeries refuses series whose order or gaps would be a guess. Order names the column of
+// their times, and several says that the model has a column of series.
+func (u *Units) CheckSeries(order string, several bool) error {
+	if !u.Ordered {
+		return nil
+	}
+	switch source := SourceOf(u.Rows); {
+	case source != nil && source.Dropped > 0:
+		return Errorf(u.data, `dropping the %d rows with missing cells would close gaps in the series; keep them, and write "where known(column)"`, source.Dropped)
+	case u.Skipped > 0 || u.Weights != nil && !u.Sampling:
+		return Errorf(u.data, `a step of a series happens once, and so has no frequency weight or weight of 0; "where" leaves a row's term out`)
+	}
+	for i := 1; u.Time >= 0 && i < u.Len; i++ {
 		if times := u.Columns[u.Time]; times[i] == times[i-1] && u.Columns[u.First][i] == 0 {
-			return i
+			hint := `; if they are of different series, add "series by" and the column that says which`
+			if several {
+				hint = ""
+			}
+			return fmt.Errorf("%s: %s is the same as at %s, so the order of the two rows is unknown%s", u.Where(i), order, u.Where(i-1), hint)
+		}
+	}
+	return nil
+}
+
+// SplitByCluster returns a row whose cluster is not that of its unit's first, or -1.
+func (u *Units) SplitByCluster() int {
+	for unit := 0; u.Clusters != nil && u.Grouped() && unit < u.Count(); unit++ {
+		for row := u.Starts[unit]; row < u.Starts[unit+1]; row++ {
+			if u.Clusters[row] != u.Clusters[u.Starts[unit]] {
+				return row
+			}
 		}
 	}
 	return -1
+}
+
+// Independent numbers the sets of rows whose scores are uncorrelated: the clusters, the
+// groups, or else the rows. Each set stands for a count of equal ones.
+func (u *Units) Independent() (sets []int32, counts []float64) {
+	sets, count := make([]int32, u.Len), u.Len
+	switch {
+	case u.Clusters != nil:
+		sets, count = encode(u.Clusters, nil)
+	case u.Grouped():
+		count = u.Count()
+		for unit := range count {
+			for row := u.Starts[unit]; row < u.Starts[unit+1]; row++ {
+				sets[row] = int32(unit)
+			}
+		}
+	default:
+		for row := range sets {
+			sets[row] = int32(row)
+		}
+		if u.Weights != nil && !u.Sampling {
+			return sets, u.Weights
+		}
+	}
+	return sets, slices.Repeat([]float64{1}, count)
 }
 
 // Unarranged returns values on the units' rows in the order that the rows had before.

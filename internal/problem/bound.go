@@ -69,6 +69,9 @@ func (b bound) Resampling(ctx context.Context) (func(*rand.Rand) objective.Objec
 	if err != nil {
 		return nil, err
 	}
+	if together, ok := bind.TermsOf(b.Bound).Rows.(bind.Together); ok {
+		return unitResampling(nll, together.Units)
+	}
 	return resampling(nll, b.Rows)
 }
 
@@ -136,6 +139,9 @@ func quantiles(rows *model.Rows) [][]float64 {
 	picked := numeric.Spread(rows.Len, max(hintSteps+1, min(hintRows, 2*hintRows/max(1, len(rows.Columns)))))
 	sample := make([]float64, 0, len(picked)+2)
 	for i, column := range rows.Columns {
+		if frame.IsComputed(rows.Names[i]) {
+			continue
+		}
 		sample = sample[:0]
 		for _, row := range picked {
 			sample = append(sample, column[row])

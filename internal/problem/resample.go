@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
@@ -32,6 +33,20 @@ func resampling(nll objective.Objective, rows *model.Rows) (func(*rand.Rand) obj
 		}
 		return whole.Select(picked[:kept], factors[:kept], 1)
 	}, nil
+}
+
+// unitResampling draws whole groups or series, or the clusters that hold them.
+func unitResampling(nll objective.Objective, u *frame.Units) (func(*rand.Rand) objective.Objective, error) {
+	const leastSeries = 10
+	if u.Ordered && u.Count() < leastSeries {
+		return nil, fmt.Errorf("resampling rows would break up a series, and whole ones can be drawn only from %d or more; use the parametric bootstrap or the sandwich", leastSeries)
+	}
+	// Each unit stands as one row. One that is a single row keeps its frequency.
+	each := u.Select(u.Starts[:u.Count()], nil)
+	if u.Ordered || u.Grouped() {
+		each.Weights, each.N = nil, float64(each.Len)
+	}
+	return resampling(nll, each)
 }
 
 // resample returns the factor by which one resample multiplies each row's weight.

@@ -197,11 +197,15 @@ func relativeTo(top []float64, logs [][]float64) {
 
 // Terms implements [Worker].
 func (w *worker) Terms(dst []float64, lo, hi int) error {
+	w.terms(dst, lo, hi)
+	return nil
+}
+
+func (w *worker) terms(dst []float64, lo, hi int) {
 	w.load(lo, hi)
 	w.fill()
 	w.Run([][]float64{dst}, w.plan.term, w.columns, 0, w.rows)
 	vec.Mul(dst, dst, w.columns[w.plan.weight])
-	return nil
 }
 
 // Sum implements [Worker].
@@ -243,6 +247,21 @@ func (p *Plan) Fill(u *frame.Units, theta []float64) (columns, predicted, smooth
 		predicted, smoothed = w.states(p.stages[last], &w.stages[last])
 	}
 	return w.columns[:p.columns], predicted, smoothed
+}
+
+// Filled lists the model's columns that its links fill.
+func (p *Plan) Filled() (columns []int) {
+	for _, s := range p.stages {
+		for _, l := range s.links {
+			if s.Kind == SumExp {
+				columns = append(columns, l.Scale)
+			}
+			if s.Kind != forward {
+				columns = append(columns, l.Column)
+			}
+		}
+	}
+	return columns
 }
 
 // states returns a filled chain's probabilities.

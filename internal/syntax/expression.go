@@ -14,6 +14,7 @@ const (
 	Operator               // with one or two parts
 	Call                   // name(parts…)
 	Index                  // name[part], with several parts only in a declaration
+	By                     // value by columns…
 	List                   // [parts…]
 	Labelled               // column in [levels…], on the left of ~
 	Range                  // (low, high], its token the first bracket
@@ -166,7 +167,7 @@ func (p *parser) operand() *Node {
 		x.Form = Call
 		for more := !p.peek().Is(")"); more; more = p.accept(",") {
 			tokens := p.tokens
-			part := p.argument()
+			part := p.grouped(p.argument())
 			x.Parts = append(x.Parts, part)
 			if x.Is("linear") || x.Is("slopes") || x.Is("spline") {
 				part.Label = p.since(tokens)

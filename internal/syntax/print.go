@@ -105,6 +105,10 @@ func (p *printer) write(before string, x *Node) {
 		p.WriteString("[")
 		p.list(x.Parts)
 		p.WriteString("]")
+	case x.Form == By:
+		p.write("", x.Parts[0])
+		p.WriteString(" by ")
+		p.list(x.Parts[1:])
 	case x.Form == Range:
 		p.WriteString(x.Text)
 		p.list(x.Parts)

@@ -20,6 +20,9 @@ const (
 	ClusterStatement
 	PenaltyStatement
 	ReportStatement
+	SeriesStatement
+	OrderStatement
+	RandomStatement
 	// FunctionStatement declares a Go function and its parameters. No text has one.
 	FunctionStatement
 )
@@ -65,6 +68,9 @@ var grammar = [...]rule{
 	ClusterStatement:      {"cluster by", (*parser).value, (*printer).value},
 	PenaltyStatement:      {"penalize by", (*parser).value, (*printer).value},
 	ReportStatement:       {"report", (*parser).report, (*printer).assignment},
+	SeriesStatement:       {"series by", (*parser).byColumns, (*printer).byColumns},
+	OrderStatement:        {"order by", (*parser).byColumns, (*printer).byColumns},
+	RandomStatement:       {"random", (*parser).random, (*printer).random},
 }
 
 // Parse returns the statements of a model. It fails as [Pos.Failf] does.
@@ -107,7 +113,7 @@ func (p *parser) opening() StatementKind {
 	switch {
 	case first.IsName() && p.tokens[1].Is("="), first.Is("loglik") && p.tokens[1].Is("once"):
 		return ValueStatement
-	case slices.ContainsFunc(p.tokens, func(t Token) bool { return t.Is("~") }):
+	case !p.opensRandom() && slices.ContainsFunc(p.tokens, func(t Token) bool { return t.Is("~") }):
 		return DistributionStatement
 	case strength(first) > 0:
 		first.At.Failf("a line cannot begin with %s; to go on from the line above, put the whole expression in brackets", first.Text)

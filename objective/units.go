@@ -1,0 +1,192 @@
+package objective
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/span"
+	"github.com/mle/mle/internal/vec"
+	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/mat"
+)
+
+// A unitKernel sums a likelihood whose rows belong together. No unit is split between workers.
+type unitKernel struct {
+	env
+	engine  span.Engine
+	units   *frame.Units
+	pass    *pass
+	workers []span.Worker
+	sums    span.Sums
+
+	// The pass in progress is for an order or, if terms is set, stores each row's term there.
+	theta []float64
+	order Order
+	terms []float64
+}
+
+func newUnitKernel(e env, engine span.Engine, u *frame.Units) *unitKernel {
+	threads := e.threads
+	if len(e.turns) > 0 || u.Coupled || u.Count() == 1 {
+		threads = 1
+	}
+	k := &unitKernel{env: e, engine: engine, units: u, pass: newPass(e.ctx, u.Len, chunkStep, chunkStep, threads)}
+	for range k.pass.workers() {
+		k.workers = append(k.workers, engine.Worker(u))
+	}
+	return k
+}
+
+func (k *unitKernel) exact() Order { return k.engine.Exact() }
+
+func (k *unitKernel) run(theta []float64, basis *mat.Dense, directions int, order Order, pastNaN bool) error {
+	k.turns.Lock()
+	defer k.turns.Unlock()
+	for _, w := range k.workers {
+		w.Set(theta, basis, directions)
+	}
+	k.theta, k.order, k.sums = theta, order, zeroed(k.sums, span.SumsLen(directions, order))
+	return k.pass.run(k.sums, k, pastNaN)
+}
+
+// sum implements job, for the units that begin from lo up to hi.
+func (k *unitKernel) sum(worker, lo, hi int, dst []float64) (err error) {
+	if lo, hi = k.boundary(lo), k.boundary(hi); lo == hi {
+		return nil
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &model.PanicError{Point: bind.Describe(k.bound.Names, k.theta), Cause: cause}
+		}
+	}()
+	if k.terms != nil {
+		return k.workers[worker].Terms(k.terms[lo:hi], lo, hi)
+	}
+	return k.workers[worker].Sum(dst, lo, hi, k.order)
+}
+
+// boundary returns the first row, from the given one on, before which the rows can be parted.
+func (k *unitKernel) boundary(row int) int {
+	if k.units.Coupled && row > 0 {
+		return k.units.Len
+	}
+	unit, _ := slices.BinarySearch(k.units.Starts, row)
+	return k.units.Starts[unit]
+}
+
+func (k *unitKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Order, onBound bool) error {
+	n := len(dst.Grad)
+	if order == Value {
+		n = 0
+	}
+	if err := k.run(theta, basis, n, order, onBound); err != nil {
+		return err
+	}
+	dst.F, dst.Noise = -k.sums[0], roundoff*k.sums[1]
+	if math.IsInf(dst.F, -1) { // the pass has stopped
+		dst.F = math.Inf(1)
+	}
+	if order == Value || !numeric.Finite(dst.F) {
+		return nil
+	}
+	grad, hess := k.sums.Derivatives(n)
+	vec.Neg(dst.Grad, grad)
+	for i := 0; i < n && order == Hessian; i++ {
+		for j := i; j < n; j++ {
+			dst.Hess.SetSym(i, j, -hess[i*n+j])
+		}
+	}
+	return nil
+}
+
+// rowTerms stores in dst each row's weighted part of the log-likelihood.
+func (k *unitKernel) rowTerms(dst, theta []float64) error {
+	k.values.Add(1)
+	k.terms = dst
+	defer func() { k.terms = nil }()
+	return k.run(theta, nil, 0, Value, true)
+}
+
+// A unitSum is a likelihood whose units are groups of rows, or series.
+type unitSum struct {
+	likelihood
+	byUnit *unitKernel
+	once   float64
+}
+
+func newUnitSum(e env, engine span.Engine, u *frame.Units, once float64) *unitSum {
+	k := newUnitKernel(e, engine, u)
+	return &unitSum{likelihood: likelihood{env: e, kernel: e.penalize(k, once)}, byUnit: k, once: once}
+}
+
+func (s *unitSum) Units() int { return s.byUnit.units.Count() }
+
+func (s *unitSum) Rows() int { return s.byUnit.units.Len }
+
+func (s *unitSum) Weight(unit int) float64 { return s.byUnit.units.Factor(unit) }
+
+func (s *unitSum) Select(units []int, factors []float64, once float64) ByUnit {
+	return newUnitSum(s.env, s.byUnit.engine, s.byUnit.units.Pick(units, factors), once*s.once)
+}
+
+func (s *unitSum) Head(share float64) ByUnit {
+	u := s.byUnit.units
+	if !u.Ordered || u.Grouped() {
+		return nil
+	}
+	return newUnitSum(s.env, s.byUnit.engine, u.Head(share), share*s.once)
+}
+
+func (s *unitSum) Terms(dst, theta []float64) error {
+	u := s.byUnit.units
+	if _, err := s.directions(theta, nil); err != nil {
+		return err
+	}
+	if len(dst) != u.Count() {
+		return fmt.Errorf("objective: there is room for %d terms, want %d", len(dst), u.Count())
+	}
+	vec.Fill(dst, math.Inf(1))
+	if !s.bound.Space.Contains(theta) {
+		return nil
+	}
+	rows := make([]float64, u.Len)
+	if err := s.byUnit.rowTerms(rows, theta); err != nil {
+		return err
+	}
+	for unit := range dst {
+		if sum := vec.Sum(rows[u.Starts[unit]:u.Starts[unit+1]]); numeric.Finite(sum) {
+			dst[unit] = -sum
+		}
+	}
+	return nil
+}
+
+// variation returns that of the scores, which it takes by differences. They are summed over
+// each cluster, or else each unit, but each step of a series has its own.
+func (s *unitSum) variation(theta []float64, basis *mat.Dense) (*Variation, error) {
+	u := s.byUnit.units
+	steps := firstSteps(u.Rows, theta, basis)
+	sets, counts := u.Independent()
+	v := &Variation{Products: mat.NewSymDense(len(steps), nil), Units: vec.Sum(counts)}
+	scores, byRow, below := make([][]float64, len(steps)), make([]float64, u.Len), make([]float64, u.Len)
+	for c, step := range steps {
+		if err := differenceTerms(byRow, below, theta, mat.Col(nil, c, basis), step, s.byUnit.rowTerms, u.Rows); err != nil {
+			return nil, err
+		}
+		scores[c] = make([]float64, len(counts))
+		for row, set := range sets {
+			scores[c][set] += byRow[row] / counts[set]
+		}
+		v.Unclustered += vec.Dot(byRow, byRow)
+	}
+	new(vec.Gram).Add(v.Products.RawSymmetric().Data, nil, scores, make([]float64, len(steps)), counts, nil)
+	if u.Clusters == nil {
+		v.Unclustered = mat.Trace(v.Products)
+	}
+	v.Calls = s.Calls()
+	return v, nil
+}
