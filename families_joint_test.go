@@ -159,3 +159,13 @@ func TestMassesAndTotalsMustMatchToCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestSplineTakesKnotsFromTheRowsThatReadIt(t *testing.T) {
+	data := model.Table(model.Numbers("x", []float64{1, 2, 9, math.NaN(), 100}), model.Numbers("y", []float64{3, 1, 4, 0, 0}))
+	for _, line := range []string{"y ~ normal(curve, 1) where y > 0", "loglik = -(y - if(y > 0, curve, 0))^2"} {
+		b := orPanic(orPanic(model.Parse("curve = linear(b, spline(x, 2))\n" + line)).Bind(data))
+		if got, want := b.Coding[0].Knots, []float64{1, 2, 9}; !slices.Equal(got, want) {
+			t.Errorf("%s: the knots are %v, want %v", line, got, want)
+		}
+	}
+}

@@ -99,6 +99,7 @@ func (b *builder) findGaps() {
 			roots = append(roots, expr.Term{Where: b.conditionOf(n), Value: f.where})
 		}
 	}
+	b.restrictSplines(roots)
 	reads := b.readsOf(roots)
 	needed := map[string]bool{}
 	for column, name := range b.columns {

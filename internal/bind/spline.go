@@ -21,11 +21,13 @@ const maxSplineSize = 100
 
 // A spline is a term spline(x, k) of linear. Its knots come from the data, as levels do.
 type spline struct {
-	name  string // in a Coding, such as "b[spline(age)]"
-	of    string // x, as it was written
-	at    syntax.Pos
-	size  int
-	value *expr.Reader // of x
+	name string // in a Coding, such as "b[spline(age)]"
+	of   string // x, as it was written
+	at   syntax.Pos
+	size int
+	// basis is one of its curves at x. Value gives x, or NaN in a row that does not read the term.
+	x, basis expr.Expr
+	value    *expr.Reader
 }
 
 // splineTerm adds the coefficients of spline(x, k) to the block called owner. Each is
@@ -43,8 +45,8 @@ func (b *builder) splineTerm(k *block, owner string, t *syntax.Node) (label stri
 		t.Parts[1].Begins().Failf("want the spline's number of coefficients, a whole number from 1 to %d", maxSplineSize)
 	}
 	label = "spline(" + t.Parts[0].Label + ")"
-	s := spline{name: owner + "[" + label + "]", of: t.Parts[0].Label, at: t.At, size: int(size), value: expr.NewReader(b.g, x)}
-	b.splines, b.needsLevels = append(b.splines, s), b.needsLevels || b.levelsUnknown
+	s := spline{name: owner + "[" + label + "]", of: t.Parts[0].Label, at: t.At, size: int(size), x: x, value: expr.NewReader(b.g, x)}
+	b.needsLevels = b.needsLevels || b.levelsUnknown
 
 	knots := frame.KnotsOf(b.coding, s.name)
 	if len(knots) != s.size+1 { // these stand for the knots to come
@@ -56,9 +58,24 @@ func (b *builder) splineTerm(k *block, owner string, t *syntax.Node) (label stri
 		if err != nil {
 			t.At.Failf("the knots of the spline are too unevenly spaced, from %v to %v; transform %s, as by a log", knots[0], knots[s.size], s.of)
 		}
-		part = b.plus(part, b.g.Apply(expr.Mul, b.grow(k, label+strconv.Itoa(j)), b.g.Call(curve, x)))
+		s.basis = b.g.Call(curve, x)
+		part = b.plus(part, b.g.Apply(expr.Mul, b.grow(k, label+strconv.Itoa(j)), s.basis))
 	}
+	b.splines = append(b.splines, s)
 	return label, part
+}
+
+// restrictSplines has each spline take its knots only from the rows in which the roots read it.
+func (b *builder) restrictSplines(roots []expr.Term) {
+	if b.splines == nil {
+		return
+	}
+	read := b.g.WhereRead(roots, b.guards, b.ofCells)
+	for i, s := range b.splines {
+		if where := read[s.basis]; !b.isFalse(where) && b.ofCells(where) {
+			b.splines[i].value = expr.NewReader(b.g, b.choose(where, s.x, b.g.Const(math.NaN())))
+		}
+	}
 }
 
 // cardinalSpline returns the natural cubic spline that is 1 at knot j and 0 at the

@@ -9,19 +9,27 @@ type Guard struct{ First, If, Then Expr }
 // and an if reads only the branch that it takes. Decides says whether a condition can be
 // computed from a row's cells alone; any other reads both branches.
 func (g *Graph) Reads(terms []Term, guards map[Expr]Guard, decides func(Expr) bool) map[int]Expr {
+	columns := map[int]Expr{}
+	for e, where := range g.WhereRead(terms, guards, decides) {
+		if where != zero && g.nodes[e].op == opColumn {
+			columns[g.index(Expr(e))] = where
+		}
+	}
+	return columns
+}
+
+// WhereRead is [Graph.Reads] for every expression of the rows, which indexes the result.
+func (g *Graph) WhereRead(terms []Term, guards map[Expr]Guard, decides func(Expr) bool) []Expr {
 	read := make([]Expr, g.Len()) // zero is never
 	mark := func(e, where Expr) { read[e] = g.either(read[e], where) }
 	for _, t := range terms {
 		mark(t.Where, one)
 		mark(t.Value, t.Where)
 	}
-	columns := map[int]Expr{}
 	for e := Expr(len(read) - 1); e >= 0; e-- {
 		n, where := g.nodes[e], read[e]
 		switch guard, guarded := guards[e]; {
-		case where == zero || n.dep&onRows == 0:
-		case n.op == opColumn:
-			columns[g.index(e)] = where
+		case where == zero || n.dep&onRows == 0 || n.op == opColumn:
 		case guarded && decides(guard.If):
 			mark(guard.First, where)
 			mark(guard.Then, g.both(where, guard.If))
@@ -35,7 +43,7 @@ func (g *Graph) Reads(terms []Term, guards map[Expr]Guard, decides func(Expr) bo
 			}
 		}
 	}
-	return columns
+	return read
 }
 
 // both is And for conditions that are 0 or 1, and often the same or always true.
