@@ -84,7 +84,9 @@ func (a Axis) ticks() (ticks []plot.Tick, origin float64) {
 	switch decades := math.Log10(a.Max) - math.Log10(a.Min); {
 	case a.Names != nil:
 		for i, name := range a.Names {
-			ticks = append(ticks, plot.Tick{Value: a.place(float64(i)), Label: printable(name, 20)})
+			if u := a.place(float64(i)); 0 <= u && u <= 1 {
+				ticks = append(ticks, plot.Tick{Value: u, Label: printable(name, 20)})
+			}
 		}
 	case a.Log && decades > 1:
 		step := math.Ceil(decades / 7)

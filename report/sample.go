@@ -60,6 +60,9 @@ func newSample(o *model.Outcome, rows *model.Rows, seen []model.Observation) *sa
 	}
 	lo, hi, q1, median, q3 := s.x[0], s.last, s.quantile(0.25), s.quantile(0.5), s.quantile(0.75)
 	s.view = Axis{Label: label(o), Whole: s.counts}
+	if levels := o.Levels(); levels != nil {
+		s.view.Names = append([]string{""}, levels...) // the values begin at 1
+	}
 	if reach := 8 * (q3 - q1); !s.counts && lo > 0 && (hi > 30*median && hi > 50*lo || q3 > 100*q1) {
 		s.view.Log = true
 	} else if !s.bins && reach > 0 && hi-lo > 4*reach {

@@ -161,6 +161,9 @@ func (b *builder) whyNoEntry(k *block, label string) string {
 		if hint := syntax.Suggest(label, slices.Sorted(maps.Keys(k.own))); hint != "" {
 			return hint
 		}
+		if syntax.Spell(label) == label && syntax.Nearest(label, k.labels) == "" {
+			return frame.Offer(label, k.labels) + "; if it is a column with the same levels, declare the vector with [" + syntax.Spell(k.column) + ", " + label + "]"
+		}
 	}
 	return frame.Offer(label, k.labels)
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -173,9 +174,7 @@ func (b *builder) ordered(x *syntax.Node) *law {
 	g, noise, eta, cuts := b.g, links[x.Text], b.expression(x.Parts[0]), b.list(x.Parts[1])
 	l := b.categoryLaw(x.Text, len(cuts)+1)
 	if k := b.blockOf(x.Parts[1]); k == nil || k.shape != "increasing" {
-		for i := range cuts[1:] {
-			b.requireIn(l, x.At, b.minus(cuts[i+1], cuts[i]), constraint.NonNegative, "the step from one cut point of "+x.Text+" to the next")
-		}
+		b.keepInOrder(l, cuts, x.At)
 	}
 	l.logBetween = func(from, to expr.Expr, _ bool) expr.Expr {
 		return noise.logMass(b, cell{eta, b.entryAt(cuts, from), b.entryAt(cuts, to), b.below(l.low, from), b.below(to, l.high)})
@@ -199,6 +198,22 @@ func (b *builder) ordered(x *syntax.Node) *law {
 	}
 	l.propose = func(p *proposal, s *family.Sample) { p.aimCuts(noise, eta, cuts, sharesOf(s, len(cuts)+1)) }
 	return l
+}
+
+// keepInOrder keeps cut points from falling. Two of them meet where a value is never seen, so a
+// step that no bound can keep, and that all rows share, gets a constraint for a fit to rest on.
+func (b *builder) keepInOrder(l *law, cuts []expr.Expr, at syntax.Pos) {
+	g := b.g
+	for i := range cuts[1:] {
+		step, fall := b.minus(cuts[i+1], cuts[i]), b.minus(cuts[i], cuts[i+1])
+		bounded, _ := g.Confines(step, constraint.NonNegative)
+		switch {
+		case len(bounded) > 0 || g.UsesRows(step) || !g.UsesParams(step) || g.Known(step, signOf(constraint.NonNegative)):
+			b.requireIn(l, at, step, constraint.NonNegative, fmt.Sprintf("the step from cut point %d of %s to the next", i+1, l.name))
+		case !slices.ContainsFunc(b.constraints, func(r relation) bool { return r.e == fall }):
+			b.constraints = append(b.constraints, relation{text: fmt.Sprintf("cut point %d <= cut point %d", i+1, i+2), e: fall})
+		}
+	}
 }
 
 // aimCuts places the cut points so that the mean row has the given shares. A cut point that

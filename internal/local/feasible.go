@@ -95,7 +95,7 @@ func (p *Point) restore(x []float64, keep []int, share float64, tries int) (y []
 				distance = max(distance, math.Abs(f.slack))
 			}
 		}
-		ok = distance <= tolerance
+		ok = distance <= tolerance && !p.plainlyBreaks(x)
 		if ok && (distance < rounding || distance > previous/2) || try == tries || !(distance < math.Inf(1)) {
 			return x, ok
 		}
@@ -109,6 +109,36 @@ func (p *Point) restore(x []float64, keep []int, share float64, tries int) (y []
 		}
 		x, previous = p.land(x, step, faces, weights), distance
 	}
+}
+
+// plainlyBreaks reports whether x breaks a constraint by more than the last digits of its
+// parameters explain. A distance in basis units cannot tell: where the function is level,
+// the basis is so long that any breach looks small.
+func (p *Point) plainlyBreaks(x []float64) bool {
+	const (
+		negligible = 1e-6 // a breach that is left to the distance, since parameters at 0 have no digits to judge by
+		lastDigits = 1e-9 // as a share of a parameter
+	)
+	for _, c := range p.Space.Constraints {
+		value := c.Func(x)
+		if value <= negligible && (!c.Equality || value >= -negligible) {
+			continue
+		}
+		y, explained := slices.Clone(x), 0.0
+		for _, j := range p.free {
+			if y[j] *= 1 - lastDigits; !p.Space.Domains[j].Contains(y[j]) {
+				y[j] = x[j] * (1 + lastDigits)
+			}
+			if p.Space.Contains(y) {
+				explained += math.Abs(c.Func(y) - value)
+			}
+			y[j] = x[j]
+		}
+		if math.Abs(value) > explained {
+			return true
+		}
+	}
+	return false
 }
 
 // logExcess returns how many times too far a step goes in a log coordinate.
