@@ -161,6 +161,7 @@ func (r *Result) nullByIndex(null map[string]float64) (infer.Null, error) {
 type Goodness struct {
 	inference.Goodness
 	counts bool
+	levels []string // that the counts 1, 2, 3, … stand for, if any
 }
 
 // TestFit tests whether the data, which must be those that were fitted, could have
@@ -181,5 +182,9 @@ func (r *Result) TestFit(ctx context.Context, data *model.Data, settings *TestSe
 	if err != nil {
 		return nil, err
 	}
-	return &Goodness{*g, len(r.outcomes) == 1 && r.outcomes[0].Discrete()}, nil
+	tests := &Goodness{Goodness: *g}
+	if len(r.outcomes) == 1 {
+		tests.counts, tests.levels = r.outcomes[0].Discrete(), r.outcomes[0].Levels()
+	}
+	return tests, nil
 }

@@ -219,7 +219,7 @@ func (t *NullTest) record(of recorder) *saved.NullTest {
 }
 
 // String returns the tests for a person, and the cells that were compared.
-func (g *Goodness) String() string { return render.Goodness(&g.Goodness, g.counts) }
+func (g *Goodness) String() string { return render.Goodness(&g.Goodness, g.counts, g.levels) }
 
 // MarshalJSON writes the tests in the form that docs/command.md describes.
 func (g *Goodness) MarshalJSON() ([]byte, error) { return saved.Marshal(saved.GoodnessOf(&g.Goodness)) }

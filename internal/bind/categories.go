@@ -147,3 +147,47 @@ func (a *Applied) checkArguments(o *Outcome) error {
 	}
 	return err
 }
+
+// otherCodings returns the other places in which a row holds a column whose levels are listed.
+func (in *inputs) otherCodings(column int) (others []int) {
+	for c, name := range in.columns {
+		if c != column && name == in.columns[column] && !in.isFlag(c) && frame.IsListed(in.factorAt(column)) {
+			others = append(others, c)
+		}
+	}
+	return others
+}
+
+func (in *inputs) withOtherCodings(columns []int) []int {
+	all := slices.Clone(columns)
+	for _, c := range columns {
+		all = append(all, in.otherCodings(c)...)
+	}
+	return all
+}
+
+// recodeDrawn gives a column's drawn levels to the other places that hold it, for the lines
+// that read them. One whose factor has no parameter for some draw is left without.
+func (d *drawing) recodeDrawn(column int) {
+	for _, c := range d.otherCodings(column) {
+		own, usage := d.factorAt(c), d.usages[d.columns[c]]
+		var values []float64 // by the listed code
+		for _, level := range d.factorAt(column).Levels {
+			v, _ := strconv.ParseFloat(level, 64)
+			if own != nil {
+				v = float64(slices.Index(own.Levels, level))
+			}
+			values = append(values, v)
+		}
+		complete := true
+		for row, code := range d.rows.Columns[column] {
+			if d.recorded[column][row] {
+				d.rows.Columns[c][row] = values[int(code)]
+				complete = complete && (own == nil || values[int(code)] != frame.AbsentCode || !usage.factor && !usage.term)
+			}
+		}
+		if complete {
+			d.recorded[c] = d.recorded[column]
+		}
+	}
+}

@@ -29,7 +29,7 @@ func (prog *program) drawnFrom(n *line) []int {
 func (prog *program) covariatesToDraw() (names []string) {
 	var drawn []int
 	for _, n := range prog.lines {
-		drawn = append(drawn, prog.drawnColumns(n)...)
+		drawn = append(drawn, prog.withOtherCodings(prog.drawnColumns(n))...)
 	}
 	for _, n := range prog.lines {
 		for _, c := range prog.drawnFrom(n) {
@@ -111,7 +111,7 @@ type drawing struct {
 // next returns a line that depends on no value that a waiting line has yet to give.
 func (d *drawing) next(waiting []*Outcome) (*Outcome, error) {
 	pending := func(c int) bool {
-		return !slices.Contains(d.given, d.columns[c]) && slices.ContainsFunc(waiting, func(o *Outcome) bool { return slices.Contains(d.drawnColumns(o.line), c) })
+		return !slices.Contains(d.given, d.columns[c]) && slices.ContainsFunc(waiting, func(o *Outcome) bool { return slices.Contains(d.withOtherCodings(d.drawnColumns(o.line)), c) })
 	}
 	lost := func(c int) bool {
 		return !slices.Contains(d.given, d.columns[c]) && d.recorded[c] == nil && !d.isFlag(c)
@@ -153,6 +153,7 @@ func (d *drawing) record(o *Outcome, values []float64) {
 			d.rows.Columns[c][row], d.recorded[c][row] = own.Columns[c][i], true
 		}
 		d.table.Columns = frame.With(d.table, d.decoded(c, d.rows.Columns[c], d.recorded[c])).Columns
+		d.recodeDrawn(c)
 	}
 }
 

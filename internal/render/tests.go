@@ -84,8 +84,8 @@ func NullTest(t *saved.NullTest) string {
 }
 
 // Goodness returns the tests for a person, and the cells that were compared.
-// Counts says that the values are counts.
-func Goodness(g *inference.Goodness, counts bool) string {
+// Counts says that the values are counts, and any levels name those from 1 on.
+func Goodness(g *inference.Goodness, counts bool, levels []string) string {
 	if math.IsNaN(g.KS.Statistic) && g.KS.Reason == g.Pearson.Reason {
 		return "No test of fit: " + g.KS.Reason
 	}
@@ -104,14 +104,16 @@ func Goodness(g *inference.Goodness, counts bool) string {
 		fmt.Fprintln(w, "\ncell\tobserved\texpected")
 	}
 	for _, c := range g.Cells {
-		fmt.Fprintf(w, "%s\t%.12g\t%.2f\n", cellLabel(c, counts), c.Observed, c.Expected)
+		fmt.Fprintf(w, "%s\t%.12g\t%.2f\n", cellLabel(c, counts, levels), c.Observed, c.Expected)
 	}
 	w.Flush()
 	return trimLines(b.String())
 }
 
-func cellLabel(c inference.Cell, counts bool) string {
+func cellLabel(c inference.Cell, counts bool, levels []string) string {
 	switch {
+	case levels != nil:
+		return strings.Join(levels[int(max(c.Low, 0)):int(min(c.High, float64(len(levels))))], ", ")
 	case !numeric.Finite(c.Low) && !numeric.Finite(c.High):
 		return "all"
 	case !numeric.Finite(c.Low):
