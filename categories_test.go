@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mle/mle"
 	"github.com/mle/mle/model"
 )
 
@@ -109,7 +108,7 @@ func TestDrawsOfCategoriesFollowTheirLaw(t *testing.T) {
 
 func TestDrawnLevelsFeedTheLinesThatReadThem(t *testing.T) {
 	source := "param p[3] in simplex\n" + `rating in ["low", "mid", "high"] ~ categorical(p)` + "\n" + `cut ~ normal(2000 + 50*(rating == "high"), 1)`
-	drawn := orPanic(fitSource(t, source, ratings(10, 10, 10), nil).Simulate(t.Context(), nil, &mle.SimulateSettings{Draws: 50}))
+	drawn := orPanic(fitSource(t, source, ratings(10, 10, 10), nil).Simulate(t.Context(), nil, 50, 1))
 	values := orPanic(drawn.Column("cut")).Numbers
 	for row, level := range orPanic(drawn.Column("rating")).Text {
 		if !slices.Contains(grades, level) || (level == "high") != (values[row] > 2025) {

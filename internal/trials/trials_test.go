@@ -54,7 +54,8 @@ func checkFrozen(t *testing.T, kindName string, seed uint64, opaque bool) {
 	check(t, fmt.Sprint(kindName, "/", seed), opaque, func(t *testing.T) (samples [2]sample) {
 		path := fmt.Sprintf("testdata/%s.json.gz", kind{name: kindName}.fileName(seed))
 		if _, err := os.Stat(path); err != nil && *freeze {
-			k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.name == kindName })]
+			all := slices.Concat(kinds, structuredKinds)
+			k := all[slices.IndexFunc(all, func(k kind) bool { return k.name == kindName })]
 			if err := save(path, k.samples(seed)); err != nil {
 				t.Fatal(err)
 			}
@@ -133,6 +134,7 @@ func TestHardDraws(t *testing.T) {
 		{"~gev", 499},                   // a runaway that gains a little at each probe
 		{"~pareto", 5727},               // the top is at the far end of a plateau
 		{"~uniform", 5614},              // the same, and smooth
+		{"ordered-logit", 105},          // crossed cut points, far out where the likelihood is level
 		{"~uniform", 3932},              // a plateau that ends at a wall
 		{"skew-normal", 4587},           // a runaway that ends level to the last bit
 		{"gev", 29586},                  // a run passes through rounding noise to a clean top
