@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 
+	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/syntax"
@@ -44,7 +45,9 @@ func (b *builder) addChain(s *syntax.Statement) {
 	}
 	b.needSeries(x.At)
 	for i, row := range steps {
-		steps[i] = b.shares(row, x.Parts[0])
+		if k := b.blockOf(x.Parts[0]); k == nil || k.domain != constraint.Closed(0, 1) { // else they are shares already
+			steps[i] = b.shares(row, x.Parts[0])
+		}
 	}
 	c := &span.Chain{State: b.computedColumn(s.At), Transitions: steps}
 	if len(x.Parts) == 1 {

@@ -165,6 +165,7 @@ func (c *Contraction) Add(ds []Derivative, values [][]float64) {
 		switch v := values[n]; {
 		case d.I < 0 && c.IsParam(d.J):
 			c.byParam[d.J*(1+k)] += vec.Sum(v)
+		case !c.IsParam(d.J) && AllZero(v):
 		case d.I < 0:
 			vec.Project(c.grad, c.TangentsOf(d.J), c.zeros, v)
 		case c.IsParam(d.J):
@@ -185,6 +186,15 @@ func (c *Contraction) Add(ds []Derivative, values [][]float64) {
 			}
 		}
 	}
+}
+
+// AllZero reports whether every value is 0, as are those of a term that few rows have.
+func AllZero(values []float64) bool {
+	if values[len(values)/2] != 0 {
+		return false
+	}
+	_, size := vec.SumAbs(values)
+	return size == 0
 }
 
 // Finish completes the sums.

@@ -64,7 +64,9 @@ type Rowwise struct {
 }
 
 // NewRowwise copies expressions in so many parameters and columns, and replaces each by its copy.
-func NewRowwise(src *Graph, params, columns int, es ...*Expr) *Rowwise {
+// If careful, its derivatives hold at every point, at a cost in speed. Otherwise they may be NaN
+// beside a branch that is not taken, or an underflow.
+func NewRowwise(src *Graph, params, columns int, careful bool, es ...*Expr) *Rowwise {
 	own := src.Copy(es...)
 	// A root that is linear in nothing makes every sum of parameters times data a predictor.
 	root := own.Param(0, 0)
@@ -72,7 +74,7 @@ func NewRowwise(src *Graph, params, columns int, es ...*Expr) *Rowwise {
 		root = own.node(opChain, [3]Expr{root, *e})
 	}
 	p := &plan{algebra: newAlgebra(newGraph(256)), params: params, exact: own.exactOrder(root)}
-	p.careful = true
+	p.careful = careful
 	s := &simplifier{algebra: p.algebra, src: own, signs: make([]Sign, columns), uses: own.uses(root), done: make([]Expr, root+1)}
 	s.role = own.roles(root, s.uses)
 	for _, e := range es {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/internal/vec"
@@ -221,11 +222,14 @@ func Encode(d, filled *Data, names []string, factors []*Factor, absent []string)
 		return nil, err
 	}
 	r.Names, r.Columns, r.summaries = names, make([][]float64, len(names)), make([]summary, len(names))
+	zeros := sync.OnceValue(func() []float64 { return make([]float64, r.Len) })
 	plain, places := make([]string, 0, len(names)), make([]int, 0, len(names))
 	for i, name := range names {
 		switch {
 		case slices.Contains(absent, name) || IsComputed(name):
-			r.Columns[i] = make([]float64, r.Len)
+			if r.Columns[i] = zeros(); !IsComputed(name) { // a simulation writes in one that is absent
+				r.Columns[i] = make([]float64, r.Len)
+			}
 		case factors[i] != nil:
 			if r.Columns[i], err = factors[i].codes(filled); err != nil {
 				return nil, err

@@ -44,6 +44,9 @@ func Codes(r *Rows, what string, names ...string) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
+		if codes, ok := risingCodes(r.inOrder(c).Numbers); ok && len(names) == 1 {
+			return codes, nil
+		}
 		var own []int32
 		missing := -1
 		if len(c.Text) > 0 {
@@ -69,6 +72,20 @@ func Codes(r *Rows, what string, names ...string) ([]float64, error) {
 		values[i] = float64(code)
 	}
 	return values, nil
+}
+
+// risingCodes numbers values that never fall, as those of most files' groups do. It needs no table.
+func risingCodes(values []float64) (codes []float64, ok bool) {
+	codes = make([]float64, len(values))
+	for i := 1; i < len(values); i++ {
+		if !(values[i] >= values[i-1]) {
+			return nil, false
+		}
+		if codes[i] = codes[i-1]; values[i] != values[i-1] {
+			codes[i]++
+		}
+	}
+	return codes, len(values) > 1
 }
 
 // inOrder returns a column of the table on the rows.
@@ -148,6 +165,9 @@ func Arrange(r *Rows, g Grouping) *Units {
 	if g.Ordered {
 		keys = append([]int{g.Series}, keys...)
 	}
+	if u := g.arranged(r, keys); u != nil {
+		return u
+	}
 	unit, count := joined(r, keys)
 	u := &Units{Grouping: g, Starts: make([]int, count+1)}
 	for _, c := range unit {
@@ -170,6 +190,26 @@ func Arrange(r *Rows, g Grouping) *Units {
 		u.Rows, u.Places = r.Select(order, nil), order
 	}
 	u.renumber(keys)
+	u.markEnds()
+	return u
+}
+
+// arranged returns the units of rows that have one key and are in order already, or else nil.
+func (g Grouping) arranged(r *Rows, keys []int) *Units {
+	if len(keys) != 1 || r.Len == 0 || r.Columns[keys[0]][0] != 0 {
+		return nil
+	}
+	codes, starts := r.Columns[keys[0]], []int{0}
+	for i := 1; i < len(codes); i++ {
+		switch step := codes[i] - codes[i-1]; {
+		case step == 1:
+			starts = append(starts, i)
+		case step != 0 || g.Ordered && g.Time >= 0 && r.Columns[g.Time][i] < r.Columns[g.Time][i-1]:
+			return nil
+		}
+	}
+	u := &Units{Rows: Unshared(r), Grouping: g, Starts: append(starts, r.Len)}
+	u.markEnds()
 	return u
 }
 
@@ -227,7 +267,7 @@ func codeTable(codes []float64) []int32 {
 	return make([]int32, int(max(most, 0))+1)
 }
 
-// renumber gives codes in the order of the rows, and marks the ends of each series.
+// renumber gives codes in the order of the rows.
 func (u *Units) renumber(keys []int) {
 	for _, key := range keys {
 		codes, known, count := make([]float64, u.Len), codeTable(u.Columns[key]), int32(0)
@@ -240,6 +280,10 @@ func (u *Units) renumber(keys []int) {
 		}
 		SetColumn(u.Rows, key, codes)
 	}
+}
+
+// markEnds marks the first and the last row of each series.
+func (u *Units) markEnds() {
 	if !u.Ordered || u.Len == 0 {
 		return
 	}

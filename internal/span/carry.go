@@ -12,14 +12,21 @@ import (
 type groups struct {
 	index  []int32
 	totals []float64
+	// ends has the row after each group, if they follow one another, or is empty.
+	ends []int32
 }
 
 func (g *groups) set(codes []float64) {
 	g.index = slices.Grow(g.index[:0], len(codes))[:len(codes)]
-	most := int32(0)
+	g.ends = slices.Grow(g.ends[:0], len(codes))[:len(codes)]
+	most, adjacent := int32(0), true
 	for i, code := range codes {
-		g.index[i] = int32(code - codes[0])
-		most = max(most, g.index[i])
+		at := int32(code - codes[0])
+		adjacent = adjacent && at >= most
+		g.index[i], g.ends[at], most = at, int32(i+1), max(most, at)
+	}
+	if g.ends = g.ends[:most+1]; !adjacent {
+		g.ends = g.ends[:0]
 	}
 	g.totals = slices.Grow(g.totals[:0], int(most)+1)[:most+1]
 }
@@ -28,6 +35,20 @@ func (g *groups) set(codes []float64) {
 func (g *groups) sum(values []float64) {
 	if len(g.totals) == 1 {
 		vec.Fill(values, vec.Sum(values))
+		return
+	}
+	if len(g.ends) > 0 {
+		from := int32(0)
+		for _, to := range g.ends {
+			group, sum := values[from:to], 0.0
+			for _, v := range group {
+				sum += v
+			}
+			for i := range group {
+				group[i] = sum
+			}
+			from = to
+		}
 		return
 	}
 	clear(g.totals)

@@ -89,8 +89,14 @@ func (w *worker) pushTangents(s *stage, work *stageWork) {
 		for _, t := range all {
 			clear(t[w.lo:w.hi])
 		}
+		if s.Kind == same && expr.AllZero(w.columns[w.plan.Last][w.lo:w.hi]) {
+			continue
+		}
 		for n, slope := range w.Block(s.jacobian, w.columns, w.lo, w.hi) {
 			d := s.slopes[n]
+			if expr.AllZero(slope) {
+				continue
+			}
 			for j, t := range all[d.I*k:][:k] {
 				t = t[w.lo:w.hi]
 				if !w.IsParam(d.J) {
@@ -104,7 +110,7 @@ func (w *worker) pushTangents(s *stage, work *stageWork) {
 	for i, l := range s.links {
 		w.tangents[l.Column] = all[i*k:][:k]
 	}
-	for j := range k {
+	for j := 0; j < k && s.Kind != same; j++ {
 		w.across = w.across[:0]
 		for i := range s.links {
 			w.across = append(w.across, all[i*k+j])
@@ -123,7 +129,7 @@ func (w *worker) pullMultipliers(s *stage, work *stageWork) {
 	w.Run(multipliers, s.pulls, w.columns, 0, w.rows)
 	if s.Kind == Sum || s.Kind == SumExp {
 		work.sum(multipliers[0])
-	} else {
+	} else if s.Kind != same {
 		work.backward(multipliers)
 	}
 }

@@ -75,7 +75,7 @@ func (c *caller) Sum(sums Sums, lo, hi int, _ calculus.Order) error {
 
 // AsFunction returns the plan as a plain function with no derivatives, which may be called concurrently.
 func (p *Plan) AsFunction() Function {
-	workers := sync.Pool{New: func() any { return p.newWorker(&frame.Units{Rows: new(frame.Rows)}) }}
+	workers := sync.Pool{New: func() any { return p.carefully().newWorker(&frame.Units{Rows: new(frame.Rows)}) }}
 	return Function{Columns: p.columns, Terms: func(dst, theta []float64, columns [][]float64) {
 		w := workers.Get().(*worker)
 		defer workers.Put(w)

@@ -3,6 +3,7 @@ package span
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
@@ -14,7 +15,10 @@ type Plan struct {
 	*expr.Rowwise
 	frame.Grouping
 	stages []*stage
+	chain  int // the place of its stage, or -1
 	hints  []float64
+	// careful returns the plan that takes over where this one gives NaN. That has none itself.
+	careful func() *Plan
 	// The model's columns come first. The plan's own follow, up to width.
 	columns, width, weight int
 
@@ -51,7 +55,19 @@ var ErrCycle = errors.New("a sum over rows needs its own value, by way of previo
 // NewPlan compiles a model.
 func NewPlan(m Model) (*Plan, error) {
 	m = m.own()
-	p := &Plan{Grouping: m.Grouping, columns: m.Columns, weight: m.Columns, width: m.Columns + 1}
+	p, err := newPlan(m, false)
+	if err == nil {
+		p.careful = sync.OnceValue(func() *Plan {
+			careful, _ := newPlan(m, true)
+			return careful
+		})
+	}
+	return p, err
+}
+
+func newPlan(m Model, careful bool) (*Plan, error) {
+	m = m.own()
+	p := &Plan{Grouping: m.Grouping, chain: -1, columns: m.Columns, weight: m.Columns, width: m.Columns + 1}
 	var err error
 	if p.stages, err = stagesOf(m); err != nil {
 		return nil, err
@@ -71,7 +87,7 @@ func NewPlan(m Model) (*Plan, error) {
 			}
 		}
 	}
-	p.Rowwise = expr.NewRowwise(m.Graph, m.Params, p.width, roots...)
+	p.Rowwise = expr.NewRowwise(m.Graph, m.Params, p.width, careful, roots...)
 	p.compile(m.Term)
 	return p, nil
 }
@@ -197,9 +213,10 @@ func (p *Plan) addChain(m Model) expr.Expr {
 		s.probe, total = append(s.probe, emission), g.Apply(expr.Add, total, s.links[j].Of)
 	}
 	s.probe = slices.Concat(s.probe, c.Initial, slices.Concat(c.Transitions...))
-	p.stages = append(p.stages, s)
 	// The total is 1, but the derivatives of its log on a series' last row are those of the whole likelihood.
-	return g.Apply(expr.Add, g.Column(scale), g.Builtin("if", g.Column(m.Last), g.Builtin("log", total), g.Const(0)))
+	end := Link{Kind: same, Column: p.newColumn(), Of: g.Times(g.Column(m.Last), total)}
+	p.stages, p.chain = append(p.stages, s, &stage{Kind: same, links: []Link{end}}), len(p.stages)
+	return g.Apply(expr.Add, g.Column(scale), g.Builtin("log", g.Apply(expr.Add, g.Input(end.Column, 0), g.Apply(expr.Sub, g.Const(1), g.Column(m.Last)))))
 }
 
 // compile makes the programs.

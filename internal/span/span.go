@@ -31,6 +31,8 @@ const (
 	Previous
 	// forward is Previous for a chain's probabilities.
 	forward
+	// same takes a row's own value, which makes one variable of it.
+	same
 )
 
 // A Link fills a column from an expression on other rows.
@@ -76,7 +78,7 @@ type Worker interface {
 	// Terms stores each row's part of the log-likelihood, without its unit's factor. Only in
 	// a series need a row's own part mean anything.
 	Terms(dst []float64, lo, hi int) error
-	// Sum adds the log-likelihood to sums, up to an order of derivative.
+	// Sum stores the log-likelihood in sums, which arrive zeroed, up to an order of derivative.
 	Sum(sums Sums, lo, hi int, order calculus.Order) error
 }
 

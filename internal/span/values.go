@@ -33,9 +33,6 @@ type stageWork struct {
 	list               [][]float64
 }
 
-// Worker implements [Engine].
-func (p *Plan) Worker(u *frame.Units) Worker { return p.newWorker(u) }
-
 func (p *Plan) newWorker(u *frame.Units) *worker {
 	runner := p.Runner(expr.Data{Columns: u.Columns, Range: u.Range, Hints: p.hints})
 	w := &worker{RowRunner: runner, plan: p, units: u, columns: make([][]float64, p.width), stages: make([]stageWork, len(p.stages))}
@@ -94,12 +91,24 @@ func (w *worker) fill() {
 			}
 			w.Run(filled, s.values, w.columns, 0, w.rows)
 			work.sum(filled[0])
+		case s.Kind == same:
+			vec.Fill(filled[0], 0)
+			w.eachEnd(func(lo, hi int) { w.Run([][]float64{filled[0][lo:hi]}, s.values, w.columns, lo, hi) })
 		case s.Kind == forward:
 			w.filter(s, filled)
 		case s.byRow != nil:
 			w.stepThrough(s, work, filled)
 		default:
 			w.fillAffine(s, work, filled)
+		}
+	}
+}
+
+// eachEnd calls f on the blocks of rows in which a series ends.
+func (w *worker) eachEnd(f func(lo, hi int)) {
+	for lo := 0; lo < w.rows; lo += expr.BlockRows {
+		if hi := min(w.rows, lo+expr.BlockRows); !expr.AllZero(w.columns[w.plan.Last][lo:hi]) {
+			f(lo, hi)
 		}
 	}
 }
@@ -195,12 +204,6 @@ func relativeTo(top []float64, logs [][]float64) {
 	}
 }
 
-// Terms implements [Worker].
-func (w *worker) Terms(dst []float64, lo, hi int) error {
-	w.terms(dst, lo, hi)
-	return nil
-}
-
 func (w *worker) terms(dst []float64, lo, hi int) {
 	w.load(lo, hi)
 	w.fill()
@@ -208,8 +211,7 @@ func (w *worker) terms(dst []float64, lo, hi int) {
 	vec.Mul(dst, dst, w.columns[w.plan.weight])
 }
 
-// Sum implements [Worker].
-func (w *worker) Sum(sums Sums, lo, hi int, order calculus.Order) error {
+func (w *worker) sum(sums Sums, lo, hi int, order calculus.Order) {
 	w.load(lo, hi)
 	weights := w.columns[w.plan.weight]
 	if w.units.Factors != nil {
@@ -223,7 +225,7 @@ func (w *worker) Sum(sums Sums, lo, hi int, order calculus.Order) error {
 		next := sums[0] + sum
 		if math.IsNaN(next - next) {
 			sums[0] = next
-			return nil
+			return
 		}
 		part := next - sums[0]
 		low += sums[0] - (next - part) + (sum - part)
@@ -233,18 +235,17 @@ func (w *worker) Sum(sums Sums, lo, hi int, order calculus.Order) error {
 	if order > calculus.Value {
 		w.derive(sums, order)
 	}
-	return nil
 }
 
 // Fill returns the units' columns with every link filled in at theta. For a chain it also
 // returns each state's probability on each row, given the rows before and given all.
 func (p *Plan) Fill(u *frame.Units, theta []float64) (columns, predicted, smoothed [][]float64) {
-	w := p.newWorker(u)
+	w := p.carefully().newWorker(u)
 	w.Set(theta, nil, 0)
 	w.load(0, u.Len)
 	w.fill()
-	if last := len(p.stages) - 1; last >= 0 && p.stages[last].Kind == forward {
-		predicted, smoothed = w.states(p.stages[last], &w.stages[last])
+	if p.chain >= 0 {
+		predicted, smoothed = w.states(p.stages[p.chain], &w.stages[p.chain])
 	}
 	return w.columns[:p.columns], predicted, smoothed
 }
@@ -256,7 +257,7 @@ func (p *Plan) Filled() (columns []int) {
 			if s.Kind == SumExp {
 				columns = append(columns, l.Scale)
 			}
-			if s.Kind != forward {
+			if l.Column < p.columns {
 				columns = append(columns, l.Column)
 			}
 		}

@@ -23,6 +23,9 @@ const (
 	// that one more finds a new rival (Good, 1953; Finch, Mendell and Thode, 1989). The search
 	// goes on above smallChance. If it must end above largeChance, it has shown nothing.
 	smallChance, largeChance = 0.02, 0.2
+	// From plentyRows on, chance makes few maxima. A leader with no rival then stands once
+	// it has had manyAgreeing starts, and half of all.
+	plentyRows, manyAgreeing = 1000, 16
 	// Past manyRows, subsamples have done the wide search, and the budget shrinks.
 	manyRows = 20_000
 	// mostEvaluations end what goes beyond the plain budget. Only differences in many
