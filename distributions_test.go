@@ -102,3 +102,14 @@ func ExampleResult_Distribution() {
 	// Output:
 	// 3.109 0.108 2.661
 }
+
+func Example_grades() {
+	survey := model.Table(
+		model.Text("rating", []string{"low", "mid", "low", "high", "mid", "high", "low", "high", "mid", "mid"}),
+		model.Numbers("age", []float64{21, 25, 38, 33, 47, 60, 29, 52, 58, 36}),
+		model.Text("sex", []string{"f", "m", "m", "f", "f", "m", "f", "m", "m", "f"}))
+	m := model.Observed{Law: model.OrderedLogit(3, "age", "sex"), Value: "rating", Levels: []string{"low", "mid", "high"}}
+	printEstimates(m, survey)
+	// Output:
+	// [cut[1] cut[2] b[age] b[sex=m]] [2.65 4.93 0.0924 0.119]
+}

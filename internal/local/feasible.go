@@ -111,17 +111,21 @@ func (p *Point) restore(x []float64, keep []int, share float64, tries int) (y []
 	}
 }
 
-// plainlyBreaks reports whether x breaks a constraint by more than the last digits of its
+// plainlyBreaks reports whether x breaks an inequality by more than the last digits of its
 // parameters explain. A distance in basis units cannot tell: where the function is level,
-// the basis is so long that any breach looks small.
+// the basis is so long that any breach looks small. An equality is left to the distance, since
+// a profile holds one right up to a ratio's pole, where its value means little.
 func (p *Point) plainlyBreaks(x []float64) bool {
 	const (
 		negligible = 1e-6 // a breach that is left to the distance, since parameters at 0 have no digits to judge by
 		lastDigits = 1e-9 // as a share of a parameter
 	)
 	for _, c := range p.Space.Constraints {
+		if c.Equality {
+			continue
+		}
 		value := c.Func(x)
-		if value <= negligible && (!c.Equality || value >= -negligible) {
+		if value <= negligible {
 			continue
 		}
 		y, explained := slices.Clone(x), 0.0
@@ -134,7 +138,7 @@ func (p *Point) plainlyBreaks(x []float64) bool {
 			}
 			y[j] = x[j]
 		}
-		if math.Abs(value) > explained {
+		if value > explained {
 			return true
 		}
 	}
