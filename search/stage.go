@@ -206,7 +206,11 @@ func (s *stage) tally(lead *candidate, generated int) starts.Tally {
 	}
 	t.Agreed = lead.hits
 	for _, c := range s.candidates {
-		if c.hits == 1 && c.sound() && c.F <= lead.F+rivalMargin {
+		if !c.sound() || c.F > lead.F+rivalMargin {
+			continue
+		}
+		t.Rivals++
+		if c.hits == 1 {
 			t.Singles++
 		}
 	}

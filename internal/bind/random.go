@@ -45,7 +45,7 @@ func (b *builder) addChain(s *syntax.Statement) {
 	}
 	b.needSeries(x.At)
 	for i, row := range steps {
-		if k := b.blockOf(x.Parts[0]); k == nil || k.domain != constraint.Closed(0, 1) { // else they are shares already
+		if k := b.blockOf(x.Parts[0]); k == nil || k.domain != constraint.Unit { // else they are shares already
 			steps[i] = b.shares(row, x.Parts[0])
 		}
 	}

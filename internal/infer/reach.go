@@ -154,7 +154,11 @@ func (r *reach) nextBranch(t *tracer, waiting [][]float64) (next []float64, rest
 	if next != nil {
 		starts = append(starts, next)
 	}
-	maxima, err := t.held(r.q, past, starts...)
+	held := t.held
+	if next == nil && r.end.Kind != search.Lost && !slices.Contains(t.found.Rough, true) && !t.hasRival(r.z) {
+		held = t.heldNearby
+	}
+	maxima, err := held(r.q, past, starts...)
 	for _, m := range maxima {
 		if m.F > t.found.F+r.z*r.z/2 {
 			continue

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"math"
@@ -28,7 +29,29 @@ func (t *Top) isNear(x []float64) bool {
 
 // held returns the best points that the default search finds with q at a value, best first.
 func (t *tracer) held(q Quantity, value float64, starts ...[]float64) ([]search.Maximum, error) {
-	plan, space := t.replan(slices.Concat(slices.CompactFunc(starts, slices.Equal), t.nearStarts())), t.problem.Space
+	return t.searchHeld(q, value, t.replan(slices.Concat(slices.CompactFunc(starts, slices.Equal), t.nearStarts())))
+}
+
+// heldNearby is held for a likelihood with no rival, whose confidence set can only bend. It
+// runs from each start and from the best other maxima, and makes no search.
+func (t *tracer) heldNearby(q Quantity, value float64, starts ...[]float64) (maxima []search.Maximum, err error) {
+	const mostOthers = 2
+	others := t.nearStarts()
+	for _, x := range slices.Concat(slices.CompactFunc(starts, slices.Equal), others[:min(mostOthers, len(others))]) {
+		plan := t.replan([][]float64{x})
+		plan.Effort = search.OneStart
+		found, err := t.searchHeld(q, value, plan)
+		if err != nil {
+			return nil, err
+		}
+		maxima = append(maxima, found...)
+	}
+	slices.SortStableFunc(maxima, func(a, b search.Maximum) int { return cmp.Compare(a.F, b.F) })
+	return maxima, nil
+}
+
+func (t *tracer) searchHeld(q Quantity, value float64, plan *search.Settings) ([]search.Maximum, error) {
+	space := t.problem.Space
 	plan.Reports = nil
 	if q.Func != nil {
 		space = space.With(q.HeldAt(value))

@@ -51,13 +51,13 @@ func ExpectRivals(space *constraint.Space) bool {
 // A Budget is the rule for when to stop generating starts.
 type Budget struct {
 	// agreeing starts suffice where none disagrees, and plain ones where some do.
-	agreeing, plain int
-	thorough        bool
+	agreeing, plain  int
+	plenty, thorough bool
 }
 
 // Budget returns the rule for the source's objective.
 func (s *Source) Budget(thorough bool) Budget {
-	b := Budget{thorough: thorough}
+	b := Budget{plenty: s.Rows >= plentyRows, thorough: thorough}
 	b.agreeing = max(LeastStarts, min(smallFactor*LeastStarts, smallSample/s.Rows))
 	b.plain = int(BudgetShare(s.Space) * float64(min(mostStarts, startsPerParameter*(len(s.Space.Domains)+1))))
 	if thorough {
@@ -72,10 +72,10 @@ func (s *Source) Budget(thorough bool) Budget {
 type Tally struct {
 	// Generated starts belong to this round. Starts ended in all, and Agreed of them at the leader.
 	Generated, Starts, Agreed int
-	// Singles are the maxima nearly as high as the leader, itself included, that only one
-	// start has reached.
-	Singles     int
-	Evaluations int
+	// Rivals are the maxima nearly as high as the leader, itself included. Singles are those
+	// of them that only one start has reached.
+	Rivals, Singles int
+	Evaluations     int
 	// Rugged says that starts have come to rest at different places, or might.
 	Rugged bool
 	// Scanned says that a complete scan accounts for that.
@@ -107,6 +107,8 @@ func (b Budget) Spent(t Tally) bool {
 		return true
 	case b.thorough:
 		return false
+	case b.plenty && t.Rivals == 1 && t.Agreed >= manyAgreeing && 2*t.Agreed >= t.Starts:
+		return true
 	}
 	return !t.Rugged && t.Agreed >= b.agreeing || t.Starts >= b.plain && t.Generated >= b.agreeing && t.Evaluations > mostEvaluations
 }
