@@ -78,7 +78,7 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 		Status: found.Status, Message: f.Message,
 		N: f.N.Float(), Rows: f.Rows, Skipped: f.Skipped, Omitted: Omitted(f.Omitted), Durations: f.Durations,
 		Weighted: f.Weights == saved.Frequency, SamplingWeighted: f.Weights == saved.Sampling,
-		Clusters: f.Clusters, Censored: f.Censored, OpenEnded: f.OpenEnded,
+		Clusters: f.Clusters, Groups: f.Groups, Series: f.Series, Censored: f.Censored, OpenEnded: f.OpenEnded,
 		LogLik: f.LogLik.Float(), Penalized: f.Penalized, Raised: f.Raised, PassedHigher: f.PassedHigher,
 		Free: f.Free, AIC: f.AIC.Float(), BIC: f.BIC.Float(), NoCriteria: f.NoCriteria,
 		Names: slices.Clone(fitted.Names), Estimates: slices.Clone(found.X), AtBound: slices.Clone(found.AtBound),

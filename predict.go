@@ -32,10 +32,13 @@ func (r *Result) PredictUses() []model.Use { return r.fitted.Uses() }
 //   - loglik, the row's unweighted log-density, unless the data lacks the response;
 //   - each named value that the data's columns allow;
 //   - for a categorical or ordered response, each level's probability, called P(rating=low) and so on;
+//   - for a hidden state, the probability of each value given all rows, called P(s=1) and so on;
 //   - the quantile of the row's distribution at each probability, called q0.5 and so on.
 //     Each value of a list has its own, from its marginal distribution.
 //
 // A value is NaN in a row that lacks a cell for it, or that its line is not for.
+// In a series, a row's distribution is given the rows before it, and the last rows may lack
+// the response. A sum over all rows keeps the value that it had in the fit.
 // The fit must be a verified maximum. A level that it did not see is an error.
 func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ...float64) (_ *model.Data, err error) {
 	defer panics.Catch[*model.PanicError](&err)
@@ -58,7 +61,7 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 	if logs, err := applied.LogDensity(ctx); err != nil {
 		return nil, err
 	} else if logs != nil {
-		if err := r.takeLimits(ctx, data, logs); err != nil {
+		if err := r.takeLimits(ctx, applied, data, logs); err != nil {
 			return nil, err
 		}
 		columns = append(columns, model.Numbers("loglik", logs))
@@ -71,7 +74,7 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 	if err != nil {
 		return nil, err
 	}
-	columns = slices.Concat(columns, named, chances)
+	columns = slices.Concat(columns, named, chances, bind.States(applied))
 	var quantiles []model.Column
 	for _, o := range r.outcomes {
 		more, err := r.rowQuantiles(ctx, o, applied, probabilities)
@@ -91,7 +94,7 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 
 // takeLimits replaces each log-density that is NaN on a closed bound by its limit from
 // inside. It poses those rows as a model, so that the limits are the ones a fit takes.
-func (r *Result) takeLimits(ctx context.Context, data *model.Data, logs []float64) error {
+func (r *Result) takeLimits(ctx context.Context, applied *model.Applied, data *model.Data, logs []float64) error {
 	var rows []int
 	for row, x := range logs {
 		if math.IsNaN(x) {
@@ -102,7 +105,7 @@ func (r *Result) takeLimits(ctx context.Context, data *model.Data, logs []float6
 	for i, d := range domains {
 		onBound = onBound || d.OnBound(r.Estimates[i])
 	}
-	if rows == nil || !onBound {
+	if rows == nil || !onBound || bind.Dependent(applied) {
 		return nil
 	}
 	data = data.Select(rows)
@@ -169,7 +172,7 @@ func (r *Result) rowQuantiles(ctx context.Context, o *model.Outcome, applied *mo
 		}
 		columns = append(columns, model.Numbers(name, slices.Repeat([]float64{math.NaN()}, rows.Len)))
 	}
-	varies := len(o.Covariates()) > 0
+	varies := !o.Shared()
 	_, err = parallel.Map(ctx, (len(places)+quantileRows-1)/quantileRows, 0, func(job int) (_ struct{}, err error) {
 		defer panics.Catch[*model.PanicError](&err)
 		own := places[job*quantileRows : min((job+1)*quantileRows, len(places))]

@@ -154,7 +154,7 @@ func enter(ctx context.Context, c *candidates.Candidate, settings *Settings, sor
 	case e.Fit != nil && e.Fit.NoCriteria != "":
 		err = errors.New("there is no AIC to rank by: " + e.Fit.NoCriteria)
 	case e.Err != nil, c.Problem.Data.Censored > 0, c.Circular():
-	case len(response.Covariates()) == 0:
+	case response.Shared():
 		far, err = sorted().Measure(ctx, response.Outcome, e.Fit.Estimates)
 	default:
 		far, err = response.Distances(ctx, e.Fit.Estimates)

@@ -65,6 +65,9 @@ type Result struct {
 	Weighted, SamplingWeighted bool
 	// Clusters counts the clusters, or is 0 if all rows are independent.
 	Clusters int
+	// Groups counts the groups of rows that belong together, and Series the series. Groups that
+	// share a row count as one, and a model with series has no count of groups.
+	Groups, Series int
 	// Censored counts the observations that were censored or binned.
 	Censored float64
 	// OpenEnded counts the rows in which a missing end of an interval was taken as open.
@@ -177,13 +180,13 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 	r := &Result{
 		Status: found.Status, Message: found.Message,
 		N: data.N, Rows: data.Rows, Skipped: data.Skipped, Censored: data.Censored, OpenEnded: data.OpenEnded, Omitted: omitted(data.Source),
-		Weighted: data.Weighted, SamplingWeighted: data.Sampling, Clusters: data.Clusters, Penalized: p.Penalized, Sandwich: sandwich,
+		Weighted: data.Weighted, SamplingWeighted: data.Sampling, Clusters: data.Clusters, Groups: data.Groups, Series: data.Series, Penalized: p.Penalized, Sandwich: sandwich,
 		LogLik: 0 - found.F, Free: found.Free, AIC: math.NaN(), BIC: math.NaN(), // 0 - 0 is not -0
 		Names: slices.Clone(p.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found().StdErrs),
 		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(p.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
 		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: top.Evaluations(),
-		problem: p, fitted: p.Fitted, outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.Detached(p, plan, top.Found(), found),
+		problem: p, fitted: top.Problem().FittedAt(found.X), outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.Detached(p, plan, top.Found(), found),
 	}
 	if data.Source != nil {
 		r.Durations = slices.Clone(data.Source.Durations)

@@ -22,6 +22,10 @@ func (r *Result) SimulateUses() []model.Use { return r.fitted.DrawUses() }
 // fit for each row of data, or n in all if that is nil. A row keeps its covariates and
 // truncation; no draw is censored or binned. The fit must be a verified maximum.
 //
+// A series is drawn step by step: only the rows at its end that lack the response, if the data
+// has any such, and else all. The column draw then tells the n copies apart. With nil for
+// data, there is one series of n rows.
+//
 // If the same model cannot be fitted to the draws, they come with an error that wraps
 // [ErrNoRefit]. With any other error, the table is nil.
 func (r *Result) Simulate(ctx context.Context, data *model.Data, n int, seed uint64) (*model.Data, error) {

@@ -21,6 +21,10 @@ import (
 //	Reports   []Report // safe for concurrent use; a panic in one goes on as a *PanicError
 //
 //	Simulate(ctx context.Context, theta []float64, rng *rand.Rand, rule Censoring) (*Bound, error)
+//	RowsAt(theta []float64) (*Rows, error)
+//
+// RowsAt returns the rows with what each takes from others at theta, which [Outcome]'s AtRow
+// needs where rows belong together.
 //
 // Simulate returns the same model, bound to values drawn from it at theta, which are then
 // the outcomes' Observations. Each row keeps its covariates and truncation. If any
@@ -57,6 +61,7 @@ var ErrNoDistribution = bind.ErrNoDistribution
 //	Discrete() bool
 //	MassAtZero() bool     // 0 has a probability, and greater values a density
 //	Covariates() []string // the columns that its distribution depends on
+//	Shared() bool         // all rows have the same distribution
 //	At(theta []float64, covariates Covariates) (*Distribution, error)
 //	AtRow(theta []float64, rows *Rows, row int) (*Distribution, error)
 //	Observations(rows *Rows) []Observation

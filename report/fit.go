@@ -37,9 +37,13 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 	if numeric.Finite(fit.N) {
 		f.Title = fmt.Sprintf("%.10g observations, log-likelihood %.2f", fit.N, fit.LogLik)
 	}
+	rows, err := bound.RowsAt(fit.Estimates)
+	if err != nil {
+		return nil, err
+	}
 	for _, o := range bound.Outcomes {
-		own := o.Rows(bound.Rows)
-		if own.Len == 0 || bind.SelfSelected(o) != nil {
+		own := o.Rows(rows)
+		if own.Len == 0 || bind.SelfSelected(o) != nil || bind.Unordered(o) != nil {
 			continue
 		}
 		panels, err := checks(ctx, o, fit.Estimates, own, settings.Seed)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 )
 
@@ -30,6 +31,9 @@ func label(o *model.Outcome) string { return strings.ReplaceAll(o.Name(), "`", "
 // shared returns the distribution that all rows have but for their own truncation,
 // within the widest of their windows. It is nil for a regression.
 func shared(o *model.Outcome, theta []float64, rows *model.Rows, seen []model.Observation) (*model.Distribution, error) {
+	if bind.Conditional(o) {
+		return nil, nil
+	}
 	at := model.Covariates{}
 	for _, name := range o.Covariates() {
 		i := slices.Index(rows.Names, name)

@@ -35,6 +35,9 @@ type Bound struct {
 	Rows      *frame.Rows
 
 	terms Terms
+	units *frame.Units // nil unless rows belong together
+	// opaque says that the formula was bound as a Go function.
+	opaque bool
 	// program is nil for a Go function that needs none; compile then makes it on demand.
 	program *program
 	compile func() (*Formula, error)

@@ -231,6 +231,7 @@ func (b *builder) checkWhole() {
 	if len(b.params) == 0 {
 		at.Failf(`the model has no parameters; declare them above, as in "param mu"`)
 	}
+	b.addMarginals()
 	b.narrow()
 	b.addReports()
 	for _, d := range slices.Concat(b.values, b.lists) {

@@ -122,12 +122,15 @@ func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error
 		levels := o.Levels()
 		for i := range o.line.categories.count {
 			b.mu.Lock()
-			chance := b.g.Builtin("exp", b.logProbAnywhere(o.line.law, b.g.Const(float64(i+1))))
+			chance := b.expected(b.g.Builtin("exp", b.logProbAnywhere(o.line.law, b.g.Const(float64(i+1)))))
 			total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: chance})
 			b.mu.Unlock()
 			values, err := a.byRow(ctx, total)
 			if err != nil {
 				return nil, err
+			}
+			for _, row := range a.unforeseen(o.line.operands()...) {
+				values[row] = math.NaN()
 			}
 			level := strconv.Itoa(i + 1)
 			if levels != nil {

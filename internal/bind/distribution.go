@@ -28,6 +28,8 @@ type Distribution struct {
 	// moves counts the changes of row.
 	moves int
 	top   *instance
+	// conditional says that it takes only rows that are filled at theta.
+	conditional bool
 }
 
 // The functions of a law that a distribution runs.
@@ -125,14 +127,18 @@ func checkPoint(names []string, space *constraint.Space, theta []float64) error 
 }
 
 func (o *Outcome) newDistribution(theta []float64) (*Distribution, error) {
+	return o.distributionOf(o.program.marginal(o.line), theta)
+}
+
+func (o *Outcome) distributionOf(l *law, theta []float64) (*Distribution, error) {
 	if err := checkPoint(o.names, o.space, theta); err != nil {
 		return nil, err
 	}
-	d := &Distribution{outcome: o, lock: o.program.turns, theta: slices.Clone(theta)}
+	d := &Distribution{outcome: o, lock: o.program.turns, theta: slices.Clone(theta), conditional: Conditional(o)}
 	if len(o.program.turns) == 0 {
 		d.lock = new(sync.Mutex)
 	}
-	d.row, d.top = make([]float64, len(o.program.builder.columns)+2), d.instance(o.line.law)
+	d.row, d.top = make([]float64, len(o.program.builder.columns)+2), d.instance(l)
 	return d, nil
 }
 
@@ -150,6 +156,9 @@ func (d *Distribution) instance(l *law) *instance {
 // MoveTo makes d the distribution of another row, and keeps the work that
 // depends on the parameters alone.
 func (d *Distribution) MoveTo(rows *frame.Rows, row int) error {
+	if d.conditional && !frame.FilledAt(rows, d.theta) {
+		return fmt.Errorf("the distribution of %s depends on other rows; take the rows from RowsAt, with the same parameters", d.outcome.Name())
+	}
 	d.lock.Lock()
 	frame.Load(rows, d.row[:len(d.row)-2], row)
 	d.moves++
@@ -158,6 +167,15 @@ func (d *Distribution) MoveTo(rows *frame.Rows, row int) error {
 		return fmt.Errorf("%s: %w", rows.Where(row), err)
 	}
 	return nil
+}
+
+// moveToRow is MoveTo for the values of a row's columns.
+func (d *Distribution) moveToRow(row []float64) error {
+	d.lock.Lock()
+	copy(d.row, row)
+	d.moves++
+	d.lock.Unlock()
+	return d.check()
 }
 
 // check returns an error if the arguments describe no distribution.

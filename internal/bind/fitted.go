@@ -22,6 +22,8 @@ type Saved struct {
 	// Landmarks has a list for each outcome, of the places where its integrals look
 	// for the mass. They are rounded, and there are none if it has no integral.
 	Landmarks [][]float64 `json:"landmarks,omitempty"`
+	// Totals has the values that the sums over all rows had in the fit.
+	Totals []float64 `json:"totals,omitempty"`
 }
 
 // Parse compiles the source.
@@ -46,7 +48,9 @@ func (s Saved) Restore(m Model) (*Fitted, error) {
 		o.landmarks = slices.Sorted(slices.Values(s.Landmarks[i]))
 		o.hints = o.landmarks
 	}
-	return NewFitted(b, m), nil
+	f := NewFitted(b, m)
+	f.totals = slices.Clone(s.Totals)
+	return f, nil
 }
 
 // A Fitted is a model with the levels of its fit, and none of the rows.
@@ -54,8 +58,9 @@ type Fitted struct {
 	// Bound has only its Names, Coding, Space, Outcomes and Reports.
 	*Bound
 	Model   Model
-	columns []string // as in Saved
-	rows    int      // how many were fitted, or 0 for a fit that was restored
+	columns []string  // as in Saved
+	rows    int       // how many were fitted, or 0 for a fit that was restored
+	totals  []float64 // as in Saved
 }
 
 // NewFitted returns what outlives the rows of b, which m was bound to.
@@ -89,7 +94,7 @@ func (f *Fitted) compiled() (*program, error) {
 
 // Save returns the form that is written as JSON.
 func (f *Fitted) Save() Saved {
-	s := Saved{Columns: slices.Clone(f.columns), Coding: frame.CloneCoding(f.Coding)}
+	s := Saved{Columns: slices.Clone(f.columns), Coding: frame.CloneCoding(f.Coding), Totals: slices.Clone(f.totals)}
 	if f.program != nil {
 		s.Source, s.Aliases = f.program.spec.source()
 		if f.rows > 0 {
@@ -108,7 +113,7 @@ func (f *Fitted) Uses() []frame.Use {
 	if err != nil {
 		return []frame.Use{} // Apply reports it
 	}
-	return prog.withNeeds(prog.rowUses(prog.kindByCoding), prog)
+	return prog.newUses(prog.withNeeds(prog.rowUses(prog.kindByCoding), prog))
 }
 
 // Apply is [Formula.Apply] with the fit's levels and landmarks, so that a row's
@@ -118,7 +123,10 @@ func (f *Fitted) Apply(data *frame.Data, theta []float64) (*Applied, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := prog.apply(data, theta)
+	if err := f.checkTotals(prog); err != nil {
+		return nil, err
+	}
+	a, err := prog.apply(data, theta, f.totals)
 	if err != nil {
 		return nil, err
 	}

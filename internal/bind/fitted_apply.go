@@ -21,11 +21,15 @@ type Applied struct {
 	program *program
 	theta   []float64
 	hints   []float64
+	// together is nil unless rows belong together. holdsTotals says that the sums over
+	// all rows are those of a fit.
+	together    *newTogether
+	holdsTotals bool
 }
 
 // apply joins the model at theta to new rows, which need only the covariates of
-// its distributions.
-func (prog *program) apply(data *frame.Data, theta []float64) (*Applied, error) {
+// its distributions. Totals, unless nil, are the values of its sums over all rows.
+func (prog *program) apply(data *frame.Data, theta, totals []float64) (*Applied, error) {
 	b, err := prog.newBound(false)
 	if err != nil {
 		return nil, err
@@ -42,13 +46,13 @@ func (prog *program) apply(data *frame.Data, theta []float64) (*Applied, error) 
 			a.Missing = append(a.Missing, use.Name)
 		}
 	}
-	if a.Rows, err = prog.newRows(data, a.Missing); err != nil {
+	if err := a.setRows(data, totals); err != nil {
 		return nil, err
 	}
 	for _, o := range a.Outcomes {
 		for _, name := range o.Covariates() {
 			if slices.Contains(a.Missing, name) {
-				return nil, frame.Errorf(data, "there is no column %s, which the distribution depends on; the columns are %s", name, strings.Join(names, ", "))
+				return nil, errNoCovariate(data, name)
 			}
 		}
 		if a.has(prog.graph.Columns(o.line.ends[:]...)) {
@@ -60,9 +64,24 @@ func (prog *program) apply(data *frame.Data, theta []float64) (*Applied, error) 
 	return a, nil
 }
 
-// has reports whether the data has all the given columns.
+func errNoCovariate(data *frame.Data, name string) error {
+	return frame.Errorf(data, "there is no column %s, which the distribution depends on; the columns are %s", name, strings.Join(data.Names(), ", "))
+}
+
+func (a *Applied) setRows(data *frame.Data, totals []float64) (err error) {
+	if !a.program.together() {
+		a.Rows, err = a.program.newRows(data, a.Missing)
+		return err
+	}
+	if a.together, err = a.program.arrangeNew(data, a.Missing, a.theta, totals, true); err == nil {
+		a.Rows, a.holdsTotals = a.together.Rows, totals != nil
+	}
+	return err
+}
+
+// has reports whether the data has all the given columns, and those that they are computed from.
 func (a *Applied) has(columns []int) bool {
-	return !slices.ContainsFunc(columns, func(c int) bool { return slices.Contains(a.Missing, a.program.columns[c]) })
+	return !slices.ContainsFunc(a.program.behind(columns, !a.holdsTotals), func(c int) bool { return slices.Contains(a.Missing, a.program.columns[c]) })
 }
 
 func (a *Applied) byRow(ctx context.Context, total *expr.Total) (_ []float64, err error) {
@@ -103,13 +122,13 @@ func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 			continue
 		}
 		b.mu.Lock()
-		total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: d.e})
+		total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: b.expected(d.e)})
 		b.mu.Unlock()
 		values, err := a.byRow(ctx, total)
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: d.e}) {
+		for _, row := range append(a.unforeseen(d.e), a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: d.e})...) {
 			values[row] = math.NaN()
 		}
 		columns = append(columns, frame.Column{Name: d.Text, Numbers: values})
@@ -130,6 +149,9 @@ func (a *Applied) LogDensity(ctx context.Context) ([]float64, error) {
 		if _, _, err := n.checkOwn(f.graph, a.Rows); err != nil {
 			return nil, err
 		}
+	}
+	if a.together != nil {
+		return a.termsTogether()
 	}
 	return a.byRow(ctx, f.likelihood)
 }

@@ -17,12 +17,17 @@ import (
 // drawnColumns returns the columns that record a line's value and its censoring.
 func (prog *program) drawnColumns(n *line) []int {
 	covariates := prog.programsOf(n.law).covariates
-	return slices.DeleteFunc(prog.graph.Columns(n.ends[0], n.ends[1]), func(c int) bool { return slices.Contains(covariates, c) })
+	return slices.DeleteFunc(prog.graph.Columns(n.ends[0], n.ends[1]), func(c int) bool { return slices.Contains(covariates, c) || frame.IsComputed(prog.columns[c]) })
 }
 
 // drawnFrom returns the columns that a line's draws depend on.
 func (prog *program) drawnFrom(n *line) []int {
 	return slices.Concat(prog.programsOf(n.law).covariates, prog.conditionColumns(n))
+}
+
+// computedIn returns the computed columns on the left of a line.
+func (prog *program) computedIn(n *line) []int {
+	return slices.DeleteFunc(prog.graph.Columns(n.ends[0], n.ends[1]), func(c int) bool { return !frame.IsComputed(prog.columns[c]) })
 }
 
 // covariatesToDraw names the columns that the distributions need and none of them gives.
@@ -32,9 +37,9 @@ func (prog *program) covariatesToDraw() (names []string) {
 		drawn = append(drawn, prog.withOtherCodings(prog.drawnColumns(n))...)
 	}
 	for _, n := range prog.lines {
-		for _, c := range prog.drawnFrom(n) {
+		for _, c := range prog.behind(slices.Concat(prog.drawnFrom(n), prog.computedIn(n)), false) {
 			isDrawn := slices.ContainsFunc(drawn, func(d int) bool { return d == c || prog.isFlag(c) && prog.columns[d] == prog.columns[c] })
-			if !isDrawn && !slices.Contains(names, prog.columns[c]) {
+			if !isDrawn && !frame.IsComputed(prog.columns[c]) && !slices.Contains(names, prog.columns[c]) {
 				names = append(names, prog.columns[c])
 			}
 		}
@@ -49,7 +54,9 @@ func (f *Fitted) DrawUses() []frame.Use {
 	}
 	prog := f.Outcomes[0].program
 	needed := append(prog.covariatesToDraw(), prog.design.SamplingWeight, prog.design.Cluster)
-	return slices.DeleteFunc(prog.uses(), func(u frame.Use) bool { return !slices.Contains(needed, u.Name) })
+	needed = append(needed, prog.openEnded()...)
+	uses := slices.DeleteFunc(prog.uses(), func(u frame.Use) bool { return !slices.Contains(needed, u.Name) })
+	return prog.togetherUses(uses)
 }
 
 // Draw returns a table that the model can be fitted to, with n rows drawn at theta
@@ -64,6 +71,9 @@ func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n 
 		return nil, ErrNoDistribution
 	}
 	prog := f.Outcomes[0].program
+	if prog.together() {
+		return f.drawTogether(ctx, data, theta, n, rng)
+	}
 	table, err := f.repeated(data, n)
 	if err != nil {
 		return nil, err
@@ -163,7 +173,12 @@ const maxRepeated = 50_000_000
 // repeated returns the columns of DrawUses, with each row n times.
 func (f *Fitted) repeated(data *frame.Data, n int) (*frame.Data, error) {
 	if data == nil {
-		if needed := f.Outcomes[0].program.covariatesToDraw(); len(needed) > 0 {
+		prog := f.Outcomes[0].program
+		needed := slices.Concat(prog.covariatesToDraw(), prog.series.names)
+		for _, k := range prog.groups {
+			needed = append(needed, k.names...)
+		}
+		if len(needed) > 0 {
 			return nil, fmt.Errorf("the distribution depends on %s, so a simulation needs data with that column", needed[0])
 		}
 		data = &frame.Data{Source: &frame.Source{File: "the simulation", Rows: 1}}
@@ -197,7 +212,7 @@ func (o *Outcome) draw(ctx context.Context, theta []float64, rows *frame.Rows, r
 	if err != nil {
 		return nil, err
 	}
-	l, varies := o.line.law, len(o.Covariates()) > 0
+	l, varies := o.line.law, !o.Shared()
 	// A quantile formula runs on all rows at once.
 	inverts := l.quantile != nil && l.draw == nil && l.base == nil && !o.program.callsGo
 	values := make([]float64, rows.Len)

@@ -147,7 +147,7 @@ func (f *Formula) Apply(data *frame.Data, theta []float64) (*Applied, error) {
 	if !ok {
 		return nil, errors.New("the model needs the levels of its fit; see Formula.WithCoding")
 	}
-	return prog.apply(data, theta)
+	return prog.apply(data, theta, nil)
 }
 
 // A draft is a model whose parameters or comparisons await the data's levels. It

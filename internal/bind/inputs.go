@@ -262,6 +262,9 @@ func (b *builder) addDesign(s *syntax.Statement, field *string, what string) {
 		}
 		c.name, c.value = "("+s.Text+")", expr.NewScalar(b.g, 0, e)
 		c.reads = b.g.Columns(e)
+		if b.spanning(c.reads) {
+			x.Begins().Failf("a %s cannot depend on other rows", what)
+		}
 	}
 	*field = c.name
 	if b.design.Weight != "" && b.design.SamplingWeight != "" {
@@ -282,11 +285,16 @@ func (in *inputs) rows(data *frame.Data) (*frame.Rows, error) {
 		if c.value == nil {
 			continue
 		}
-		value, row, values := c.value.Stage(nil), make([]float64, len(in.columns)), make([]float64, rows.Len)
-		for i := range values {
-			values[i] = value(frame.Load(rows, row, i))
-		}
-		frame.AddToTable(rows, frame.Column{Name: c.name, Numbers: values})
+		frame.AddToTable(rows, frame.Column{Name: c.name, Numbers: c.values(rows)})
 	}
 	return in.design.Apply(rows)
+}
+
+// values computes the column on each row.
+func (c designColumn) values(rows *frame.Rows) []float64 {
+	value, row, values := c.value.Stage(nil), make([]float64, len(rows.Columns)), make([]float64, rows.Len)
+	for i := range values {
+		values[i] = value(frame.Load(rows, row, i))
+	}
+	return values
 }

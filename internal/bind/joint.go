@@ -140,7 +140,7 @@ func (held jointDraws) draw(ctx context.Context, o *Outcome, theta []float64, ro
 	for _, margin := range j.margins {
 		held[margin] = make([]float64, rows.Len)
 	}
-	xs, varies := make([]float64, len(j.margins)), len(o.Covariates()) > 0
+	xs, varies := make([]float64, len(j.margins)), !o.Shared()
 	for row := range rows.Len {
 		err := ctx.Err()
 		if err == nil && (varies || row == 0) {

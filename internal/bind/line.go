@@ -22,6 +22,9 @@ type line struct {
 	response string
 	at       syntax.Pos
 	only     *selection // the rows that it is for, or nil for all
+	// marginalOf makes the marginal law, if the model has hidden variables.
+	marginalOf func() *law
+	marginal   *law
 	// Each row's value is above ends[0] and at most ends[1], or equals both. It
 	// was seen only for lying between ends[2] and ends[3].
 	ends [4]expr.Expr

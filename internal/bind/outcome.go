@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/frame"
@@ -23,6 +24,9 @@ type Outcome struct {
 	space   *constraint.Space
 	// Hints are values of the data, and landmarks what a saved fit keeps of them.
 	hints, landmarks []float64
+
+	recordOnce    sync.Once
+	recordColumns []int // see recordedIn
 }
 
 // Only returns the one outcome among a model's, or an error that says why there
@@ -47,10 +51,10 @@ func (o *Outcome) Discrete() bool { return o.line.discrete }
 func (o *Outcome) MassAtZero() bool { return o.line.massAtZero }
 
 // Covariates names the columns that the distribution depends on, through its
-// arguments or its truncation. There are none if all rows share one distribution.
+// arguments or its truncation, on its own row or on others.
 func (o *Outcome) Covariates() (names []string) {
-	for _, column := range o.program.programsOf(o.line.law).covariates {
-		if name := o.program.columns[column]; !slices.Contains(names, name) {
+	for _, column := range o.program.behind(o.program.programsOf(o.line.law).covariates, false) {
+		if name := o.program.columns[column]; !frame.IsComputed(name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -80,6 +84,9 @@ func (o *Outcome) At(theta []float64, covariates Covariates) (*Distribution, err
 
 // rowAt returns the row that holds the given value of each covariate.
 func (o *Outcome) rowAt(covariates Covariates) ([]float64, error) {
+	if Conditional(o) {
+		return nil, o.errConditional()
+	}
 	needed, columns := o.Covariates(), o.program.builder.columns
 	row := make([]float64, len(columns))
 	for _, name := range slices.Sorted(maps.Keys(covariates)) {
@@ -105,6 +112,9 @@ func (o *Outcome) rowAt(covariates Covariates) ([]float64, error) {
 // AtRow returns the distribution of one row at theta. For many rows, call it
 // once and then [Distribution.MoveTo].
 func (o *Outcome) AtRow(theta []float64, rows *frame.Rows, row int) (*Distribution, error) {
+	if err := Unordered(o); err != nil {
+		return nil, err
+	}
 	d, err := o.newDistribution(theta)
 	if err == nil {
 		err = d.MoveTo(rows, row)

@@ -114,7 +114,7 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.Rows = rows
+	b.Rows, b.units, b.opaque = rows, units, opaque
 	if err := prog.checkSelections(rows); err != nil {
 		return nil, err
 	}

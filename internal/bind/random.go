@@ -55,7 +55,7 @@ func (b *builder) addChain(s *syntax.Statement) {
 	} else if c.Initial = b.shares(b.list(x.Parts[1]), x.Parts[1]); len(c.Initial) != len(steps) {
 		x.Parts[1].Begins().Failf("want a weight for each of the %d states, not %d", len(steps), len(c.Initial))
 	}
-	b.chain = c
+	b.chain, b.chainName = c, s.Names[0].Text
 	b.latents = append(b.latents, latent{b.declare(s.Names[0].Token, b.g.Input(c.State, 0)), c.State, len(steps)})
 }
 

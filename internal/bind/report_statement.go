@@ -158,6 +158,9 @@ func (r *reporter) valueOf(column int) float64 {
 
 // need fails unless at sets all the given columns.
 func (r *reporter) need(columns []int, at syntax.Pos) {
+	if r.spanning(columns) {
+		at.Failf("the report depends on other rows or on a hidden state, and so has no single value; predict gives each row's values and quantiles")
+	}
 	var missing []string
 	for _, column := range columns {
 		name := r.columns[column]

@@ -30,6 +30,9 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 	if b.Censored > 0 && rule == nil {
 		return nil, errors.New("some rows are censored or binned, so a simulation needs the rule that censors them")
 	}
+	if b.Outcomes[0].program.together() {
+		return b.simulateTogether(ctx, theta, rng, rule)
+	}
 	var rows *frame.Rows
 	var origin func(int) int
 	var tallied []float64
@@ -118,7 +121,7 @@ const (
 func (b *Bound) tally(theta []float64, rng *rand.Rand) (*frame.Rows, []float64) {
 	o, r := b.Outcomes[0], b.Rows
 	if len(b.Outcomes) > 1 || o.line.only != nil || !o.Discrete() || r.Weights == nil || r.Sampling || r.Clusters != nil || r.N < tallyCost ||
-		len(o.Covariates()) > 0 || slices.ContainsFunc(r.Weights, func(w float64) bool { return w != math.Floor(w) }) {
+		!o.Shared() || slices.ContainsFunc(r.Weights, func(w float64) bool { return w != math.Floor(w) }) {
 		return nil, nil
 	}
 	d, err := o.AtRow(theta, r, 0)

@@ -18,6 +18,10 @@ type spans struct {
 	awaited map[int]*syntax.Node
 	chain   *span.Chain
 	latents []latent
+	// predicted has the column of each state's probability, given the rows before.
+	predicted []int
+	chainName string
+	fillers   []*span.Plan // see fillingPlans
 	// seriesAt is where the rows are first taken for a series.
 	seriesAt syntax.Pos
 }

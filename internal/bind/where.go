@@ -206,6 +206,7 @@ func Predictable(a *Applied, o *Outcome) []int {
 	for _, e := range append(o.line.operands(), o.line.ends[2:]...) {
 		roots = append(roots, expr.Term{Where: expr.Always, Value: e})
 	}
-	unknown := prog.unknownRows(a.Rows, roots...)
+	unknown := append(prog.unknownRows(a.Rows, roots...), a.unforeseen(o.line.operands()...)...)
+	slices.Sort(unknown)
 	return slices.DeleteFunc(places, func(row int) bool { _, found := slices.BinarySearch(unknown, row); return found })
 }

@@ -25,7 +25,7 @@ func None() Distances { return Distances{math.NaN(), math.NaN()} }
 // frequency weight says.
 func Measure(ctx context.Context, o *model.Outcome, theta []float64, rows *model.Rows) (_ Distances, err error) {
 	defer panics.Catch[*model.PanicError](&err)
-	if len(o.Covariates()) == 0 {
+	if o.Shared() {
 		if e := NewEmpirical(o, rows); !e.wraps(o, theta) {
 			return e.Measure(ctx, o, theta)
 		}

@@ -67,6 +67,7 @@ type Rows struct {
 	// Skipped counts the data's rows of weight 0.
 	Skipped int
 
+	filledAt  []float64 // the parameters at which the computed columns were filled, if they were
 	data      *Data
 	summaries []summary // of the first columns, if the search for NaN found them
 	origin    []int     // each row's place in data; nil if it is the same
@@ -122,7 +123,7 @@ func (r *Rows) weighted(name string, weights []float64) (*Rows, error) {
 // Select returns a copy of the given rows, with the weight of rows[i]
 // multiplied by factors[i], or by 1 if factors is nil. A row may repeat.
 func (r *Rows) Select(rows []int, factors []float64) *Rows {
-	s := &Rows{Names: r.Names, Len: len(rows), N: float64(len(rows)), Skipped: r.Skipped, data: r.data}
+	s := &Rows{Names: r.Names, Len: len(rows), N: float64(len(rows)), Skipped: r.Skipped, data: r.data, filledAt: r.filledAt}
 	threads := 1
 	if len(rows)*len(r.Columns) > scanCells && r.data != nil {
 		threads = r.data.threads

@@ -35,6 +35,25 @@ func SetColumn(r *Rows, column int, values []float64) {
 	}
 }
 
+// MarkFilled notes that the computed columns hold their values at theta.
+func MarkFilled(r *Rows, theta []float64) { r.filledAt = slices.Clone(theta) }
+
+// FilledAt reports whether they do.
+func FilledAt(r *Rows, theta []float64) bool { return slices.Equal(r.filledAt, theta) }
+
+// Describe names a table's row by its values in some columns, as in "mare 3".
+func Describe(d *Data, row int, names []string) string {
+	var parts []string
+	for _, name := range names {
+		if c, err := d.Column(name); err == nil && len(c.Text) > 0 {
+			parts = append(parts, name+" "+c.Text[row])
+		} else if err == nil {
+			parts = append(parts, name+" "+LevelName(c.Numbers[row]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
 // Codes numbers the rows' combinations of values in some columns of their table, in the
 // order in which they first appear. What says what the columns are for.
 func Codes(r *Rows, what string, names ...string) ([]float64, error) {
@@ -369,6 +388,22 @@ func (u *Units) Unarranged(values []float64) []float64 {
 		back[place] = values[i]
 	}
 	return back
+}
+
+// Arranged is the reverse of Unarranged.
+func (u *Units) Arranged(values []float64) []float64 {
+	if u.Places == nil {
+		return values
+	}
+	return gather(values, u.Places)
+}
+
+// Place returns where one of the units' rows was before they were arranged.
+func (u *Units) Place(row int) int {
+	if u.Places == nil {
+		return row
+	}
+	return u.Places[row]
 }
 
 // Factor returns what a unit's terms are multiplied by.

@@ -115,7 +115,7 @@ func binEdges(o problem.Response) (edges []float64, ok bool) {
 // testBins returns Pearson's test of rows that fall into one set of bins. A stretch
 // that no row names is a bin that stayed empty.
 func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, error) {
-	if len(o.Covariates()) > 0 {
+	if !o.Shared() {
 		return NoTest(differentRows), nil, nil
 	}
 	fine, ok := binEdges(o)

@@ -28,6 +28,8 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 		return none("the observations are not at hand"), nil
 	case bind.SelfSelected(responses[0].Outcome) != nil:
 		return none(bind.SelfSelected(responses[0].Outcome).Error()), nil
+	case bind.Unordered(responses[0].Outcome) != nil:
+		return none(bind.Unordered(responses[0].Outcome).Error()), nil
 	case t.dependence() != "":
 		return none(t.dependence()), nil
 	case t.problem.Data.Censored > 0:
@@ -38,7 +40,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 
 	g, response := none("the distribution function could not be computed"), responses[0]
 	var edges []float64
-	switch shared := len(response.Covariates()) == 0; {
+	switch shared := response.Shared(); {
 	case !response.Discrete():
 		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && !response.MassAtZero() && response.Empirical().Tied()
 	case !shared:

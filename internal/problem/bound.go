@@ -42,6 +42,7 @@ func fromBound(b *model.Bound) *Problem {
 			Clusters: rows.ClusterCount, EffectiveClusters: effectiveClusters(rows), Source: frame.SourceOf(rows),
 		},
 	}
+	p.Data.Groups, p.Data.Series = bind.Counts(b)
 	switch bind.TermsOf(b).Rows.(type) {
 	case *bind.Function, *bind.WholeSample:
 		p.UserGradient = true
@@ -85,15 +86,24 @@ func (b bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, ru
 
 func (b bound) Responses() (all []Response) {
 	for _, o := range b.Outcomes {
-		all = append(all, Response{o, o.Rows(b.Rows)})
+		all = append(all, Response{o, o.Rows(b.Rows), b.Bound})
 	}
 	return all
+}
+
+// FittedAt returns what predicts from the problem's model at theta, and saves it.
+func (p *Problem) FittedAt(theta []float64) *bind.Fitted {
+	if b, ok := p.Likelihood.(bound); ok {
+		return p.Fitted.At(b.Bound, theta)
+	}
+	return p.Fitted
 }
 
 // A Response is an outcome with what was observed of it.
 type Response struct {
 	*model.Outcome
-	rows *model.Rows
+	rows  *model.Rows
+	bound *model.Bound
 }
 
 // Seen returns a new slice of the observations, and Weight the weight of one.
@@ -108,7 +118,14 @@ func (r Response) Empirical() *distance.Empirical { return distance.NewEmpirical
 
 // Distances returns how far the observations are from their distributions at theta.
 func (r Response) Distances(ctx context.Context, theta []float64) (distance.Distances, error) {
-	return distance.Measure(ctx, r.Outcome, theta, r.rows)
+	if !bind.Conditional(r.Outcome) {
+		return distance.Measure(ctx, r.Outcome, theta, r.rows)
+	}
+	rows, err := r.bound.RowsAt(theta)
+	if err != nil {
+		return distance.None(), err
+	}
+	return distance.Measure(ctx, r.Outcome, theta, r.Rows(rows))
 }
 
 // effectiveClusters is Kish's (Σ size)²/Σ size², or 0 without clusters.

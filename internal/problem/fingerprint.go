@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
 )
@@ -23,9 +24,11 @@ type fingerprint struct {
 
 func newFingerprint(b *model.Bound) *fingerprint {
 	rows := b.Rows
-	f := &fingerprint{names: slices.Clone(rows.Names), coding: b.Coding, weights: rows.WeightsHash()}
+	f := &fingerprint{coding: b.Coding, weights: rows.WeightsHash()}
 	for i := range rows.Columns {
-		f.columns = append(f.columns, rows.Hash(i))
+		if !frame.IsComputed(rows.Names[i]) {
+			f.names, f.columns = append(f.names, rows.Names[i]), append(f.columns, rows.Hash(i))
+		}
 	}
 	for _, o := range b.Outcomes {
 		isZero := func(x model.Observation) bool { return x.Exact() && x.Low == 0 }

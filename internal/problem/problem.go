@@ -55,6 +55,8 @@ type Summary struct {
 	// EffectiveClusters of equal size would, which is at least 2.
 	Clusters          int
 	EffectiveClusters float64
+	// Groups and Series count those that the rows make, if any.
+	Groups, Series int
 	// Source is the file, and fingerprint identifies the rows. Either may be nil.
 	Source      *model.Source
 	fingerprint *fingerprint

@@ -42,6 +42,12 @@ func writeTotals(w io.Writer, f *saved.Fit) {
 		if f.Censored > 0 {
 			fmt.Fprintf(w, ", %.12g censored", f.Censored)
 		}
+		if f.Groups > 0 {
+			fmt.Fprintf(w, " in %s", terminal.Count(f.Groups, "group"))
+		}
+		if f.Series > 0 {
+			fmt.Fprintf(w, " in %d series", f.Series)
+		}
 		if f.Clusters > 0 {
 			fmt.Fprintf(w, ", in %s", terminal.Count(f.Clusters, "cluster"))
 		}
@@ -77,6 +83,10 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 			from = "drawn from the model"
 		} else if f.Clusters > 0 {
 			from = "resampled by clusters"
+		} else if f.Series > 0 {
+			from = "resampled by series"
+		} else if f.Groups > 0 {
+			from = "resampled by groups"
 		}
 		fmt.Fprintf(w, "bootstrap\t%d replicates %s; %d failed", b.Replicates, from, b.Failed.Total())
 		if len(b.Failed) > 0 {

@@ -22,6 +22,8 @@ type Fit struct {
 	Weights           string           `json:"weights,omitempty"`
 	Clusters          int              `json:"clusters,omitempty"`
 	EffectiveClusters float64          `json:"effective_clusters,omitempty"`
+	Groups            int              `json:"row_groups,omitempty"`
+	Series            int              `json:"series,omitempty"`
 	Penalized         bool             `json:"penalized,omitempty"`
 	LogLik            *Number          `json:"loglik"`
 	Raised            float64          `json:"raised,omitempty"`

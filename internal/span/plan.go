@@ -99,6 +99,14 @@ func (p *Plan) WithHints(hints []float64) *Plan {
 	return &with
 }
 
+// Without returns the plan that reads some columns of sums from its rows, in place of filling
+// them. It serves for values, and not for derivatives.
+func (p *Plan) Without(columns []int) *Plan {
+	without := *p
+	without.stages = slices.DeleteFunc(slices.Clone(p.stages), func(s *stage) bool { return slices.Contains(columns, s.links[0].Column) })
+	return &without
+}
+
 func (p *Plan) newColumn() int {
 	p.width++
 	return p.width - 1

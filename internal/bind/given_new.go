@@ -1,0 +1,206 @@
+package bind
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+)
+
+// newTogether is new rows that belong together, whose series may end in rows that have
+// no response yet.
+type newTogether struct {
+	*filling
+	// ahead counts the steps that each row lies past the last response of its series.
+	ahead []int
+}
+
+// openEnded returns the names of the responses, if the rows are series.
+func (prog *program) openEnded() (names []string) {
+	for _, c := range prog.responseColumns() {
+		if prog.grouping.Ordered && !slices.Contains(names, prog.columns[c]) {
+			names = append(names, prog.columns[c])
+		}
+	}
+	return names
+}
+
+// anyGaps lets a reader keep every missing cell, which is judged once the rows are in order.
+type anyGaps struct{}
+
+func (anyGaps) Lacking(*frame.Data) []frame.Gap { return nil }
+
+// newUses adds to the columns of a row all that new rows need where they belong together.
+func (prog *program) newUses(uses []frame.Use) []frame.Use {
+	if name := prog.groupWeight(); name != "" {
+		all := prog.uses()
+		if i := slices.IndexFunc(all, func(u frame.Use) bool { return u.Name == name }); i >= 0 && !slices.Contains(prog.columns, name) {
+			uses = append(uses, all[i])
+		}
+	}
+	return prog.togetherUses(uses)
+}
+
+// togetherUses adds the columns that arrange rows, and lets a series' response be missing.
+func (prog *program) togetherUses(uses []frame.Use) []frame.Use {
+	uses = prog.keyUses(uses)
+	for i, use := range uses {
+		if slices.Contains(prog.openEnded(), use.Name) {
+			uses[i].Needs = anyGaps{}
+		}
+	}
+	return uses
+}
+
+// groupWeight names the frequency weight, if sums by group count by it.
+func (prog *program) groupWeight() string {
+	if prog.grouping.Grouped() {
+		return prog.design.Weight
+	}
+	return ""
+}
+
+// frequencies returns the weights of all the rows of a table.
+func (prog *program) frequencies(rows *frame.Rows) ([]float64, error) {
+	for _, c := range prog.designColumns {
+		if c.name == prog.design.Weight && c.value != nil {
+			return c.values(rows), nil
+		}
+	}
+	c, err := frame.Complete(frame.TableOf(rows), prog.design.Weight)
+	return c.Numbers, err
+}
+
+// arrangeNew returns new rows with their computed columns filled. The columns in absent are 0.
+// With weigh, a sum by group counts rows by their frequency.
+func (prog *program) arrangeNew(data *frame.Data, absent []string, theta, totals []float64, weigh bool) (*newTogether, error) {
+	size, err := frame.Len(data)
+	if err != nil {
+		return nil, err
+	}
+	// A row is open if it lacks every response.
+	responses, patched := prog.openEnded(), data
+	open := slices.Repeat([]bool{responses != nil}, size)
+	var needed []frame.Column
+	for _, name := range responses {
+		c, err := data.Column(name)
+		if err != nil {
+			continue
+		}
+		for row := range open {
+			open[row] = open[row] && frame.Missing(c, row)
+		}
+		if !prog.isOptional(name) && frame.HasGaps(c) {
+			needed, patched = append(needed, c), frame.With(patched, frame.Patched(c))
+		}
+	}
+	rows, err := prog.newRows(patched, absent)
+	if err != nil {
+		return nil, err
+	}
+	if weigh && prog.groupWeight() != "" {
+		if rows.Weights, err = prog.frequencies(rows); err != nil {
+			return nil, err
+		}
+	}
+	t := &newTogether{}
+	if t.ahead, err = prog.stepsAhead(rows, open); err != nil {
+		return nil, err
+	}
+	unseen := make([]float64, size)
+	for row, steps := range t.ahead {
+		unseen[row] = float64(min(steps, 1))
+		if i := slices.IndexFunc(needed, func(c frame.Column) bool { return frame.Missing(c, row) }); i >= 0 && steps == 0 {
+			return nil, frame.GapError(data, frame.Gap{Row: row, Column: needed[i].Name})
+		}
+	}
+	if t.filling, err = prog.fill(rows, theta, totals, unseen); err != nil {
+		return nil, err
+	}
+	t.Weights = nil
+	return t, nil
+}
+
+// stepsAhead numbers the open rows at the end of each series from 1. The others get 0.
+func (prog *program) stepsAhead(rows *frame.Rows, open []bool) ([]int, error) {
+	ahead := make([]int, rows.Len)
+	if !slices.Contains(open, true) {
+		return ahead, nil
+	}
+	rows = frame.Unshared(rows)
+	if err := prog.fillKeys(rows); err != nil {
+		return nil, err
+	}
+	u, from := frame.Arrange(rows, prog.grouping), 0
+	for row, last := range u.Columns[u.Last] {
+		if !open[u.Place(row)] {
+			from = row + 1
+		}
+		if last == 0 {
+			continue
+		}
+		for i := from; i <= row; i++ {
+			ahead[u.Place(i)] = i - from + 1
+		}
+		from = row + 1
+	}
+	return ahead, nil
+}
+
+// unforeseen returns the rows on which some expressions need a response that is yet to come.
+func (a *Applied) unforeseen(es ...expr.Expr) (rows []int) {
+	if a.together == nil {
+		return nil
+	}
+	prog := a.program
+	awaited := func(c int) bool {
+		return slices.Contains(prog.responseColumns(), c) && !prog.isOptional(prog.columns[c])
+	}
+	var carried []int
+	known := math.MaxInt // how many steps ahead
+	for _, c := range prog.graph.Columns(es...) {
+		if awaited(c) {
+			known = 0
+		} else {
+			carried = append(carried, c)
+		}
+	}
+	if slices.ContainsFunc(prog.behind(carried, !a.holdsTotals), awaited) {
+		known = min(known, 1)
+	}
+	for row, steps := range a.together.ahead {
+		if steps > known {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// termsTogether returns each row's part of the log-likelihood, or NaN past the last response.
+func (a *Applied) termsTogether() ([]float64, error) {
+	terms, err := a.together.terms(a.theta, a.hints)
+	for row, steps := range a.together.ahead {
+		if steps > 0 {
+			terms[row] = math.NaN()
+		}
+	}
+	return terms, err
+}
+
+// States returns a column with each row's probability of each hidden state, given all rows.
+func States(a *Applied) []frame.Column {
+	if a.together == nil || a.program.builder.chain == nil {
+		return nil
+	}
+	columns := a.together.states(a.program)
+	for _, row := range a.unforeseen(a.program.builder.chainRoots()...) {
+		for _, c := range columns {
+			c.Numbers[row] = math.NaN()
+		}
+	}
+	return columns
+}
+
+// Dependent reports whether a row's results depend on the rows beside it.
+func Dependent(a *Applied) bool { return a.together != nil }
