@@ -88,6 +88,8 @@ func (a Axis) ticks() (ticks []plot.Tick, origin float64) {
 				ticks = append(ticks, plot.Tick{Value: u, Label: printable(name, 20)})
 			}
 		}
+	case a.Dates:
+		ticks = a.dateTicks()
 	case a.Log && decades > 1:
 		step := math.Ceil(decades / 7)
 		for e := step * math.Floor(math.Log10(a.Min)/step); e <= math.Log10(a.Max); e += step {

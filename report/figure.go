@@ -31,6 +31,8 @@ type Panel struct {
 	Title  string
 	X, Y   Axis
 	Series []Series
+	// Wide gives it a whole row of the grid.
+	Wide bool
 }
 
 // An Axis shows Min to Max or, if they are equal, all of its series.
@@ -39,6 +41,8 @@ type Axis struct {
 	Min, Max float64
 	// Log makes the scale logarithmic, and Whole puts ticks only at whole numbers.
 	Log, Whole bool
+	// Dates labels the values as days since 1970.
+	Dates bool
 	// Names, if any, label the values 0, 1, 2 and so on.
 	Names []string
 }
@@ -62,6 +66,8 @@ const (
 	Bars               // of height Y[i], from X[i] to X[i+1]
 	Guide              // a thin dashed line
 	Range              // a thick line
+	Trace              // a thin solid line
+	Band               // the pale area that the points enclose
 )
 
 func (s *Series) add(x, y float64) { s.X, s.Y = append(s.X, x), append(s.Y, y) }
@@ -94,7 +100,7 @@ func (f *Figure) Write(w io.Writer, format Format) error {
 	if n == 4 || n == 1 {
 		columns = 2
 	}
-	rows := (n + columns - 1) / columns
+	cells, rows := f.layOut(columns)
 	width, height := panelWidth*vg.Length(columns), panelHeight*vg.Length(rows)+titleHeight
 	var canvas vg.CanvasWriterTo
 	switch format {
@@ -117,10 +123,27 @@ func (f *Figure) Write(w io.Writer, format Format) error {
 	tiles := draw.Tiles{Cols: columns, Rows: rows, PadTop: titleHeight + margin/2, PadBottom: margin / 2,
 		PadLeft: margin, PadRight: 2 * margin, PadX: 2 * margin, PadY: margin}
 	for i, p := range f.Panels {
-		p.draw(tiles.At(page, i%columns, i/columns))
+		tile := tiles.At(page, cells[i]%columns, cells[i]/columns)
+		if p.Wide {
+			tile.Max.X = tiles.At(page, columns-1, 0).Max.X
+		}
+		p.draw(tile)
 	}
 	_, err := canvas.WriteTo(w)
 	return err
+}
+
+// layOut returns the cell of the grid at which each panel begins, and the number of rows.
+func (f *Figure) layOut(columns int) (cells []int, rows int) {
+	next := 0
+	for _, p := range f.Panels {
+		width := 1
+		if p.Wide {
+			next, width = (next+columns-1)/columns*columns, columns
+		}
+		cells, next = append(cells, next), next+width
+	}
+	return cells, max(1, (next+columns-1)/columns)
 }
 
 // markedPNG shows a letter that the font lacks as "?", where vgimg would drop it.

@@ -22,7 +22,7 @@ type Settings struct {
 	Reports []model.Report
 }
 
-// Fit draws a verified maximum against the data that it was fitted to: the checks
+// Fit draws a verified maximum against the data that it was fitted to: any series against time, the checks
 // that suit each outcome, then the profiles with the fit's own intervals.
 func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Settings) (*Figure, error) {
 	if err := fit.Err(); err != nil {
@@ -36,6 +36,9 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 	f := &Figure{Title: fmt.Sprintf("Log-likelihood %.2f", fit.LogLik)}
 	if numeric.Finite(fit.N) {
 		f.Title = fmt.Sprintf("%.10g observations, log-likelihood %.2f", fit.N, fit.LogLik)
+	}
+	if err := f.addSeries(ctx, bound, fit.Estimates, settings.Seed); err != nil {
+		return nil, err
 	}
 	rows, err := bound.RowsAt(fit.Estimates)
 	if err != nil {

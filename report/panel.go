@@ -48,7 +48,11 @@ func (p Panel) draw(c draw.Canvas) {
 	}
 	p.X, p.Y = p.X.around(xs), p.Y.around(ys)
 	frame := plot.New()
-	frame.Title.Text, frame.Title.TextStyle.Font, frame.Title.Padding = printable(p.Title, 58), lettering(10).Font, 4
+	letters := 58
+	if p.Wide {
+		letters *= 2
+	}
+	frame.Title.Text, frame.Title.TextStyle.Font, frame.Title.Padding = printable(p.Title, letters), lettering(10).Font, 4
 	p.X.setUp(&frame.X)
 	p.Y.setUp(&frame.Y)
 	frame.Legend.TextStyle.Font, frame.Legend.ThumbnailWidth = lettering(8).Font, 16
@@ -100,8 +104,19 @@ func (m marks) pen() draw.LineStyle {
 		pen.Width, pen.Dashes = 0.6, []vg.Length{3, 3}
 	case Range:
 		pen.Width, pen.Dashes = 2.5, nil
+	case Trace:
+		pen.Width, pen.Dashes = 0.9, nil
+	case Band:
+		pen.Color, pen.Width, pen.Dashes = pale(pen.Color), 6, nil
 	}
 	return pen
+}
+
+// pale returns a colour mixed with three parts of white.
+func pale(c color.Color) color.Color {
+	r, g, b, _ := c.RGBA()
+	mixed := func(v uint32) uint16 { return uint16((v + 3*0xffff) / 4) }
+	return color.RGBA64{R: mixed(r), G: mixed(g), B: mixed(b), A: 0xffff}
 }
 
 func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
@@ -125,7 +140,9 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 			line = append(line, p)
 		}
 	}
-	if len(line) > 1 {
+	if len(line) > 1 && m.Mark == Band {
+		c.FillPolygon(m.pen().Color, c.ClipPolygonXY(line))
+	} else if len(line) > 1 {
 		c.StrokeLines(m.pen(), c.ClipLinesXY(line)...)
 	}
 }
@@ -134,6 +151,9 @@ func (m marks) dot(c draw.Canvas, p vg.Point) {
 	radius := vg.Length(2.2)
 	if len(m.Y) > 80 {
 		radius = 1.3
+	}
+	if len(m.Y) > mostScattered {
+		radius = 0.8
 	}
 	c.DrawGlyph(draw.GlyphStyle{Color: m.pen().Color, Radius: radius, Shape: draw.CircleGlyph{}}, p)
 }

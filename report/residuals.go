@@ -24,12 +24,10 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 	if err != nil {
 		return qq, scatter, err
 	}
-	// hasMass reports whether an exact value has a probability, and not a density.
-	hasMass := func(x float64) bool { return o.Discrete() || o.MassAtZero() && x == 0 }
 	// draws is how many residuals a row gets at random.
 	draws := func(row int) int {
 		switch {
-		case seen[row].Exact() && !hasMass(seen[row].Low):
+		case seen[row].Exact() && !hasMass(o, seen[row].Low):
 			return 0
 		case rows.Sampling:
 			return 1
@@ -55,7 +53,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 			return qq, scatter, err
 		}
 		censored, n := !v.Exact(), draws(row)
-		if !censored && hasMass(v.Low) {
+		if !censored && hasMass(o, v.Low) {
 			v.Low--
 		}
 		if n == 0 {
@@ -93,6 +91,9 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 	}
 	return qq, scatter, nil
 }
+
+// hasMass reports whether an exact value has a probability, and not a density.
+func hasMass(o *model.Outcome, x float64) bool { return o.Discrete() || o.MassAtZero() && x == 0 }
 
 // A cloud keeps the residuals of censored rows apart, since nobody saw those values.
 type cloud struct{ exact, censored Series }

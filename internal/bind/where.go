@@ -121,6 +121,9 @@ func (n *line) own(rows *frame.Rows) *frame.Rows {
 // Rows returns those of the given rows that the outcome's line is for.
 func (o *Outcome) Rows(rows *frame.Rows) *frame.Rows { return o.line.own(rows) }
 
+// Places returns the places of those rows.
+func Places(o *Outcome, rows *frame.Rows) []int { return o.line.places(rows) }
+
 // checkOwn is check on the line's own rows. Each observation is hashed at its place among
 // all rows, so lines that share the rows out have hashes that add up to that of one line.
 func (n *line) checkOwn(g *expr.Graph, rows *frame.Rows) (censored float64, hash uint64, err error) {
