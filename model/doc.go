@@ -3,8 +3,8 @@
 //
 // There are three ways to state a [Model]:
 //
-//   - Any Go function is one: see [New] for the short form, [Func] for the full one and
-//     [Sample] for a likelihood that is not a sum over rows.
+//   - Any Go function is one: see [New] for the short form, [Func] for the full one,
+//     [Grouped] for rows in groups or series, and [Sample] for a likelihood that is not a sum over rows.
 //   - [Parse] reads a formula, which brings exact derivatives and vector kernels.
 //   - A [Law] is a distribution: one of the [Families], such as [Weibull], a [Mixture], a
 //     [Density] or a Go function with a [Response]. [Observed] adds censoring, bins and

@@ -162,15 +162,20 @@ func (f *Func) declare(t *tree, g *bind.Function) *syntax.Node {
 	if err := f.check(); err != nil {
 		failf("%v", err)
 	}
-	for _, p := range f.Predictors {
+	return t.function(g, f.Predictors, f.design())
+}
+
+// function adds a Go function to the tree, and returns its call.
+func (t *tree) function(g *bind.Function, predictors []Predictor, design frame.Design) *syntax.Node {
+	for _, p := range predictors {
 		g.Predictors = append(g.Predictors, p.lower(g.Suffix))
 	}
-	for _, name := range f.Factors {
+	for _, name := range g.Factors {
 		if i := slices.Index(g.Columns, name); i < 0 || i == g.ResponseAt {
 			failf("the factor %s must be among the function's Columns, and not its response", name)
 		}
 	}
-	t.Functions, t.design = append(t.Functions, g), t.design.Or(f.design())
+	t.Functions, t.design = append(t.Functions, g), t.design.Or(design)
 	t.add(syntax.FunctionStatement, nil, nil)
 	return syntax.NewNode(syntax.GoFunction, strconv.Itoa(len(t.Functions)-1))
 }

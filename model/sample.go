@@ -9,10 +9,10 @@ import (
 )
 
 // A Sample is a model given as one function of the whole sample, for a
-// likelihood that is not a sum over independent rows, such as that of a time
-// series. What needs rows (a subsample, a sandwich, a bootstrap) is not
-// available for it, and a call in progress cannot be cancelled. Otherwise it
-// behaves as a [Func] does.
+// likelihood that has no term for each row, such as that of a spatial field.
+// What needs rows (a subsample, a sandwich, a bootstrap) is not available for
+// it; a series or rows in groups get those from a [Grouped]. A call in progress
+// cannot be cancelled. Otherwise it behaves as a [Func] does.
 //
 // The data may be nil, for a function that holds its own. The number of
 // observations is then unknown.

@@ -282,6 +282,7 @@ func (b *builder) finish() {
 
 // compile gives f the sum of terms as its log-likelihood.
 func (b *builder) compile(f *program, terms []expr.Term) {
+	f.grouped = b.groupedFunction()
 	if !b.compileSpans(f, terms) {
 		f.likelihood = expr.NewTotal(b.g, b.size, terms...)
 	}

@@ -80,6 +80,8 @@ func NewFitted(b *Bound, m Model) *Fitted {
 // compiled returns the model's program, with the fit's levels.
 func (f *Fitted) compiled() (*program, error) {
 	switch {
+	case f.program != nil && f.program.grouped != nil:
+		return nil, errGroupedFunction
 	case f.program != nil:
 		return f.program, nil
 	case f.compile == nil:

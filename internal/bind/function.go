@@ -13,12 +13,15 @@ import (
 	"github.com/mle/mle/internal/syntax"
 )
 
-// A Function is a Go function of one row, as model.Func states it.
+// A Function is a Go function of one row, as model.Func states it, or of several, as model.Grouped does.
 type Function struct {
 	Declarations
 	LogDensity func(theta, row []float64) float64
 	LogProb    func(theta []float64) func(row []float64) float64
 	Score      func(theta []float64) func(dst, row []float64)
+	// Terms, in place of those, gets the rows that agree in GroupBy, or else a series.
+	Terms   func(dst, theta []float64, columns [][]float64)
+	GroupBy []*syntax.Node
 
 	// The row is Columns, of which Factors hold codes, then a value for each of Predictors.
 	// That is a vector's declaration by a column, or a named call of linear.
@@ -95,6 +98,9 @@ func (b *builder) addFunction() {
 		c.args = append(c.args, value)
 	}
 	c.args = append(c.args, predictors...)
+	if f.Terms != nil {
+		b.groupRows(f)
+	}
 }
 
 // callOf returns the function that a node calls.

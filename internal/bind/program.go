@@ -24,12 +24,14 @@ type program struct {
 	likelihood  *expr.Total
 	// plan takes its place if rows belong together. dataPlan fills the links of data alone.
 	plan, dataPlan *span.Plan
-	breaks         []*expr.Break
-	locations      []expr.Location
-	angles         []int
-	states         int // of a random variable that chooses entries, or 0
-	splines        []spline
-	narrowed       map[int]narrowing // by the parameter's index
+	// grouped takes it for a Go function of several rows.
+	grouped   span.Engine
+	breaks    []*expr.Break
+	locations []expr.Location
+	angles    []int
+	states    int // of a random variable that chooses entries, or 0
+	splines   []spline
+	narrowed  map[int]narrowing // by the parameter's index
 
 	// The penalty and the reports of a text, and those that are Go functions.
 	penalty      *expr.Total // negated
@@ -142,6 +144,8 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 // form returns the log-likelihood of the rows.
 func (prog *program) form(units *frame.Units, hints []float64, opaque bool) Form {
 	switch {
+	case prog.grouped != nil:
+		return Together{prog.grouped, units}
 	case prog.plan != nil && opaque:
 		return Together{prog.plan.WithHints(hints).AsFunction(), units}
 	case prog.plan != nil:

@@ -97,6 +97,9 @@ func NewRowwise(src *Graph, params, columns int, careful bool, es ...*Expr) *Row
 // Exact returns the highest order of derivative that the expressions have.
 func (r *Rowwise) Exact() calculus.Order { return r.plan.exact }
 
+// Params returns their number.
+func (r *Rowwise) Params() int { return r.plan.params }
+
 // Variables returns their number.
 func (r *Rowwise) Variables() int { return r.plan.params + len(r.predictors) }
 
