@@ -182,6 +182,9 @@ func (w *worker) filter(s *stage, filled [][]float64) {
 				filled[j][lo+t], next[j] = now[j], p*densities[j][t]
 				total += next[j]
 			}
+			if total < leastTotal {
+				scale[t], total = w.stepInLogs(s, lo+t, now, next)
+			}
 			totals[t], total = total, 1/total
 			for j, p := range next {
 				now[j] = p * total
@@ -190,6 +193,31 @@ func (w *worker) filter(s *stage, filled [][]float64) {
 		vec.Log(totals, totals)
 		vec.Add(scale, scale, totals)
 	}
+}
+
+// Below leastTotal, a row's densities may have underflowed beside that of a state which the chain cannot be in.
+const leastTotal = 1e-200
+
+// stepInLogs stores in next each state's probability times its density on a row, relative
+// to the greatest of those products. It returns the log of that, and the sum of next.
+func (w *worker) stepInLogs(s *stage, row int, now, next []float64) (top, total float64) {
+	states, out := len(next), new(expr.Buffers).Get(s.probes.Outputs, 1)
+	w.Run(out, s.probes, w.columns, row, row+1)
+	for j := range next {
+		p := out[states+j][0]
+		if w.columns[w.plan.First][row] == 0 {
+			p = 0
+			for i, from := range now {
+				p += from * out[(2+i)*states+j][0]
+			}
+		}
+		next[j] = math.Log(p) + out[j][0]
+	}
+	top = slices.Max(next)
+	for j, l := range next {
+		next[j] = math.Exp(l - top)
+	}
+	return top, vec.Sum(next)
 }
 
 // relativeTo stores in top the greatest of some logs on each row, and replaces each by exp(log - top).
@@ -240,7 +268,8 @@ func (w *worker) sum(sums Sums, lo, hi int, order calculus.Order) {
 // Fill returns the units' columns with every link filled in at theta. For a chain it also
 // returns each state's probability on each row, given the rows before and given all.
 func (p *Plan) Fill(u *frame.Units, theta []float64) (columns, predicted, smoothed [][]float64) {
-	w := p.carefully().newWorker(u)
+	p = p.carefully()
+	w := p.newWorker(u)
 	w.Set(theta, nil, 0)
 	w.load(0, u.Len)
 	w.fill()
