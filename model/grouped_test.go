@@ -157,6 +157,8 @@ func TestBootstrapDrawsWholeGroups(t *testing.T) {
 	for _, m := range []model.Model{
 		logit(),
 		mustParse(t, logitSource),
+		// A mean of data alone is a column like any other, and ties no trips together.
+		mustParse(t, "param b\nv = b*(cost - mean(cost by town))\nloglik = chosen*(v - logsumexp(v by trip))"),
 	} {
 		got, err := bootstrap(t, m, long)
 		if err != nil {

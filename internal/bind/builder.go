@@ -194,6 +194,8 @@ func (b *builder) ofParams(x *syntax.Node, what string, translate func() expr.Ex
 	known := len(b.columns)
 	e := translate()
 	switch {
+	case b.spanning(b.g.Columns(e)):
+		x.Begins().Failf("a %s is on parameters alone, and this one takes values from the rows", what)
 	case len(b.columns) > known:
 		name := b.columns[known]
 		b.columnAt[known].Failf("a %s is on parameters alone, and %s is not one%s", what, syntax.Spell(name), syntax.Suggest(name, b.paramNames))

@@ -24,6 +24,7 @@ func ParseCondition(text string) (_ *Condition, err error) {
 		return nil, syntax.Start(text).Errorf("the condition is empty")
 	}
 	b := newBuilder(&Spec{Text: text}, nil, true)
+	b.chooses = true
 	b.roots = append(b.roots, expr.Term{Where: expr.Always, Value: b.dataExpression(tree, "a condition")})
 	b.branches = b.flags != nil // without known, every cell that it names must be there
 	b.findGaps()

@@ -132,6 +132,19 @@ func (prog *program) arrange(rows *frame.Rows) (*frame.Rows, *frame.Units, error
 	return rows, u, nil
 }
 
+// fitUnits returns the units of a fit, given what arrange returned.
+func (prog *program) fitUnits(rows *frame.Rows, u *frame.Units) *frame.Units {
+	switch {
+	case prog.plan == nil:
+		return u
+	case len(prog.fitGrouping.Groups) < len(u.Groups):
+		return frame.Arrange(rows, prog.fitGrouping)
+	}
+	same := *u
+	same.Grouping = prog.fitGrouping
+	return &same
+}
+
 func (k *keys) fillKeys(rows *frame.Rows) error {
 	fill := func(key key, column int, what string) error {
 		codes, err := frame.Codes(rows, what, key.names...)

@@ -24,6 +24,8 @@ type program struct {
 	likelihood  *expr.Total
 	// plan takes its place if rows belong together. dataPlan fills the links of data alone.
 	plan, dataPlan *span.Plan
+	// fitGrouping is the part of the grouping that plan needs.
+	fitGrouping frame.Grouping
 	// grouped takes it for a Go function of several rows.
 	grouped   span.Engine
 	breaks    []*expr.Break
@@ -124,7 +126,7 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.terms.Rows = prog.form(units, hints, opaque)
+	b.terms.Rows = prog.form(prog.fitUnits(rows, units), hints, opaque)
 	if !opaque {
 		b.terms.breaks = prog.breaks
 		for _, l := range prog.locations {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/mle/mle/internal/expr"
@@ -24,6 +25,8 @@ type spans struct {
 	fillers   []*span.Plan // see fillingPlans
 	// seriesAt is where the rows are first taken for a series.
 	seriesAt syntax.Pos
+	// chooses is set for a [Condition], which sees one row at a time.
+	chooses bool
 }
 
 // isSpan reports whether x calls a function of several rows.
@@ -36,6 +39,8 @@ func (b *builder) span(x *syntax.Node) expr.Expr {
 	switch {
 	case b.reporting != nil:
 		x.At.Failf("%s takes values from the rows, which a report cannot", x.Text)
+	case b.chooses:
+		x.At.Failf("%s takes values from other rows, which a condition that chooses rows cannot", x.Text)
 	case b.callsGo:
 		x.At.Failf("%s cannot be joined with a Go function", x.Text)
 	case x.Is("previous"):
@@ -177,10 +182,45 @@ func (b *builder) compileSpans(f *program, terms []expr.Term) bool {
 	}
 	m.Params, m.Term, m.Links, m.Chain = b.size, b.sumOf(terms), b.links, b.chain
 	var err error
-	if f.plan, err = span.NewPlan(m); err != nil {
-		b.linkAt[slices.IndexFunc(b.links, func(l span.Link) bool { return l.Kind != span.Previous })].Failf("%v", err)
+	f.plan, err = span.NewPlan(m)
+	if cycle, ok := errors.AsType[span.CycleError](err); ok {
+		b.linkAt[cycle].Failf("%v", err)
 	}
+	f.fitGrouping = b.fitGroupingOf(m.Term)
 	return true
+}
+
+// fitGroupingOf returns how a likelihood ties rows together once its links of data alone
+// are filled. Those are then columns like any other, and tie none.
+func (b *builder) fitGroupingOf(term expr.Expr) frame.Grouping {
+	g := b.grouping
+	g.Groups = slices.DeleteFunc(slices.Clone(g.Groups), func(group int) bool {
+		return !slices.ContainsFunc(b.links, func(l span.Link) bool { return l.Kind != span.Previous && l.Group == group })
+	})
+	if !g.Ordered || !g.Grouped() {
+		return g
+	}
+	// Follow what the term reads on the rows that begin no series.
+	later := []expr.Expr{term}
+	if b.chain != nil {
+		later = slices.Concat(later, slices.Concat(b.chain.Transitions...))
+	}
+	g.StartsOnly = true
+	for i := 0; i < len(later); i++ {
+		reads := b.g.Columns(b.g.Substitute(later[i], b.g.Column(g.First), b.g.Const(0)))
+		for _, l := range b.links {
+			if !slices.Contains(reads, l.Column) {
+				continue
+			}
+			if l.Kind != span.Previous && slices.Contains(g.Groups, l.Group) {
+				g.StartsOnly = false
+			}
+			if !slices.Contains(later, l.Of) {
+				later = append(later, l.Of)
+			}
+		}
+	}
+	return g
 }
 
 // sumOf returns the log-likelihood of any row.

@@ -113,6 +113,10 @@ func (d *draft) withKnots(prog *program, rows *frame.Rows) (*program, error) {
 	if len(prog.splines) == 0 {
 		return prog, nil
 	}
+	rows, _, err := prog.arrange(rows) // a spline's x may come from other rows
+	if err != nil {
+		return nil, err
+	}
 	coding := frame.CloneCoding(prog.coding)
 	for _, s := range prog.splines {
 		knots, err := s.knots(rows)

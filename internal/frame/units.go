@@ -159,6 +159,8 @@ type Grouping struct {
 	Series, Time, First, Last int
 	// Coupled says that every row's term depends on all the others, through a sum over them.
 	Coupled bool
+	// StartsOnly says that the groups serve only to give series their first values.
+	StartsOnly bool
 }
 
 // Units are rows that are arranged so that those which belong together are adjacent, and
@@ -325,7 +327,7 @@ func (u *Units) CheckSeries(order string, several bool) error {
 	}
 	switch source := SourceOf(u.Rows); {
 	case source != nil && source.Dropped > 0:
-		return Errorf(u.data, `dropping the %d rows with missing cells would close gaps in the series; keep them, and write "where known(column)"`, source.Dropped)
+		return Errorf(u.data, `dropping rows with missing cells would close gaps in the series; keep them, end the line with "where known(x)", and give previous a stand-in, as in "if(known(x), x, guess)"`)
 	case u.Skipped > 0 || u.Weights != nil && !u.Sampling:
 		return Errorf(u.data, `a step of a series happens once, and so has no frequency weight or weight of 0; "where" leaves a row's term out`)
 	}
@@ -357,10 +359,13 @@ func (u *Units) SplitByCluster() int {
 // groups, or else the rows. Each set stands for a count of equal ones.
 func (u *Units) Independent() (sets []int32, counts []float64) {
 	sets, count := make([]int32, u.Len), u.Len
+	// A start that a series' own rows give correlates their scores, the less the longer it is.
+	// Sums by series are right, but the noisier the fewer they are.
+	fewAndLong := u.StartsOnly && u.Count() < u.Len/u.Count()
 	switch {
 	case u.Clusters != nil:
 		sets, count = encode(u.Clusters, nil)
-	case u.Grouped():
+	case u.Grouped() && !fewAndLong:
 		count = u.Count()
 		for unit := range count {
 			for row := u.Starts[unit]; row < u.Starts[unit+1]; row++ {

@@ -40,11 +40,14 @@ const (
 	logit         = "param a, b\nv = a*x + b*z\nloglik = chosen*(v - logsumexp(v by trip))\n"
 )
 
-func byRow(d *table) []float64    { return d.time }
-func byTrip(d *table) []float64   { return d.trip }
-func byTown(d *table) []float64   { return d.town }
-func byRegion(d *table) []float64 { return d.region }
-func byID(d *table) []float64     { return d.id }
+func byRow(d *table) []float64  { return d.time }
+func byTrip(d *table) []float64 { return d.trip }
+func byTown(d *table) []float64 { return d.town }
+func byID(d *table) []float64   { return d.id }
+
+func byRegionAndSite(d *table) []float64 {
+	return d.each(func(i int) float64 { return 3*d.region[i] + d.site[i] })
+}
 
 // choices returns a conditional logit's terms, for rows that count and weigh so much.
 func choices(d *table, utility, count, weight func(row int) float64) []float64 {
@@ -75,6 +78,11 @@ var sums = []twin{
 				return p[3] + p[4]*d.z[i] + []float64{0, p[5], p[6]}[site] + p[site]*d.x[i]
 			}, one, one)
 		}, byTrip},
+	{"a mean of data alone", "param a, b\nv = a*x + b*z*mean(x by region)\nloglik = chosen*(v - logsumexp(v by trip))",
+		[]float64{0.4, -0.7}, func(d *table, p []float64) []float64 {
+			total, size := d.sumBy(d.region, func(i int) float64 { return d.x[i] }), d.sumBy(d.region, one)
+			return choices(d, func(i int) float64 { return p[0]*d.x[i] + p[1]*d.z[i]*total[i]/size[i] }, one, one)
+		}, byTrip},
 	{"nested sums", `param a, b, s
 		v = (a*x + b*z)/s
 		inner = logsumexp(v by trip)
@@ -93,11 +101,11 @@ var sums = []twin{
 		}, byTown},
 	{"groups of two columns", "param a, s\ny ~ normal(mean(exp(a*x) by region, site) + a*mean(z by region), s)",
 		[]float64{0.4, 1.3}, func(d *table, p []float64) []float64 {
-			pair := d.each(func(i int) float64 { return 3*d.region[i] + d.site[i] })
+			pair := byRegionAndSite(d)
 			total, size := d.sumBy(pair, func(i int) float64 { return math.Exp(p[0] * d.x[i]) }), d.sumBy(pair, one)
 			z, rows := d.sumBy(d.region, func(i int) float64 { return d.z[i] }), d.sumBy(d.region, one)
 			return d.each(func(i int) float64 { return logNormal(d.y[i], total[i]/size[i]+p[0]*z[i]/rows[i], p[1]) })
-		}, byRegion},
+		}, byRegionAndSite},
 	{"a weighted mean of all rows", "param a, s\nweight by copies\ny ~ normal(exp(a*x)/mean(exp(a*x)), s)",
 		[]float64{0.4, 1.3}, func(d *table, p []float64) []float64 {
 			total := d.sumBy(nil, func(i int) float64 { return d.copies[i] * math.Exp(p[0]*d.x[i]) })
@@ -149,7 +157,22 @@ var recursions = []twin{
 	{"a start from all rows", oneSeries + "param mu, omega, alpha, beta\ne = y - mu\nh = previous(omega + alpha*e^2 + beta*h, mean(e^2))\ny ~ normal(mu, sqrt(h))",
 		garchTheta, garchTerms(false, meanSquare), byRow},
 	{"a start from each series", severalSeries + "param mu, omega, alpha, beta\ne = y - mu\nh = previous(omega + alpha*e^2 + beta*h, mean(e^2 by id))\ny ~ normal(mu, sqrt(h))",
-		garchTheta, garchTerms(true, meanSquare), nil},
+		garchTheta, garchTerms(true, meanSquare), byID},
+	{"a start from each of a few long series", "series by late\norder by time\nparam a, s\nstart = mean(a*y by late)\ny ~ normal(previous(a*y, start), s)",
+		[]float64{0.3, 1.2}, func(d *table, p []float64) []float64 {
+			total, size := d.sumBy(d.late, func(i int) float64 { return d.y[i] }), d.sumBy(d.late, one)
+			return d.along(false, func([]int) func(int) float64 {
+				before := -1
+				return func(i int) float64 {
+					guess := total[i] / size[i]
+					if before >= 0 && d.late[before] == d.late[i] {
+						guess = d.y[before]
+					}
+					before = i
+					return logNormal(d.y[i], p[0]*guess, p[1])
+				}
+			})
+		}, byRow},
 	{"ARMA(2, 1) with a predictor", severalSeries + `param a, b, m, s
 		r = y - linear(c, x, factor(site))
 		guess = a*previous(r, 0) + b*previous(previous(r, 0), 0) + m*previous(e, 0)

@@ -1,7 +1,6 @@
 package span
 
 import (
-	"errors"
 	"slices"
 	"sync"
 
@@ -49,8 +48,10 @@ type stage struct {
 	pulls *expr.RowProgram
 }
 
-// ErrCycle is the error for a sum that needs its own value.
-var ErrCycle = errors.New("a sum over rows needs its own value, by way of previous")
+// A CycleError is the place, among a model's links, of a sum that needs its own value.
+type CycleError int
+
+func (CycleError) Error() string { return "a sum over rows needs its own value, by way of previous" }
 
 // NewPlan compiles a model.
 func NewPlan(m Model) (*Plan, error) {
@@ -161,7 +162,7 @@ func stagesOf(m Model) (stages []*stage, err error) {
 				s.links, done[j] = append(s.links, l), true
 			}
 			if needs[j][j] && l.Kind != Previous {
-				err = ErrCycle
+				err = CycleError(j)
 			}
 		}
 		for j := range n {

@@ -20,6 +20,7 @@ type table struct {
 	copies, share             []float64 // frequency and sampling weights
 	// Each id is a series in the order of day. Time orders all the rows.
 	id, day, time []float64
+	late          []float64 // 1 in the second half of time
 	gappy         []float64 // y, with some cells missing
 }
 
@@ -46,7 +47,7 @@ func newTable(n int) *table {
 		// The series have 1, 3, 5, … rows.
 		id:   column(func(i int) float64 { return math.Floor(math.Sqrt(float64(i))) }),
 		day:  column(func(i int) float64 { return float64(i) - math.Pow(math.Floor(math.Sqrt(float64(i))), 2) }),
-		time: runs(1),
+		time: runs(1), late: runs(n/2 + 1),
 	}
 	for row, y := range d.y {
 		if int(d.time[row])%7 == 3 {
@@ -66,7 +67,7 @@ func (d *table) data() *model.Data {
 	data := model.Table(model.Text("date", dates), model.Text("trip", trips))
 	for name, values := range map[string][]float64{
 		"x": d.x, "z": d.z, "y": d.y, "count": d.count, "chosen": d.chosen, "town": d.town, "region": d.region, "brand": d.brand,
-		"site": d.site, "copies": d.copies, "share": d.share, "id": d.id, "day": d.day, "time": d.time, "gappy": d.gappy,
+		"site": d.site, "copies": d.copies, "share": d.share, "id": d.id, "day": d.day, "time": d.time, "late": d.late, "gappy": d.gappy,
 	} {
 		data.Columns = append(data.Columns, model.Numbers(name, values))
 	}
