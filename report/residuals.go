@@ -17,7 +17,7 @@ const (
 )
 
 // residuals returns the Q-Q plot of quantile residuals (Dunn and Smyth, 1996), and
-// their plot against the fitted centre. That of a count or a censored value is drawn
+// their plot against the fitted centre or, if only that varies, the spread. That of a count or a censored value is drawn
 // at random from the probabilities that it spans.
 func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *model.Rows, seen []model.Observation, seed uint64) (qq, scatter Panel, err error) {
 	d, err := o.AtRow(theta, rows, 0)
@@ -47,7 +47,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 		censored  bool
 	}
 	all, total := make([]residual, 0, len(seen)), 0.0
-	var dots, ordered cloud
+	var dots, bySpread, ordered cloud
 	for row, v := range seen {
 		if err := cmp.Or(ctx.Err(), d.MoveTo(rows, row)); err != nil {
 			return qq, scatter, err
@@ -67,6 +67,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 		total += rows.Weight(row)
 		if rng.IntN(len(seen)) < mostScattered {
 			dots.add(centre(o, d), all[len(all)-1].z, censored)
+			bySpread.add(d.Quantile(0.75)-d.Quantile(0.25), all[len(all)-1].z, censored)
 		}
 	}
 	slices.SortFunc(all, func(a, b residual) int { return cmp.Compare(a.z, b.z) })
@@ -84,12 +85,22 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 	ends := []float64{slices.Min(ordered.xs()), slices.Max(ordered.xs())}
 	qq = Panel{Title: "Q-Q plot of " + label(o), X: Axis{Label: "normal quantile"}, Y: Axis{Label: kind},
 		Series: ordered.over(Series{Mark: Guide, X: ends, Y: ends}, "censored, so drawn at random")}
-	scatter = Panel{Title: "Residuals", X: Axis{Label: "fitted centre of " + label(o)}.around(dots.xs()), Y: qq.Y}
+	against := "fitted centre of "
+	if !varies(dots.xs(), bySpread.xs()) && varies(bySpread.xs(), bySpread.xs()) {
+		dots, against = bySpread, "fitted interquartile range of "
+	}
+	scatter = Panel{Title: "Residuals", X: Axis{Label: against + label(o)}.around(dots.xs()), Y: qq.Y}
 	scatter.Series = dots.over(Series{Mark: Guide, X: []float64{scatter.X.Min, scatter.X.Max}, Y: []float64{0, 0}}, "") // a key here would pass for a row
 	if len(seen) > mostScattered {
 		scatter.Title += " of a random sample of the rows"
 	}
 	return qq, scatter, nil
+}
+
+// varies reports whether values differ by more than rounding, on the scale of some spreads.
+func varies(values, spreads []float64) bool {
+	const rounding = 1e-9
+	return len(values) > 0 && slices.Max(values)-slices.Min(values) > rounding*slices.Max(spreads)
 }
 
 // hasMass reports whether an exact value has a probability, and not a density.

@@ -146,6 +146,8 @@ func states(t *bind.Timeline, series int) Panel {
 	shown := t.States
 	if len(shown) == 2 { // one is the other upside down
 		shown, p.Y.Label = shown[1:], shown[1].Name
+	} else {
+		p.Y.Max += 0.08 * float64(len(shown)) // room for the legend
 	}
 	for j, state := range shown {
 		s := Series{Mark: Trace, Colour: j + 2, X: t.Times[from:to], Y: state.Numbers[from:to]}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/span"
 )
 
 // newTogether is new rows that belong together, whose series may end in rows that have
@@ -73,39 +74,31 @@ func (prog *program) frequencies(rows *frame.Rows) ([]float64, error) {
 }
 
 // arrangeNew returns new rows with their computed columns filled. The columns in absent are 0.
-// With weigh, a sum by group counts rows by their frequency.
-func (prog *program) arrangeNew(data *frame.Data, absent []string, theta, totals []float64, weigh bool) (*newTogether, error) {
+// A sum by group counts rows by their frequency if they are for predicting, and not for draws.
+func (prog *program) arrangeNew(data *frame.Data, absent []string, theta, totals []float64, predicting bool) (*newTogether, error) {
 	size, err := frame.Len(data)
 	if err != nil {
 		return nil, err
 	}
-	// A row is open if it lacks every response.
-	responses, patched := prog.openEnded(), data
-	open := slices.Repeat([]bool{responses != nil}, size)
-	var needed []frame.Column
-	for _, name := range responses {
-		c, err := data.Column(name)
-		if err != nil {
-			continue
-		}
-		for row := range open {
-			open[row] = open[row] && frame.Missing(c, row)
-		}
-		if !prog.isOptional(name) && frame.HasGaps(c) {
-			needed, patched = append(needed, c), frame.With(patched, frame.Patched(c))
-		}
+	open, needed := prog.openRows(data, size)
+	patched := data
+	for _, c := range needed {
+		patched = frame.With(patched, frame.Patched(c))
 	}
 	rows, err := prog.newRows(patched, absent)
 	if err != nil {
 		return nil, err
 	}
-	if weigh && prog.groupWeight() != "" {
+	if predicting && prog.groupWeight() != "" {
 		if rows.Weights, err = prog.frequencies(rows); err != nil {
 			return nil, err
 		}
 	}
 	t := &newTogether{}
 	if t.ahead, err = prog.stepsAhead(rows, open); err != nil {
+		return nil, err
+	}
+	if err := prog.checkSeen(data, absent, t.ahead, totals != nil, predicting); err != nil {
 		return nil, err
 	}
 	unseen := make([]float64, size)
@@ -120,6 +113,52 @@ func (prog *program) arrangeNew(data *frame.Data, absent []string, theta, totals
 	}
 	t.Weights = nil
 	return t, nil
+}
+
+// openRows says which rows of a series lack every response. It also returns the responses
+// that have gaps, although the model allows none.
+func (prog *program) openRows(data *frame.Data, size int) (open []bool, needed []frame.Column) {
+	responses := prog.openEnded()
+	open = slices.Repeat([]bool{responses != nil}, size)
+	for _, name := range responses {
+		c, err := data.Column(name)
+		if err != nil {
+			continue
+		}
+		for row := range open {
+			open[row] = open[row] && frame.Missing(c, row)
+		}
+		if !prog.isOptional(name) && frame.HasGaps(c) {
+			needed = append(needed, c)
+		}
+	}
+	return open, needed
+}
+
+// checkSeen refuses rows whose states or sums would rest on values that the data lacks.
+func (prog *program) checkSeen(data *frame.Data, absent []string, ahead []int, holdsTotals, predicting bool) error {
+	b := prog.builder
+	if b.chain != nil && absent != nil && slices.Contains(ahead, 0) {
+		return frame.Errorf(data, "there is no column %s, which the hidden state depends on", absent[0])
+	}
+	for _, l := range b.allLinks() {
+		if l.Kind == span.Previous || holdsTotals && b.isTotal(l) || slices.Max(ahead) == 0 {
+			continue
+		}
+		for _, c := range prog.behind([]int{l.Column}, !holdsTotals) {
+			// A prediction leaves out whatever needs an absent column.
+			name := prog.columns[c]
+			if slices.Contains(absent, name) && !predicting || !slices.Contains(absent, name) && prog.isAwaited(c) {
+				return frame.Errorf(data, "a sum over rows needs %s on all of them, and the data lacks some", name)
+			}
+		}
+	}
+	return nil
+}
+
+// isAwaited reports whether a column is a response for whose gaps the model has no rule.
+func (prog *program) isAwaited(column int) bool {
+	return slices.Contains(prog.responseColumns(), column) && !prog.isOptional(prog.columns[column])
 }
 
 // stepsAhead numbers the open rows at the end of each series from 1. The others get 0.
@@ -154,19 +193,16 @@ func (a *Applied) unforeseen(es ...expr.Expr) (rows []int) {
 		return nil
 	}
 	prog := a.program
-	awaited := func(c int) bool {
-		return slices.Contains(prog.responseColumns(), c) && !prog.isOptional(prog.columns[c])
-	}
 	var carried []int
 	known := math.MaxInt // how many steps ahead
 	for _, c := range prog.graph.Columns(es...) {
-		if awaited(c) {
+		if prog.isAwaited(c) {
 			known = 0
 		} else {
 			carried = append(carried, c)
 		}
 	}
-	if slices.ContainsFunc(prog.behind(carried, !a.holdsTotals), awaited) {
+	if slices.ContainsFunc(prog.behind(carried, !a.holdsTotals), prog.isAwaited) {
 		known = min(known, 1)
 	}
 	for row, steps := range a.together.ahead {
