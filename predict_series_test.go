@@ -148,14 +148,15 @@ func TestContinuesASeries(t *testing.T) {
 	c, phi, sd := fit.Estimates[0], fit.Estimates[1], fit.Estimates[2]
 	y := numbersIn(orPanic(fit.Simulate(t.Context(), backwards(20, math.NaN(), math.NaN()), n, 1)), "y")
 	mean, spread := stat.MeanStdDev(y[:n], nil)
-	wantClose(t, "the mean two steps ahead", mean, c+phi*(c+phi*20), 0.01)
-	wantClose(t, "the spread two steps ahead", spread, sd*math.Hypot(1, phi), 0.05)
+	wantClose(t, "the mean two steps ahead", mean, c+phi*(c+phi*20), 4*spread/math.Sqrt(n))
+	wantClose(t, "the spread two steps ahead", spread, sd*math.Hypot(1, phi), 4*spread/math.Sqrt(2*n))
 	wantClose(t, "the kept value", floats.Max(y[2*n:]), 20, 0)
 
 	// A count of 20 leaves no doubt of the state.
 	fit = fitSource(t, switchingSource, switchingCounts(200), nil)
 	y = numbersIn(orPanic(fit.Simulate(t.Context(), backwards(math.NaN(), 20), n, 1)), "y")
-	wantClose(t, "the mean of the next count", stat.Mean(y[n:], nil), floats.Dot(fit.Estimates[2:4], fit.Estimates[4:]), 0.04)
+	mean, spread = stat.MeanStdDev(y[n:], nil)
+	wantClose(t, "the mean of the next count", mean, floats.Dot(fit.Estimates[2:4], fit.Estimates[4:]), 4*spread/math.Sqrt(n))
 }
 
 func TestGoodnessOfASeries(t *testing.T) {
