@@ -12,6 +12,7 @@ package dataset
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,11 +55,8 @@ func Read(ctx context.Context, r io.Reader, name string, uses []model.Use, optio
 	if uses == nil {
 		uses = []model.Use{{}}
 	}
-	if d, ok := r.(interface{ SetReadDeadline(time.Time) error }); ok {
-		defer context.AfterFunc(ctx, func() { d.SetReadDeadline(time.Now()) })()
-	}
 	var data *model.Data
-	t, err := read(ctx, r, newRequest(uses, options))
+	t, err := readCells(ctx, r, newRequest(uses, options))
 	if err == nil {
 		data, err = t.data(name)
 	}
@@ -69,6 +67,15 @@ func Read(ctx context.Context, r io.Reader, name string, uses []model.Use, optio
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return data, nil
+}
+
+// readCells is read, which the end of ctx interrupts.
+func readCells(ctx context.Context, r io.Reader, q *request) (*table, error) {
+	if d, ok := r.(interface{ SetReadDeadline(time.Time) error }); ok {
+		defer context.AfterFunc(ctx, func() { d.SetReadDeadline(time.Now()) })()
+	}
+	t, err := read(ctx, r, q)
+	return t, cmp.Or(ctx.Err(), err)
 }
 
 // read picks the reader by the first bytes.

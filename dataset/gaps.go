@@ -9,13 +9,14 @@ import (
 // lackingCells returns the missing cells, of the columns that only some rows need, which
 // the model does read. It asks the model, and so comes after all other cells are judged.
 func (t *table) lackingCells(columns []column, readings []reading, source *model.Source) []model.Gap {
-	gapped := -1
+	var gapped []model.Use
 	for i, c := range columns {
 		if c.Needs != nil && slices.Contains(readings[i].verdicts, missing) {
-			gapped = i
+			gapped = append(gapped, c.Use)
 		}
 	}
-	if gapped < 0 {
+	// Among stacked files, the model is asked about all their rows at once.
+	if gapped == nil || t.stacked && !slices.Contains(t.tested, gapped[0]) {
 		return nil
 	}
 	data := &model.Data{Source: &model.Source{File: source.File, Rows: t.lines.rows, Levels: source.Levels}}
@@ -23,10 +24,21 @@ func (t *table) lackingCells(columns []column, readings []reading, source *model
 		c.values = slices.Clone(c.values) // converting overwrites the words
 		data.Columns = append(data.Columns, readings[i].apply(&c))
 		if readings[i].text {
-			source.Levels[c.Name] = readings[i].goodLevels()
+			source.Levels[c.Name] = slices.Concat(readings[i].goodLevels(), t.elsewhere[c.Name])
 		}
 	}
-	return columns[gapped].Needs.Lacking(data)
+	return lacking(data, gapped)
+}
+
+// lacking returns the missing cells that any of the uses' models reads, by rising row.
+func lacking(data *model.Data, uses []model.Use) (gaps []model.Gap) {
+	for i, use := range uses {
+		if use.Needs != nil && !slices.ContainsFunc(uses[:i], func(u model.Use) bool { return u.Needs == use.Needs }) {
+			gaps = append(gaps, use.Needs.Lacking(data)...)
+		}
+	}
+	slices.SortStableFunc(gaps, func(a, b model.Gap) int { return a.Row - b.Row })
+	return gaps
 }
 
 // judgeGaps refuses the first missing cell that the model reads, or drops all such rows.

@@ -19,7 +19,7 @@ func (t *table) data(file string) (*model.Data, error) {
 		return nil, errors.New("the file has a header but no rows")
 	}
 	t.summaries = t.findSummaries()
-	source := &model.Source{File: file, Header: t.header.cells, Levels: map[string][]string{}, Padded: map[string]map[float64]string{}}
+	source := &model.Source{File: file, Header: slices.Concat(t.header.cells, t.added), Levels: map[string][]string{}, Padded: map[string]map[float64]string{}}
 	if t.Where != nil {
 		if err := t.selectRows(source); err != nil {
 			return nil, err
@@ -82,6 +82,10 @@ func (t *table) selectRows(source *model.Source) error {
 			return optionErrorf("%v: there is no column %s; the columns are %s", where, use.Name, strings.Join(source.Header, ", "))
 		}
 	}
+	if t.lines.rows == 0 { // other files may have rows
+		t.columns = t.columns[:t.firstTested]
+		return nil
+	}
 	kept, err := t.Where.Rows(&model.Data{Columns: tested, Source: &model.Source{File: "the file", Rows: t.lines.rows, Line: t.lines.of, Levels: source.Levels}})
 	if err != nil {
 		return optionErrorf("%v: %v", where, err)
@@ -92,7 +96,7 @@ func (t *table) selectRows(source *model.Source) error {
 	}
 	t.columns = slices.Delete(t.columns, t.firstTested, len(t.columns))
 	source.Excluded = t.remove(drop)
-	if t.lines.rows == 0 {
+	if t.lines.rows == 0 && !t.stacked {
 		return optionErrorf("%v holds for none of the %d rows", where, source.Excluded)
 	}
 	return nil
@@ -137,6 +141,9 @@ func (t *table) convert(columns []column, source *model.Source) ([]model.Column,
 	for i := range columns {
 		converted[i] = readings[i].apply(&columns[i])
 		readings[i].describe(&columns[i], source)
+		if others := t.elsewhere[columns[i].Name]; others != nil {
+			source.Levels[columns[i].Name] = slices.Concat(source.Levels[columns[i].Name], others)
+		}
 	}
 	return converted, nil
 }
@@ -155,7 +162,7 @@ func (t *table) dropMissing(drop []bool, source *model.Source) error {
 	if drop != nil {
 		source.Dropped += t.remove(drop)
 	}
-	if t.lines.rows == 0 {
+	if t.lines.rows == 0 && !t.stacked {
 		return errors.New("every row has a missing value, so none is left")
 	}
 	return nil

@@ -25,6 +25,12 @@ type table struct {
 	last       record    // the last row, whole, if the file is not Parquet
 	mentions   mentions  // the cells that may label a summary row
 	summaries  []mention // those that do
+
+	// stacked is set if other files add rows. Added names the columns that only they have,
+	// and elsewhere has the text that any file holds in a column.
+	stacked   bool
+	added     []string
+	elsewhere map[string][]string
 }
 
 func newTable(l *layout, q *request) (*table, error) {

@@ -43,6 +43,7 @@ func Text(name string, values []string) Column { return Column{Name: name, Text:
 //	Padded    map[string]map[float64]string // how numbers read as levels were padded, as 007 or 3.10
 //	Durations []string            // the columns that held lengths of time, which were read in days
 //	Line      func(row int) int   // the line on which a row, counted from 0, begins
+//	FileOf    func(row int) string // the file that it is in, if several are stacked; else nil
 type Source = frame.Source
 
 // A Use is a column that a model reads.

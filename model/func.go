@@ -40,7 +40,7 @@ type Func struct {
 	// of their level: its place, from 0, among the sorted levels in the Coding of a [Bound].
 	Factors []string
 	// Predictors each add a value to the row, after Columns, and parameters to the
-	// model, after Params. Constraints, Penalty and Reports get all the parameters,
+	// model, after Params. Constraints, Penalty, Once and Reports get all the parameters,
 	// and the other functions only Params. With Factors or Predictors, Columns must
 	// be named and Score is not used.
 	Predictors []Predictor
@@ -59,6 +59,14 @@ type Func struct {
 	// beside it only if PenaltyGrad stores its gradient in dst, which arrives zeroed.
 	Penalty     func(theta []float64) float64
 	PenaltyGrad func(dst, theta []float64)
+	// Measured has terms of the likelihood that are counted once, each a line with ~ in the
+	// formula language: "4.2 ~ normal(background, 0.6)" for an outside measurement, or
+	// "sum(1) ~ poisson(signal + background)" for an extended fit.
+	Measured []string
+	// Once is such a term as a function, which is added to the log-likelihood, and OnceGrad is
+	// as PenaltyGrad. It has no distribution, so the fit has no sandwich and no bootstrap.
+	Once     func(theta []float64) float64
+	OnceGrad func(dst, theta []float64)
 	// Reports are quantities to derive from the parameters.
 	Reports []Report
 
@@ -92,7 +100,7 @@ func (f *Func) check() error {
 
 // Uses implements [Model].
 func (f *Func) Uses() []Use {
-	if f.hasLevels() {
+	if f.hasLevels() || f.Measured != nil && (f.Columns != nil || f.Response != nil) {
 		return usesOf(f.compile)
 	}
 	names, _ := f.rowNames()
@@ -108,6 +116,9 @@ func (f *Func) Bind(data *Data) (*Bound, error) {
 		return bindTo(data, f.compile)
 	}
 	names := frame.Chosen(data, f.Columns, f.design())
+	if f.Measured != nil {
+		return bindTo(data, func() (*Formula, error) { return f.compileOn(names) })
+	}
 	rows, err := frame.NewRows(data, names, f.design())
 	if err != nil {
 		return nil, err
@@ -124,7 +135,7 @@ func (f *Func) function() *bind.Function {
 	g := &bind.Function{
 		Declarations: bind.Declarations{
 			Params: f.Params, Constraints: f.Constraints, Penalty: f.Penalty, PenaltyGrad: f.PenaltyGrad,
-			Reports: f.Reports, Turns: f.turn.Unless(f.Concurrent),
+			Once: f.Once, OnceGrad: f.OnceGrad, Reports: f.Reports, Turns: f.turn.Unless(f.Concurrent),
 		},
 		LogDensity: f.LogDensity, LogProb: f.LogProb, Score: f.Score, Factors: f.Factors, Response: (*bind.Response)(f.Response),
 	}
@@ -154,6 +165,9 @@ func (f *Func) compileOn(columns []string) (*Formula, error) {
 		g := f.function()
 		g.Columns = columns
 		t.add(syntax.ValueStatement, syntax.Name("loglik"), f.declare(t, g))
+		if f.Measured != nil && !f.hasLevels() {
+			t.Direct = g
+		}
 	})
 }
 
@@ -177,6 +191,10 @@ func (t *tree) function(g *bind.Function, predictors []Predictor, design frame.D
 	}
 	t.Functions, t.design = append(t.Functions, g), t.design.Or(design)
 	t.add(syntax.FunctionStatement, nil, nil)
+	if f.Measured != nil && g.Nested {
+		failf("a part of a distribution has no Measured of its own; put them in an Observed, for the whole")
+	}
+	t.measured = append(t.measured, f.Measured...)
 	return syntax.NewNode(syntax.GoFunction, strconv.Itoa(len(t.Functions)-1))
 }
 

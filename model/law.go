@@ -89,10 +89,11 @@ type Observed struct {
 	Trials string
 	// Weight holds frequency weights, such as the counts of bins.
 	Weight string
-	// SamplingWeight, Cluster, Penalty and Reports are as in a [Func], and add to
+	// SamplingWeight, Cluster, Penalty, Once, Measured and Reports are as in a [Func], and add to
 	// those of one in the law. Within one fit, these functions take turns.
 	SamplingWeight, Cluster string
-	Penalty                 func(theta []float64) float64
+	Penalty, Once           func(theta []float64) float64
+	Measured                []string
 	Reports                 []Report
 }
 
@@ -141,8 +142,9 @@ func (o Observed) lower(t *tree) {
 			line.Clauses = append(line.Clauses, syntax.Clause{Word: syntax.Word(c.side), Value: condition})
 		}
 	}
-	if o.Penalty != nil || len(o.Reports) > 0 {
-		t.Penalty, t.Reports = inTurn(o.Penalty, o.Reports)
+	t.measured = append(t.measured, o.Measured...)
+	if o.Penalty != nil || o.Once != nil || len(o.Reports) > 0 {
+		o.addFunctions(t)
 	}
 }
 
@@ -166,8 +168,8 @@ func nameOf(law *syntax.Node) string {
 	return law.Text
 }
 
-// inTurn returns a penalty and reports of which only one runs at a time.
-func inTurn(penalty func([]float64) float64, reports []Report) (func([]float64) float64, []Report) {
+// addFunctions gives the tree the Go functions, of which only one runs at a time.
+func (o Observed) addFunctions(t *tree) {
 	var mu sync.Mutex
 	locked := func(f func([]float64) float64) func([]float64) float64 {
 		if f == nil {
@@ -179,7 +181,7 @@ func inTurn(penalty func([]float64) float64, reports []Report) (func([]float64) 
 			return f(theta)
 		}
 	}
-	reports = slices.Clone(reports)
+	reports := slices.Clone(o.Reports)
 	for i, r := range reports {
 		reports[i].Func = locked(r.Func)
 		if r.Grad != nil {
@@ -190,5 +192,5 @@ func inTurn(penalty func([]float64) float64, reports []Report) (func([]float64) 
 			}
 		}
 	}
-	return locked(penalty), reports
+	t.Penalty, t.Once, t.Reports = locked(o.Penalty), locked(o.Once), reports
 }

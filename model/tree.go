@@ -15,6 +15,7 @@ type tree struct {
 	usesTrials bool
 	response   string // of the first Go function
 	depth      int
+	measured   []string // the lines that are counted once
 }
 
 // maxDepth bounds the nesting of laws, each level of which multiplies the work.
@@ -25,6 +26,9 @@ func compile(lower func(*tree)) (_ *Formula, err error) {
 	defer syntax.Catch(&err)
 	t := &tree{Spec: bind.Spec{Statements: make([]*syntax.Statement, 0, 8)}}
 	lower(t)
+	for _, line := range t.measured {
+		t.addOnce(line)
+	}
 	for i, column := range []string{t.design.Weight, t.design.SamplingWeight, t.design.Cluster} {
 		if column != "" {
 			kinds := [...]syntax.StatementKind{syntax.WeightStatement, syntax.SamplingStatement, syntax.ClusterStatement}
@@ -32,6 +36,16 @@ func compile(lower func(*tree)) (_ *Formula, err error) {
 		}
 	}
 	return bind.Compile(&t.Spec)
+}
+
+// addOnce adds a line with ~ that is counted once.
+func (t *tree) addOnce(line string) {
+	parsed := syntax.Parse(line)
+	if len(parsed) != 1 || parsed[0].Kind != syntax.DistributionStatement || parsed[0].Where != nil {
+		failf("Measured has %q, want one line such as \"4.2 ~ normal(background, 0.6)\"", line)
+	}
+	parsed[0].Once = true
+	t.Statements = append(t.Statements, parsed[0])
 }
 
 // failf abandons a call of compile.

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A penalized kernel adds a multiple of the model's penalty to another.
+// A penalized kernel adds to another a multiple of a term that is for no row.
 type penalized struct {
 	kernel
 	penalty kernel
@@ -17,21 +17,28 @@ type penalized struct {
 	jet     Jet
 }
 
-// penalize returns k with the model's penalty, if it has one, added so many times.
+// penalize returns k with the model's terms counted once and its penalty, added so many times.
 func (e env) penalize(k kernel, times float64) kernel {
-	if e.penalty == nil || times == 0 {
+	if times == 0 {
 		return k
 	}
-	once := *e.bound
-	once.Rows, e.bound = &model.Rows{Len: 1, N: 1}, &once
-	p := &penalized{kernel: k, times: times}
-	switch form := e.penalty.(type) {
-	case bind.Compiled:
-		p.penalty = newFormulaKernel(e, form.Total, once.Rows)
-	case *bind.WholeSample:
-		p.penalty = newSampleKernel(e, form, "the penalty")
+	for _, term := range bind.TermsOf(e.bound).Once {
+		k = &penalized{kernel: k, penalty: e.onRow(term.Form, term.Row, "the term counted once"), times: times}
 	}
-	return p
+	if e.penalty != nil {
+		k = &penalized{kernel: k, penalty: e.onRow(e.penalty, &model.Rows{Len: 1, N: 1}, "the penalty"), times: times}
+	}
+	return k
+}
+
+// onRow returns the kernel of a form on one row of its own. Place is that of a panic.
+func (e env) onRow(form bind.Form, row *model.Rows, place string) kernel {
+	once := *e.bound
+	once.Rows, e.bound = row, &once
+	if compiled, ok := form.(bind.Compiled); ok {
+		return newFormulaKernel(e, compiled.Total, row)
+	}
+	return newSampleKernel(e, form.(*bind.WholeSample), place)
 }
 
 func (p *penalized) exact() Order { return min(p.kernel.exact(), p.penalty.exact()) }

@@ -39,8 +39,8 @@ type Variation struct {
 
 // ScoreVariation returns the variation of a model's score at theta, along the
 // columns of basis. Those should be about a standard error long, since they set the
-// steps where there are no exact derivatives. A penalty belongs to no unit, and is
-// left out. Threads is as for [New], and does not change the bits of the result.
+// steps where there are no exact derivatives. A penalty and terms counted once belong to no
+// unit, and are left out. Threads is as for [New], and does not change the bits of the result.
 func ScoreVariation(ctx context.Context, b *model.Bound, threads int, theta []float64, basis *mat.Dense) (*Variation, error) {
 	nll, err := New(ctx, b, threads)
 	if err != nil {

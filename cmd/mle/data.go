@@ -21,8 +21,8 @@ import (
 
 // dataOptions say where a command's data comes from, and how to read it.
 type dataOptions struct {
-	file string
-	read dataset.Options
+	files []string
+	read  dataset.Options
 	// again says that the data will be read more than once, so piped must keep standard input.
 	again     bool
 	piped     []byte
@@ -95,17 +95,20 @@ func (o *dataOptions) addSkipped(list string) error {
 	return nil
 }
 
-// check takes the file from the arguments.
+// check takes the files from the arguments.
 func (o *dataOptions) check(args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("want one data file, or - for standard input, not %d", len(args))
+	if len(args) == 0 {
+		return errors.New("want one data file or more, or - for standard input")
 	}
-	o.file = args[0]
+	if len(args) > 1 && slices.Contains(args, "-") {
+		return errors.New("standard input cannot be stacked with other files")
+	}
+	o.files = args
 	return o.read.Check()
 }
 
 func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.Data, err error) {
-	if o.again && o.file == "-" {
+	if o.again && o.files[0] == "-" {
 		if o.piped == nil {
 			if o.piped, err = hold(os.Stdin, "standard input", mostHeld); err != nil {
 				return nil, err
@@ -113,7 +116,7 @@ func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.D
 		}
 		data, err = dataset.Read(ctx, bytes.NewReader(o.piped), "standard input", uses, &o.read)
 	} else {
-		data, err = dataset.Load(ctx, o.file, uses, &o.read)
+		data, err = dataset.Stack(ctx, o.files, uses, &o.read)
 	}
 	if err != nil {
 		return nil, withDataFlags(err)

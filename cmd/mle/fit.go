@@ -43,10 +43,11 @@ func newFitCommand() *cobra.Command {
 	o := fitOptions{settings: mle.Settings{Start: assignments{}, Fixed: assignments{}}}
 	o.start.assignments = o.settings.Start
 	command := &cobra.Command{
-		Use:   "fit DATA (--model FILE | --dist NAME --column COLUMN)",
+		Use:   "fit DATA... (--model FILE | --dist NAME --column COLUMN)",
 		Short: "Fit a model file or a distribution to a data file",
 		Long: `Fit a model file or a distribution to a CSV, TSV, xlsx or Parquet file whose header
-names the columns. A DATA of - is standard input.
+names the columns. A DATA of - is standard input. Several files are stacked by the
+names of their columns, and the column file holds the name of each.
 
 A model file declares parameters and gives the log-density of one row:
 
@@ -96,7 +97,7 @@ func (o *fitOptions) check(args []string) (err error) {
 	if len(o.by) > 0 && extras {
 		return errors.New("--null, --gof and --correlation do not go with --by; choose one group with --where")
 	}
-	if err := o.output.check(o.plot.path, o.data.file, o.model.file, o.start.file); err != nil {
+	if err := o.output.check(o.plot.path, slices.Concat(args, []string{o.model.file, o.start.file})...); err != nil {
 		return err
 	}
 	if o.output.csv && extras {

@@ -34,7 +34,7 @@ func (o *useOptions) check(args []string) error {
 		if o.data.read.Where != nil {
 			return errors.New("--where needs a data file")
 		}
-	case len(args) != 2:
+	case len(args) < 2:
 		return errors.New("want a saved fit, and then a data file")
 	default:
 		if err := o.data.check(args[1:]); err != nil {
@@ -53,7 +53,7 @@ func (o *useOptions) run(uses func(savedFit) []model.Use, work func(context.Cont
 			return err
 		}
 		var data *model.Data
-		if o.data.file != "" {
+		if o.data.files != nil {
 			if data, err = o.data.load(ctx, uses(saved)); err != nil {
 				return err
 			}
@@ -86,7 +86,15 @@ the model's named values and any quantiles. FIT.json comes from mle fit --json.`
 			for row := range lines {
 				lines[row] = float64(data.Source.Line(row))
 			}
-			return model.Table(slices.Insert(table.Columns, 0, model.Numbers("line", lines))...), nil
+			places := []model.Column{model.Numbers("line", lines)}
+			if data.Source.FileOf != nil {
+				files := make([]string, len(lines))
+				for row := range files {
+					files[row] = data.Source.FileOf(row)
+				}
+				places = slices.Insert(places, 0, model.Text("path", files))
+			}
+			return model.Table(append(places, table.Columns...)...), nil
 		}))),
 	}
 	o.command.Flags().Float64SliceVar(&quantiles, "quantiles", nil, "add the quantiles at these `PROBABILITIES`, separated by commas")

@@ -121,7 +121,8 @@ func (b *builder) lookUp(name syntax.Token) *declaration {
 // add gives one statement its meaning.
 func (b *builder) add(s *syntax.Statement) {
 	if s.Once {
-		s.At.Failf("a term cannot be counted once")
+		b.addOnce(s)
+		return
 	}
 	switch s.Kind {
 	case syntax.ParamStatement:
@@ -214,6 +215,7 @@ func (b *builder) checkWhole() {
 	if loglik != nil {
 		b.bareAt, b.terms = append(b.bareAt, loglik.At), append(b.terms, expr.Term{Where: expr.Always, Value: loglik.e})
 	}
+	b.terms = append(b.terms, b.once.ofRows...)
 	var at syntax.Pos
 	switch {
 	case b.bareAt != nil && len(b.lines) > 0:
@@ -222,6 +224,8 @@ func (b *builder) checkWhole() {
 		at = b.bareAt[0]
 	case len(b.lines) > 0:
 		at = b.lines[0].at
+	case b.once.at != nil:
+		at, b.terms = b.once.at[0], append(b.terms, expr.Term{Where: expr.Always, Value: b.g.Const(0)})
 	default:
 		for _, d := range slices.Backward(b.values) {
 			if hint := syntax.Suggest(d.Text, []string{"loglik"}); hint != "" {
@@ -258,6 +262,13 @@ func (b *builder) finish() {
 	if b.spec.Penalty != nil {
 		b.penalties = append(b.penalties, penalty{value: b.spec.Penalty, size: n})
 		b.angles = nil // a whole turn may change the penalty
+	}
+	if b.spec.Once != nil {
+		b.once.functions = append(b.once.functions, penalty{value: b.spec.Once, size: n})
+		b.angles = nil
+	}
+	if b.once.terms != nil {
+		b.once.total = expr.NewTotal(b.g, n, b.once.terms...)
 	}
 	if b.penaltyTerms != nil {
 		penalty := b.g.Const(0)

@@ -97,16 +97,18 @@ func (o *Outcome) Levels() []string {
 
 // AsLevels returns a column of an outcome's values as the data would hold them.
 func AsLevels(o *Outcome, values frame.Column) frame.Column {
-	if o.Levels() == nil || slices.ContainsFunc(values.Numbers, math.IsNaN) {
+	if o.Levels() == nil {
 		return values
 	}
-	codes := make([]float64, len(values.Numbers))
+	codes, known := make([]float64, len(values.Numbers)), make([]bool, len(values.Numbers))
 	for i, x := range values.Numbers {
-		codes[i] = x - 1
+		if known[i] = !math.IsNaN(x); known[i] {
+			codes[i] = x - 1
+		}
 	}
 	decoded := frame.Decode(o.line.categories.levels, codes)
 	decoded.Name = values.Name
-	return decoded
+	return blanked(decoded, known)
 }
 
 // Chances returns a column with each row's probability of each category of each outcome.
@@ -116,7 +118,8 @@ func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error
 		if o.line.categories == nil {
 			continue
 		}
-		if err := a.checkArguments(o); err != nil {
+		places := Predictable(a, o)
+		if err := a.checkArguments(o, places); err != nil {
 			return nil, err
 		}
 		levels := o.Levels()
@@ -129,7 +132,7 @@ func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error
 			if err != nil {
 				return nil, err
 			}
-			for _, row := range a.unforeseen(o.line.operands()...) {
+			for _, row := range without(new(line).places(a.Rows), places) {
 				values[row] = math.NaN()
 			}
 			level := strconv.Itoa(i + 1)
@@ -143,10 +146,10 @@ func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error
 }
 
 // checkArguments returns an error for the first row whose arguments describe no distribution.
-func (a *Applied) checkArguments(o *Outcome) error {
-	d, err := o.AtRow(a.theta, a.Rows, 0)
-	for row := 1; err == nil && row < a.Rows.Len && len(o.line.requirements) > 0; row++ {
-		err = d.MoveTo(a.Rows, row)
+func (a *Applied) checkArguments(o *Outcome, places []int) error {
+	d, err := o.newDistribution(a.theta)
+	for i := 0; err == nil && i < len(places) && len(o.line.requirements) > 0; i++ {
+		err = d.MoveTo(a.Rows, places[i])
 	}
 	return err
 }

@@ -17,6 +17,7 @@ package bind
 //	where, gaps           the rows that a line is for, and the cells that a row may lack
 //	joint, cholesky       the law of a list of values, and its margins as lines
 //	spline                a term of linear whose knots, like levels, come from the data
+//	once_statement, once  terms that are for no row
 //	ranges                the bounds that the ranges of its arguments put on parameters
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it

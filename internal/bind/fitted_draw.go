@@ -309,6 +309,11 @@ func (in *inputs) decoded(column int, values []float64, known []bool) frame.Colu
 	if in.coded[column] {
 		c = frame.Decode(in.factorAt(column), values)
 	}
+	return blanked(c, known)
+}
+
+// blanked makes the cells of c that are not known missing.
+func blanked(c frame.Column, known []bool) frame.Column {
 	for row, is := range known {
 		if !is && len(c.Text) > 0 {
 			c.Text[row] = ""

@@ -16,6 +16,8 @@ type Terms struct {
 	Rows Form
 	// Penalty is minus the penalty, as a form that reads no column, or is nil.
 	Penalty Form
+	// Once has the terms of the likelihood that are for no row.
+	Once []OnceTerm
 	// Turns are held during every call into a Go function. There are none if all are concurrent.
 	Turns Turns
 	// Locations and breaks are hints for a search.
@@ -48,6 +50,8 @@ type Declarations struct {
 	Constraints []constraint.Constraint
 	Penalty     func(theta []float64) float64
 	PenaltyGrad func(dst, theta []float64)
+	Once        func(theta []float64) float64
+	OnceGrad    func(dst, theta []float64)
 	Reports     []Report
 	Turns       Turns
 }
@@ -64,11 +68,14 @@ func (d Declarations) Bind(form Form, rows *frame.Rows, compile func() (*Formula
 	if err := b.addReports(d.Reports); err != nil {
 		return nil, err
 	}
+	if err := b.addOnceFunctions(penalty{d.Once, d.OnceGrad, 0, len(b.Names)}); err != nil {
+		return nil, err
+	}
 	return b.penalized(penalty{d.Penalty, d.PenaltyGrad, 0, len(b.Names)})
 }
 
 // A penalty is a Go function, with an optional gradient, of size parameters that
-// begin at first.
+// begin at first. A term counted once has the same form.
 type penalty struct {
 	value       func(theta []float64) float64
 	grad        func(dst, theta []float64)
@@ -80,13 +87,21 @@ func (b *Bound) penalized(penalties ...penalty) (*Bound, error) {
 	if slices.ContainsFunc(penalties, func(p penalty) bool { return p.value == nil && p.grad != nil }) {
 		return nil, errors.New("the model has a PenaltyGrad but no Penalty")
 	}
+	if form := sumOfFunctions(-1, penalties); form != nil {
+		b.terms.Penalty, b.Penalized = form, true
+	}
+	return b, nil
+}
+
+// sumOfFunctions returns sign times the sum of those that have a function, or nil if none does.
+func sumOfFunctions(sign float64, penalties []penalty) *WholeSample {
 	penalties = slices.DeleteFunc(slices.Clone(penalties), func(p penalty) bool { return p.value == nil })
 	if len(penalties) == 0 {
-		return b, nil
+		return nil
 	}
 	form := &WholeSample{LogLik: func(theta []float64, _ [][]float64) (sum float64) {
 		for _, p := range penalties {
-			sum -= p.value(slices.Clone(theta[p.first:][:p.size]))
+			sum += sign * p.value(slices.Clone(theta[p.first:][:p.size]))
 		}
 		return sum
 	}}
@@ -95,10 +110,9 @@ func (b *Bound) penalized(penalties ...penalty) (*Bound, error) {
 			for _, p := range penalties {
 				own := make([]float64, p.size)
 				p.grad(own, slices.Clone(theta[p.first:][:p.size]))
-				floats.Sub(dst[p.first:][:p.size], own)
+				floats.AddScaled(dst[p.first:][:p.size], sign, own)
 			}
 		}
 	}
-	b.terms.Penalty, b.Penalized = form, true
-	return b, nil
+	return form
 }

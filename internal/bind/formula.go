@@ -24,9 +24,9 @@ type Spec struct {
 	// Direct, if set, is the one of them that is the whole log-density of a row. A fit
 	// calls it with no graph between, which is quicker, and lets it have a score.
 	Direct *Function
-	// Penalty and Reports are Go functions of all the parameters.
-	Penalty func(theta []float64) float64
-	Reports []Report
+	// Penalty, Once and Reports are Go functions of all the parameters.
+	Penalty, Once func(theta []float64) float64
+	Reports       []Report
 }
 
 // source returns the model as text, or "" if it has Go functions.
@@ -34,7 +34,7 @@ func (s *Spec) source() (text string, aliases map[string]string) {
 	switch {
 	case s.Text != "":
 		return s.Text, maps.Clone(s.Aliases)
-	case s.Penalty != nil || len(s.Reports) > 0:
+	case s.Penalty != nil || s.Once != nil || len(s.Reports) > 0:
 		return "", nil
 	}
 	return syntax.Print(s.Statements)

@@ -117,6 +117,7 @@ func (b *builder) addDeclarations(f *Function, first, size int) {
 		b.program.constraints = append(b.program.constraints, k)
 	}
 	b.penalties = append(b.penalties, penalty{f.Penalty, f.PenaltyGrad, first, size})
+	b.once.functions = append(b.once.functions, penalty{f.Once, f.OnceGrad, first, size})
 	for _, report := range f.Reports {
 		if report.query != nil && f.Nested {
 			b.start.Failf("report %s is of one part of the distribution; put it in the Reports of an Observed, for the whole", report.Name)

@@ -169,13 +169,13 @@ func (c cellReads) visit(rows *frame.Rows, f func(column, first int, read []floa
 	})
 }
 
-// lacking returns the cells that are missing from a table and yet read, by rising row.
-// Rows holds all the table's rows.
+// lacking returns the cells that are missing from a table and yet read, by rising place
+// among the rows.
 func (in *inputs) lacking(reads cellReads, table *frame.Data, rows *frame.Rows) (found []frame.Gap) {
 	reads.visit(rows, func(column, first int, read []float64) {
 		c, err := table.Column(in.columns[column])
 		for i := 0; err == nil && i < len(read); i++ {
-			if read[i] != 0 && frame.Missing(c, first+i) {
+			if read[i] != 0 && frame.Missing(c, frame.Place(rows, first+i)) {
 				found = append(found, frame.Gap{Row: first + i, Column: c.Name})
 			}
 		}
@@ -316,7 +316,12 @@ func (d *draft) Lacking(data *frame.Data) []frame.Gap {
 	return prog.Lacking(data)
 }
 
-// unknownRows returns the rows, of all in a table, in which the roots read a missing cell.
+// without removes from places those among others, which are sorted.
+func without(places, others []int) []int {
+	return slices.DeleteFunc(places, func(row int) bool { _, found := slices.BinarySearch(others, row); return found })
+}
+
+// unknownRows returns the rows in which the roots read a missing cell.
 func (prog *program) unknownRows(rows *frame.Rows, roots ...expr.Term) (places []int) {
 	if prog.optional == nil {
 		return nil

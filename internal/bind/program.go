@@ -46,6 +46,7 @@ type program struct {
 	bareAt     []syntax.Pos
 	selections []*selection
 
+	once  onceTerms
 	lines []*line
 	graph *expr.Graph // which holds their expressions
 	// builder compiles their distributions when those are asked for.
@@ -132,6 +133,9 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 		for _, l := range prog.locations {
 			b.terms.Locations = append(b.terms.Locations, Location{l.Param, l.Column, l.Scale, l.Power, prog.isCovariate(l.Column)})
 		}
+	}
+	if err := prog.bindOnce(b, opaque && !prog.callsGo); err != nil {
+		return nil, err
 	}
 	switch {
 	case prog.penalty == nil:

@@ -22,6 +22,7 @@ type Censoring func(outcome, row int, x float64) (low, high float64)
 // becomes another such table. The new values are the outcomes' Observations. If any
 // row is censored or binned, it needs the rule that did that. The penalty, the
 // reports, sampling weights and clusters stay, but all draws are independent.
+// Terms counted once are drawn too, and with sum(1) so is the number of rows.
 func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, rule Censoring) (_ *Bound, err error) {
 	defer panics.Catch[*PanicError](&err)
 	if len(b.Outcomes) == 0 {
@@ -30,17 +31,41 @@ func (b *Bound) Simulate(ctx context.Context, theta []float64, rng *rand.Rand, r
 	if b.Censored > 0 && rule == nil {
 		return nil, errors.New("some rows are censored or binned, so a simulation needs the rule that censors them")
 	}
-	if b.Outcomes[0].program.together() {
-		return b.simulateTogether(ctx, theta, rng, rule)
+	if b.program.once.ofRows != nil {
+		return nil, ErrBareOnce
 	}
+	remeasured, count, err := Remeasured(ctx, b, theta, rng)
+	if err != nil {
+		return nil, err
+	}
+	var drawn *Bound
+	switch together := b.Outcomes[0].program.together(); {
+	case together && slices.ContainsFunc(b.program.once.slots, func(s slot) bool { return s.isCount }):
+		return nil, errors.New("the number of rows cannot be drawn anew where rows belong together")
+	case together:
+		drawn, err = b.simulateTogether(ctx, theta, rng, rule)
+	default:
+		drawn, err = b.simulateRows(ctx, theta, count, rng, rule)
+	}
+	if err == nil {
+		drawn.terms.Once = remeasured.terms.Once
+	}
+	return drawn, err
+}
+
+// simulateRows is Simulate for so many independent observations.
+func (b *Bound) simulateRows(ctx context.Context, theta []float64, count float64, rng *rand.Rand, rule Censoring) (_ *Bound, err error) {
 	var rows *frame.Rows
 	var origin func(int) int
 	var tallied []float64
 	if rule == nil {
-		rows, tallied = b.tally(theta, rng)
+		rows, tallied = b.tally(theta, count, rng)
 	}
 	if rows == nil {
 		if rows, origin, err = frame.Expand(b.Rows); err != nil {
+			return nil, err
+		}
+		if rows, origin, err = recounted(rows, origin, count, rng); err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +143,7 @@ const (
 // tally draws a table of counts with frequency weights, at a cost that goes by its
 // distinct values. It returns a weighted row for each, or nil if the data is no
 // such table or single draws are quicker.
-func (b *Bound) tally(theta []float64, rng *rand.Rand) (*frame.Rows, []float64) {
+func (b *Bound) tally(theta []float64, count float64, rng *rand.Rand) (*frame.Rows, []float64) {
 	o, r := b.Outcomes[0], b.Rows
 	if len(b.Outcomes) > 1 || o.line.only != nil || !o.Discrete() || r.Weights == nil || r.Sampling || r.Clusters != nil || r.N < tallyCost ||
 		!o.Shared() || slices.ContainsFunc(r.Weights, func(w float64) bool { return w != math.Floor(w) }) {
@@ -149,10 +174,10 @@ func (b *Bound) tally(theta []float64, rng *rand.Rand) (*frame.Rows, []float64) 
 		}
 		return share(left, from, below) && share(n-left-own, through, to)
 	}
-	if !share(r.N, 0, 1) {
+	if !share(count, 0, 1) {
 		return nil, nil
 	}
 	rows := r.Select(make([]int, len(values)), nil)
-	rows.Weights, rows.N = weights, r.N
+	rows.Weights, rows.N = weights, count
 	return rows, values
 }

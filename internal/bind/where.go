@@ -83,7 +83,7 @@ func (s *selection) places(rows *frame.Rows) (chosen []int, undefined int) {
 
 // checkSelections refuses a condition that is NaN, and a model with no term for any row.
 func (prog *program) checkSelections(rows *frame.Rows) error {
-	used := len(prog.selections) < max(len(prog.lines), len(prog.bareAt), 1)
+	used := prog.once.at != nil || len(prog.selections) < max(len(prog.lines), len(prog.bareAt), 1)
 	for _, s := range prog.selections {
 		chosen, undefined := s.places(rows)
 		if undefined >= 0 {
@@ -211,5 +211,5 @@ func Predictable(a *Applied, o *Outcome) []int {
 	}
 	unknown := append(prog.unknownRows(a.Rows, roots...), a.unforeseen(o.line.operands()...)...)
 	slices.Sort(unknown)
-	return slices.DeleteFunc(places, func(row int) bool { _, found := slices.BinarySearch(unknown, row); return found })
+	return without(places, unknown)
 }

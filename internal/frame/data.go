@@ -44,6 +44,7 @@ type Source struct {
 	Padded            map[string]map[float64]string
 	Durations         []string
 	Line              func(row int) int
+	FileOf            func(row int) string
 }
 
 // Len returns the number of rows in the column.
@@ -65,6 +66,9 @@ func (d *Data) Names() []string {
 // Where names a row, counted from 0, for a message: "row 3" for row 2, or its
 // file and line.
 func (d *Data) Where(row int) string {
+	if d.Source != nil && d.Source.Line != nil && d.Source.FileOf != nil {
+		return fmt.Sprintf("%s: line %d", d.Source.FileOf(row), d.Source.Line(row))
+	}
 	if d.Source != nil && d.Source.Line != nil {
 		return fmt.Sprintf("%s: line %d", d.Source.File, d.Source.Line(row))
 	}
@@ -89,6 +93,9 @@ func (d *Data) Select(rows []int) *Data {
 	if d.Source != nil {
 		source := *d.Source
 		source.Rows, s.Source = len(rows), &source
+		if source.FileOf != nil {
+			source.FileOf = func(row int) string { return d.Source.FileOf(s.places[row]) }
+		}
 		if source.Line != nil {
 			source.Line = func(row int) int { return d.Source.Line(s.places[row]) }
 		}

@@ -138,6 +138,8 @@ func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, er
 	switch {
 	case test.DF == 0:
 		test.Reason = tooFewCells
+	case t.problem.CountsOnce:
+		test.Reason = "terms counted once share in the estimates, so the degrees of freedom are not known"
 	case t.problem.Penalized:
 		test.Reason = t.NoRatio()
 	case slices.Contains(t.found.Rough, true) || t.geometryAt(t.found, nil).nuisance != "":

@@ -43,9 +43,34 @@ func (t *Top) Simulation(rule model.Censoring) Draw {
 // Resampling draws the problem's independent units with replacement.
 func (t *Top) Resampling(ctx context.Context) (Draw, error) {
 	resample, err := t.problem.Resampling(ctx)
+	if r, ok := t.problem.Likelihood.(problem.Remeasurer); ok && t.problem.CountsOnce && err == nil {
+		return t.remeasuring(ctx, r)
+	}
 	return func(_ context.Context, rng *rand.Rand) (*replicate, error) {
 		return &replicate{t.problem, resample(rng)}, nil
 	}, err
+}
+
+// remeasuring is Resampling that also draws the terms counted once. Resampled rows vary
+// about what was seen, so those terms must too: they are drawn where they alone are highest.
+func (t *Top) remeasuring(ctx context.Context, r problem.Remeasurer) (Draw, error) {
+	once, err := r.OnceAlone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := t.replan([][]float64{t.found.X})
+	plan.Effort, plan.Reports = search.OneStart, nil
+	own, err := search.Minimize(ctx, once, t.problem.Space, plan)
+	if err != nil {
+		return nil, err
+	}
+	if own.Status != search.Converged && own.Status != search.NotIdentified {
+		return nil, errors.New("the terms counted once have no maximum of their own to be drawn about; use the parametric bootstrap")
+	}
+	return func(ctx context.Context, rng *rand.Rand) (*replicate, error) {
+		nll, err := r.ResampleAt(ctx, own.X, rng)
+		return &replicate{t.problem, nll}, err
+	}, nil
 }
 
 // refit fits a replicate with the top's fixed values. With no starts given, it follows the

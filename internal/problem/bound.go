@@ -17,6 +17,10 @@ import (
 
 // New joins a model to its data, on up to the given number of threads.
 func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
+	if joint, ok := m.(*jointModel); ok {
+		p, _, err := joint.pose(data, threads)
+		return p, err
+	}
 	b, err := m.Bind(frame.OnThreads(data, threads))
 	if err != nil {
 		return nil, err
@@ -43,6 +47,10 @@ func fromBound(b *model.Bound) *Problem {
 		},
 	}
 	p.Data.Groups, p.Data.Series = bind.Counts(b)
+	for _, term := range bind.TermsOf(b).Once {
+		_, inGo := term.Form.(*bind.WholeSample)
+		p.CountsOnce, p.UserGradient = true, p.UserGradient || inGo
+	}
 	switch bind.TermsOf(b).Rows.(type) {
 	case *bind.Function, *bind.WholeSample:
 		p.UserGradient = true
@@ -62,7 +70,11 @@ func (b bound) Tidy(theta []float64) { bind.Tidy(b.Bound, theta) }
 func (b bound) Where(row int) string { return b.Rows.Where(row) }
 
 func (b bound) ScoreVariation(ctx context.Context, threads int, theta []float64, basis *mat.Dense) (*objective.Variation, error) {
-	return objective.ScoreVariation(ctx, b.Bound, threads, theta, basis)
+	v, err := objective.ScoreVariation(ctx, b.Bound, threads, theta, basis)
+	if err != nil {
+		return nil, err
+	}
+	return v, b.addOnceVariation(ctx, v, theta, basis)
 }
 
 func (b bound) Resampling(ctx context.Context) (func(*rand.Rand) objective.Objective, error) {

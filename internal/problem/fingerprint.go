@@ -18,6 +18,11 @@ type fingerprint struct {
 	coding    model.Coding
 	weights   uint64
 	responses uint64
+	// once is that of the values counted once, of which bare says that some are not known.
+	once uint64
+	bare bool
+	// parts takes the place of all that in a joint problem.
+	parts []*Problem
 	// zeroHasMass is set if an outcome that is no count has zeros, and gives them a probability.
 	zeroHasMass bool
 }
@@ -36,6 +41,9 @@ func newFingerprint(b *model.Bound) *fingerprint {
 	}
 	for _, hash := range b.Hashes { // a sum is the same however lines share the rows out
 		f.responses += hash
+	}
+	for _, term := range bind.TermsOf(b).Once {
+		f.once, f.bare = f.once+term.Hash, f.bare || term.Bare
 	}
 	return f
 }
@@ -77,17 +85,23 @@ func Mismatch(a, b *Problem) string {
 	switch {
 	case a.Data.Rows == 0 || b.Data.Rows == 0 || p == nil || q == nil: // a function or an objective that holds its own data
 		return ""
+	case p.parts != nil || q.parts != nil:
+		return partsMismatch(p.parts, q.parts)
 	case a.Data.Rows != b.Data.Rows:
 		return fmt.Sprintf("one has %s and the other %d", terminal.Count(a.Data.Rows, "row"), b.Data.Rows)
 	case a.Data.N != b.Data.N || p.weights != q.weights:
 		return "their rows have different weights"
+	}
+	stated := len(a.Fitted.Outcomes) > 0 && len(b.Fitted.Outcomes) > 0
+	if p.once != q.once && !p.bare && !q.bare || stated && a.CountsOnce != b.CountsOnce {
+		return "their terms counted once are not of the same values"
 	}
 	for _, name := range p.names {
 		if p.differsIn(name, q) {
 			return "the column " + name + " has other values, or another order"
 		}
 	}
-	if len(a.Fitted.Outcomes) > 0 && len(b.Fitted.Outcomes) > 0 {
+	if stated {
 		return responseMismatch(a, b)
 	}
 	return columnMismatch(a, b)

@@ -27,6 +27,8 @@ type Problem struct {
 	// Penalized says that the objective includes a penalty, Serial that its
 	// evaluations take turns, and UserGradient that a user wrote any exact derivatives.
 	Penalized, Serial, UserGradient bool
+	// CountsOnce says that the likelihood has terms that are for no row.
+	CountsOnce bool
 	// Model is what the user stated, and Fitted is what predicts from it and saves it.
 	Model  model.Model
 	Fitted *bind.Fitted
