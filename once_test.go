@@ -7,6 +7,7 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -64,7 +65,7 @@ func TestOnceTermsVary(t *testing.T) {
 	} {
 		fit := fitSource(t, source, data, nil)
 		for _, parametric := range []bool{false, true} {
-			with := orPanic(fit.Intervals(t.Context(), data, &mle.IntervalSettings{Method: mle.Percentile, Replicates: 399, Parametric: parametric}))
+			with := orPanic(fit.Intervals(t.Context(), data, &mle.IntervalSettings{Method: inference.Bootstrap, Replicates: 399, Parametric: parametric}))
 			wantClose(t, "the width", (with.Upper[0]-with.Lower[0])/se, 3.92, 0.15)
 			if off := ((with.Upper[0]+with.Lower[0])/2 - fit.Estimates[0]) / se; math.Abs(off) > 0.4 {
 				t.Errorf("the interval is %.2f errors off centre (parametric: %t)", off, parametric)
