@@ -66,7 +66,7 @@ func TestOnceTermsVary(t *testing.T) {
 		fit := fitSource(t, source, data, nil)
 		for _, parametric := range []bool{false, true} {
 			with := orPanic(fit.Intervals(t.Context(), data, &mle.IntervalSettings{Method: inference.Bootstrap, Replicates: 399, Parametric: parametric}))
-			wantClose(t, "the width", (with.Upper[0]-with.Lower[0])/se, 3.92, 0.15)
+			wantClose(t, "the width", (with.Upper[0]-with.Lower[0])/se/3.92, 1, 0.15)
 			if off := ((with.Upper[0]+with.Lower[0])/2 - fit.Estimates[0]) / se; math.Abs(off) > 0.4 {
 				t.Errorf("the interval is %.2f errors off centre (parametric: %t)", off, parametric)
 			}
