@@ -48,7 +48,7 @@ func TestJointIsTheStackedFit(t *testing.T) {
 		}
 	}
 	null := map[string]float64{"k": 0.7}
-	wantClose(t, "the test", mustTestNull(t, joint, nil, null, nil).Ratio.Statistic, mustTestNull(t, stacked, data, null, nil).Ratio.Statistic, 1e-6)
+	wantClose(t, "the test", mustTestNull(t, joint, nil, null, nil).Statistic, mustTestNull(t, stacked, data, null, nil).Statistic, 1e-6)
 	fit := mustFit(t, joint, nil, nil)
 	for _, parametric := range []bool{false, true} {
 		with := orPanic(fit.Intervals(t.Context(), nil, &mle.IntervalSettings{Method: inference.Bootstrap, Replicates: 199, Parametric: parametric}))

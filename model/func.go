@@ -176,6 +176,10 @@ func (f *Func) declare(t *tree, g *bind.Function) *syntax.Node {
 	if err := f.check(); err != nil {
 		failf("%v", err)
 	}
+	if f.Measured != nil && g.Nested {
+		failf("a part of a distribution has no Measured of its own; put them in an Observed, for the whole")
+	}
+	t.measured = append(t.measured, f.Measured...)
 	return t.function(g, f.Predictors, f.design())
 }
 
@@ -191,10 +195,6 @@ func (t *tree) function(g *bind.Function, predictors []Predictor, design frame.D
 	}
 	t.Functions, t.design = append(t.Functions, g), t.design.Or(design)
 	t.add(syntax.FunctionStatement, nil, nil)
-	if f.Measured != nil && g.Nested {
-		failf("a part of a distribution has no Measured of its own; put them in an Observed, for the whole")
-	}
-	t.measured = append(t.measured, f.Measured...)
 	return syntax.NewNode(syntax.GoFunction, strconv.Itoa(len(t.Functions)-1))
 }
 

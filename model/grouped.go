@@ -39,10 +39,13 @@ type Grouped struct {
 	// weights names them in Columns too. A Cluster must hold whole groups.
 	Weight, SamplingWeight, Cluster string
 
-	// Constraints, Penalty, PenaltyGrad and Reports are as in a [Func].
+	// Constraints, Penalty, PenaltyGrad, Measured, Once, OnceGrad and Reports are as in a [Func].
 	Constraints []constraint.Constraint
 	Penalty     func(theta []float64) float64
 	PenaltyGrad func(dst, theta []float64)
+	Measured    []string
+	Once        func(theta []float64) float64
+	OnceGrad    func(dst, theta []float64)
 	Reports     []Report
 
 	// Terms stores in dst, which arrives zeroed, the term of each row of one group or
@@ -63,6 +66,7 @@ func (g *Grouped) Bind(data *Data) (*Bound, error) { return bindTo(data, g.compi
 
 func (g *Grouped) compile() (*Formula, error) {
 	return compile(func(t *tree) {
+		t.measured = g.Measured
 		switch {
 		case g.Terms == nil:
 			failf("the model has no Terms")
@@ -75,6 +79,7 @@ func (g *Grouped) compile() (*Formula, error) {
 		f := &bind.Function{
 			Declarations: bind.Declarations{
 				Params: g.Params, Constraints: g.Constraints, Penalty: g.Penalty, PenaltyGrad: g.PenaltyGrad,
+				Once: g.Once, OnceGrad: g.OnceGrad,
 				Reports: g.Reports, Turns: g.turn.Unless(g.Concurrent),
 			},
 			Terms: g.Terms, GroupBy: columnNodes(g.GroupBy), Columns: g.Columns, Factors: g.Factors, ResponseAt: -1,

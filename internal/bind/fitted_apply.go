@@ -51,7 +51,7 @@ func (prog *program) apply(data *frame.Data, theta, totals []float64) (*Applied,
 	}
 	for _, o := range a.Outcomes {
 		for _, name := range o.Covariates() {
-			if slices.Contains(a.Missing, name) {
+			if slices.Contains(a.Missing, name) && !a.isIdle(o.line) {
 				return nil, errNoCovariate(data, name)
 			}
 		}
@@ -77,6 +77,11 @@ func (a *Applied) setRows(data *frame.Data, totals []float64) (err error) {
 		a.Rows, a.holdsTotals = a.together.Rows, totals != nil
 	}
 	return err
+}
+
+// isIdle reports whether a line is known to be for none of the rows.
+func (a *Applied) isIdle(n *line) bool {
+	return n.only != nil && a.has(a.program.conditionColumns(n)) && len(Predictable(a, &Outcome{program: a.program, line: n})) == 0
 }
 
 // has reports whether the data has all the given columns, and those that they are computed from.
