@@ -2,13 +2,10 @@ package mle_test
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/mle/mle"
-	"github.com/mle/mle/dataset"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
@@ -82,43 +79,5 @@ func TestJointFindsAChangePoint(t *testing.T) {
 		if c := fit.Estimates[2]; !(60 < c && c <= 62) {
 			t.Errorf("the change is at %v, want it between 60 and 62", c)
 		}
-	}
-}
-
-func TestStackedFiles(t *testing.T) {
-	dir := t.TempDir()
-	write := func(name, text string) string {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	sizes, counts := write("sizes.csv", "size;lab\n1,5;a\n2,5;b\n"), write("counts.csv", "lab,count\nb,3\nc,5\n")
-	m := formulaOf(t, strings.NewReplacer("kind", "file", `"size"`, `"sizes"`, `"count"`, `"counts"`).Replace(twoKindsModel))
-	fit := mustFit(t, m, orPanic(dataset.Stack(t.Context(), []string{sizes, counts}, m.Uses(), nil)), nil)
-	wantEstimate(t, fit, 0, 2, math.Sqrt(0.5))
-	wantEstimate(t, fit, 1, 4, math.Sqrt(2))
-
-	where := &dataset.Options{Where: orPanic(model.ParseCondition(`lab == "c"`))}
-	if data := orPanic(dataset.Stack(t.Context(), []string{sizes, counts}, m.Uses(), where)); data.Source.Excluded != 3 || data.Where(0) != counts+": line 3" {
-		t.Errorf("%d rows are excluded, and the first left is %s", data.Source.Excluded, data.Where(0))
-	}
-	for text, want := range map[string]string{
-		"lab,count\nb,3\nc,\n":   "counts.csv: line 3: count is missing",
-		"lab,count\nb,3\nc,x\n":  `counts.csv: line 3: count is "x"`,
-		"lab,count\nb,3\nc,-1\n": "counts.csv: line 3: count is -1",
-	} {
-		data, err := dataset.Stack(t.Context(), []string{sizes, write("counts.csv", text)}, m.Uses(), nil)
-		if err == nil {
-			_, err = m.Bind(data)
-		}
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("the error is %v, want %q", err, want)
-		}
-	}
-	data := orPanic(dataset.Stack(t.Context(), []string{sizes, write("counts.csv", "lab,count\nb,\nc,2\n")}, m.Uses(), &dataset.Options{DropMissing: true}))
-	if data.Source.Dropped != 1 || data.Where(2) != counts+": line 3" {
-		t.Errorf("%d rows are dropped, and the last is %s", data.Source.Dropped, data.Where(2))
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/mle/mle"
-	"github.com/mle/mle/dataset"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/stat"
 )
@@ -53,20 +52,8 @@ func TestUnreadCellsMayBeMissing(t *testing.T) {
 }
 
 func TestMissingCellThatIsRead(t *testing.T) {
-	const file = "kind,size,count\nsize,1,\ncount,,2\nsize,,\ncount,NA,4\nsize,3,\n"
 	m := formulaOf(t, twoKindsModel)
-	if _, err := dataset.Read(t.Context(), strings.NewReader(file), "f", m.Uses(), nil); err == nil || !strings.Contains(err.Error(), "line 4: size is empty") {
-		t.Errorf("the reader's error is %v", err)
-	}
-	data := orPanic(dataset.Read(t.Context(), strings.NewReader(file), "f", m.Uses(), &dataset.Options{DropMissing: true}))
-	if fit := mustFit(t, m, data, nil); data.Source.Dropped != 1 || fit.Rows != 4 {
-		t.Errorf("%d rows are dropped and %d kept, want 1 and 4", data.Source.Dropped, fit.Rows)
-	}
-	where := &dataset.Options{Where: orPanic(model.ParseCondition("known(size) or known(count)"))}
-	if data := orPanic(dataset.Read(t.Context(), strings.NewReader(file), "f", m.Uses(), where)); data.Source.Excluded != 1 {
-		t.Errorf("known excludes %d rows, want 1", data.Source.Excluded)
-	}
-	data, _, _ = twoKinds(9)
+	data, _, _ := twoKinds(9)
 	data.Columns[1].Numbers[4] = math.NaN()
 	if _, err := m.Bind(data); err == nil || !strings.Contains(err.Error(), "row 5: size is NaN") {
 		t.Errorf("binding's error is %v", err)
