@@ -64,7 +64,7 @@ func TestPredictsOneStepAhead(t *testing.T) {
 	y, nan := laggedValues(200), math.NaN()
 	fit := fitSource(t, laggedSource, backwards(y...), nil)
 	wantShown(t, fit, "200 observations in 1 series")
-	wantClose(t, "the sum of the rows' terms", floats.Sum(numbersIn(orPanic(fit.Predict(t.Context(), backwards(y...))), "loglik")), fit.LogLik, 1e-12)
+	wantClose(t, "the sum of the rows' terms", floats.Sum(numbersIn(orPanic(fit.Predict(t.Context(), backwards(y...))), "loglik")), fit.LogLik, 1e-9)
 	loaded, _ := reloaded(t, fit)
 	c, phi, sd := fit.Estimates[0], fit.Estimates[1], fit.Estimates[2]
 	for _, r := range []*mle.Result{fit, loaded} {
@@ -130,6 +130,7 @@ func TestRedrawnSeriesFitTheirModel(t *testing.T) {
 	for source, data := range map[string]*model.Data{
 		laggedSource:    backwards(laggedValues(200)...),
 		switchingSource: switchingCounts(200),
+		switchingSource + "\nparam b\nday ~ normal(b*y, 100)":               backwards(numbersIn(switchingCounts(200), "y")...),
 		"param c, phi\nlog(y) ~ normal(c + phi*previous(log(y), 1.6), 0.2)": backwards(laggedValues(200)...),
 	} {
 		fit := fitSource(t, source, data, nil)

@@ -133,7 +133,7 @@ func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range append(a.unforeseen(d.e), a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: d.e})...) {
+		for _, row := range append(a.unforeseen(a.program.graph.Columns(d.e)), a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: d.e})...) {
 			values[row] = math.NaN()
 		}
 		columns = append(columns, frame.Column{Name: d.Text, Numbers: values})

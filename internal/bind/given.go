@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -241,24 +242,42 @@ func Unordered(o *Outcome) error {
 	if !prog.together() {
 		return nil
 	}
-	b, drawn := prog.builder, prog.responseColumns()
-	isDrawn := func(c int) bool { return slices.Contains(drawn, c) }
-	if b.chain != nil && slices.ContainsFunc(prog.graph.Columns(append(b.chainRoots(), o.line.operands()...)...), isDrawn) {
-		return fmt.Errorf("%s depends on a hidden state and on a response of its own row, so it has no one-step distribution", o.Name())
+	if err := o.checkDrawable(); err != nil || prog.builder.chain == nil {
+		return err
 	}
-	if prog.readsGroupOf(o.line, isDrawn) {
+	// That response would tell of the state, which the predicted probabilities ignore.
+	if reads := prog.programsOf(o.line.law).covariates; slices.Contains(reads, prog.builder.chain.State) && slices.ContainsFunc(reads, prog.isResponse) {
+		return fmt.Errorf("%s depends on a hidden state and on another response of its row, so it has no one-step distribution", o.Name())
+	}
+	return nil
+}
+
+// checkDrawable returns an error unless rows can get their values one after another.
+func (o *Outcome) checkDrawable() error {
+	prog := o.program
+	switch b := prog.builder; {
+	case b.chain != nil && slices.ContainsFunc(prog.graph.Columns(b.chainRoots()...), prog.isResponse):
+		return errors.New("the step into a row's hidden state depends on that row's response, so no row has a distribution before it is seen")
+	case prog.readsGroupOf(o.line, prog.responseColumns()):
 		return fmt.Errorf("the distribution of %s depends on a sum by group of the response, so no row has one before the others are seen", o.Name())
 	}
 	return nil
 }
 
+func (prog *program) isResponse(column int) bool {
+	return slices.Contains(prog.responseColumns(), column)
+}
+
 // readsGroupOf reports whether a line depends on a sum by group of certain columns. One that
 // only starts a series off is a constant of the model, as a sum over all rows is.
-func (prog *program) readsGroupOf(n *line, is func(column int) bool) bool {
-	b := prog.builder
+func (prog *program) readsGroupOf(n *line, columns []int) bool {
+	b, is := prog.builder, func(c int) bool { return slices.Contains(columns, c) }
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	roots, met := append(n.operands(), n.ends[:]...), map[int]bool{}
+	roots, met := slices.Concat(n.operands(), n.ends[:], []expr.Expr{n.logProb(b.g.Local(0), false)}), map[int]bool{}
+	if b.chain != nil {
+		roots = append(roots, b.chainRoots()...)
+	}
 	for i := 0; i < len(roots); i++ {
 		e := roots[i]
 		if b.grouping.Ordered {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,7 +90,7 @@ func (w *walk) addSteps(outcomes []*Outcome, theta []float64) error {
 		if s.given, err = o.distributionOf(o.line.law, theta); err != nil {
 			return err
 		}
-		if err := errors.Join(SelfSelected(o), Unordered(o)); err != nil {
+		if err := cmp.Or(SelfSelected(o), o.checkDrawable()); err != nil {
 			return err
 		}
 		s.values = make([]float64, len(s.outcomes))

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/span"
 )
@@ -158,7 +157,7 @@ func (prog *program) checkSeen(data *frame.Data, absent []string, ahead []int, h
 
 // isAwaited reports whether a column is a response for whose gaps the model has no rule.
 func (prog *program) isAwaited(column int) bool {
-	return slices.Contains(prog.responseColumns(), column) && !prog.isOptional(prog.columns[column])
+	return prog.isResponse(column) && !prog.isOptional(prog.columns[column])
 }
 
 // stepsAhead numbers the open rows at the end of each series from 1. The others get 0.
@@ -187,15 +186,15 @@ func (prog *program) stepsAhead(rows *frame.Rows, open []bool) ([]int, error) {
 	return ahead, nil
 }
 
-// unforeseen returns the rows on which some expressions need a response that is yet to come.
-func (a *Applied) unforeseen(es ...expr.Expr) (rows []int) {
+// unforeseen returns the rows on which some columns need a response that is yet to come.
+func (a *Applied) unforeseen(columns []int) (rows []int) {
 	if a.together == nil {
 		return nil
 	}
 	prog := a.program
 	var carried []int
 	known := math.MaxInt // how many steps ahead
-	for _, c := range prog.graph.Columns(es...) {
+	for _, c := range columns {
 		if prog.isAwaited(c) {
 			known = 0
 		} else {
@@ -230,7 +229,7 @@ func States(a *Applied) []frame.Column {
 		return nil
 	}
 	columns := a.together.states(a.program)
-	for _, row := range a.unforeseen(a.program.builder.chainRoots()...) {
+	for _, row := range a.unforeseen([]int{a.program.builder.chain.State}) {
 		for _, c := range columns {
 			c.Numbers[row] = math.NaN()
 		}

@@ -209,7 +209,7 @@ func Predictable(a *Applied, o *Outcome) []int {
 	for _, e := range append(o.line.operands(), o.line.ends[2:]...) {
 		roots = append(roots, expr.Term{Where: expr.Always, Value: e})
 	}
-	unknown := append(prog.unknownRows(a.Rows, roots...), a.unforeseen(o.line.operands()...)...)
+	unknown := append(prog.unknownRows(a.Rows, roots...), a.unforeseen(prog.programsOf(o.line.law).covariates)...)
 	slices.Sort(unknown)
 	return without(places, unknown)
 }
