@@ -119,6 +119,9 @@ func timePanel(t *bind.Timeline, series int, title string) (p Panel, from, to in
 func (c *course) band(ctx context.Context, series int) (Panel, error) {
 	p, from, to := timePanel(c.Timeline, series, fmt.Sprintf("%s, with its one-step median and %g%% band", label(c.outcome), 100*bandLevel))
 	p.Y = Axis{Label: label(c.outcome), Whole: c.outcome.Discrete()}
+	if levels := c.outcome.Levels(); levels != nil {
+		p.Y.Names, p.Y.Min, p.Y.Max = append([]string{""}, levels...), 0.5, float64(len(levels))+0.5 // the values begin at 1
+	}
 	band, median := Series{Mark: Band, Colour: 1}, Series{Mark: Trace, Colour: 1}
 	var lower Series
 	for row := from; row < to; row++ {

@@ -52,3 +52,19 @@ func TestDateTicks(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionOfASeriesHasOnlyProfiles(t *testing.T) {
+	m := &model.Grouped{Params: []model.Param{{Name: "m"}}, Columns: []string{"y"}, Terms: func(dst, theta []float64, columns [][]float64) {
+		for i, y := range columns[0] {
+			dst[i] = -(y - theta[0]) * (y - theta[0])
+		}
+	}}
+	data := model.Table(model.Numbers("y", []float64{1, 4, 2}))
+	fit, err := mle.Fit(t.Context(), m, data, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f, err := Fit(t.Context(), fit, data, nil); err != nil || len(f.Panels) != 1 || fit.Series != 1 {
+		t.Errorf("got %+v and %v for %d series, want one panel for one", f, err, fit.Series)
+	}
+}

@@ -24,4 +24,7 @@ package bind
 //	starts, breaks, report  what else a Bound holds
 //	relaxed               a stand-in that leads to a start, where none is possible
 //	outcome, distribution a bound model's distributions; simulate draws replicates
+//	given                 rows that belong together, after a fit: their computed columns at a theta;
+//	                      given_marginal sums out hidden variables, given_new takes new rows,
+//	                      and given_draw draws row after row
 //	fitted                a model after its fit: saved, and applied to new rows

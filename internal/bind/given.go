@@ -165,7 +165,7 @@ func (b *Bound) RowsAt(theta []float64) (*frame.Rows, error) {
 }
 
 func (b *Bound) filled(theta []float64) (*filling, error) {
-	if b.program == nil || !b.program.together() {
+	if b.program == nil || !b.program.together() || b.program.grouped != nil { // a Go function fills no column
 		return &filling{Rows: b.Rows}, nil
 	}
 	if err := checkPoint(b.Names, b.Space, theta); err != nil {
@@ -322,10 +322,10 @@ type Timeline struct {
 	States []frame.Column
 }
 
-// TimelineOf returns the course of a model's series, or nil if it has none.
+// TimelineOf returns the course of a model's series, or nil if it has none in a formula.
 func TimelineOf(b *Bound, theta []float64) (*Timeline, error) {
 	prog := b.program
-	if prog == nil || !prog.grouping.Ordered {
+	if prog == nil || !prog.grouping.Ordered || prog.grouped != nil {
 		return nil, nil
 	}
 	f, err := b.filled(theta)
