@@ -25,7 +25,8 @@ func main() {
 	opaque := flag.Bool("numeric", false, "fit each model as a plain Go function")
 	only := flag.String("kind", "", "draw only the kind of this name, or else those whose names hold it")
 	rugged := flag.Bool("rugged", false, "draw the rugged kinds, which have exhaustive references")
-	structured := flag.Bool("structured", false, "draw the kinds with vectors of parameters, or rows that belong together")
+	structured := flag.Bool("structured", false, "draw the kinds with vectors of parameters")
+	dependent := flag.Bool("dependent", false, "draw the kinds whose rows belong together, in groups or series")
 	properties := flag.Bool("properties", false, "also check fits with a parameter fixed, intervals and starts")
 	dir := flag.String("save", "", "write the model and rows of each draw that fails to this `directory`")
 	limit := flag.Duration("limit", 5*time.Minute, "count a draw as wrong if its fits take longer than this")
@@ -33,10 +34,13 @@ func main() {
 	log.SetFlags(0)
 
 	set, options := trials.Regular, trials.Options{Opaque: *opaque, Properties: *properties}
-	if *rugged {
+	switch {
+	case *rugged:
 		set = trials.Rugged
-	} else if *structured {
+	case *structured:
 		set = trials.Structured
+	case *dependent:
+		set = trials.Dependent
 	}
 	chosen := set.Seeds(*only, *first, *draws)
 	if chosen == nil {

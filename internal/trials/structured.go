@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// structuredKinds are the models with vectors of parameters, or with rows that belong together.
+// structuredKinds are the models with vectors of parameters.
 var structuredKinds = []kind{
 	{"bradley-terry", (*draw).bradleyTerry},
 	{"ordered-logit", func(d *draw) { d.ordinal("ordered_logit", d.logistic) }},
@@ -57,10 +57,16 @@ func (d *draw) ordinal(family string, noise func() float64) {
 		return float64(1 + passed)
 	})
 	floats.AddConst(-d.truth["b0"], cuts)
+	d.dropIntercept()
+	d.vector("cut", fmt.Sprint(len(cuts)), "in increasing", cuts)
+	d.body += "grade ~ " + family + "(eta, cut)"
+}
+
+// dropIntercept takes b0 out of the predictor.
+func (d *draw) dropIntercept() {
 	delete(d.truth, "b0")
 	d.params = slices.DeleteFunc(d.params, func(line string) bool { return line == "param b0" })
-	d.vector("cut", fmt.Sprint(len(cuts)), "in increasing", cuts)
-	d.body = strings.Replace(d.body, "b0 + ", "", 1) + "grade ~ " + family + "(eta, cut)"
+	d.body = strings.Replace(d.body, "b0 + ", "", 1)
 }
 
 // multinomialLogit draws one of three to five choices, whose log odds are lines in a column.

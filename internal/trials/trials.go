@@ -102,6 +102,7 @@ var (
 	Regular    = Set{kinds}
 	Rugged     = Set{ruggedRounds}
 	Structured = Set{structuredKinds}
+	Dependent  = Set{dependentKinds}
 )
 
 func (set Set) kindOf(seed uint64) kind { return set.kinds[seed%uint64(len(set.kinds))] }

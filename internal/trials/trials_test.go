@@ -40,7 +40,7 @@ func TestEveryKindIsRight(t *testing.T) {
 	for i, k := range kinds {
 		fresh(k, i, false)
 	}
-	for i, k := range structuredKinds {
+	for i, k := range slices.Concat(structuredKinds, dependentKinds) {
 		fresh(k, i, false)
 	}
 	for i, k := range writtenKinds {
@@ -54,7 +54,7 @@ func checkFrozen(t *testing.T, kindName string, seed uint64, opaque bool) {
 	check(t, fmt.Sprint(kindName, "/", seed), opaque, func(t *testing.T) (samples [2]sample) {
 		path := fmt.Sprintf("testdata/%s.json.gz", kind{name: kindName}.fileName(seed))
 		if _, err := os.Stat(path); err != nil && *freeze {
-			all := slices.Concat(kinds, structuredKinds)
+			all := slices.Concat(kinds, structuredKinds, dependentKinds)
 			k := all[slices.IndexFunc(all, func(k kind) bool { return k.name == kindName })]
 			if err := save(path, k.samples(seed)); err != nil {
 				t.Fatal(err)
