@@ -95,6 +95,9 @@ func TestGroupedFitsAsItsFormulaDoes(t *testing.T) {
 			g.Columns, g.Factors = append(g.Columns, "mode"), []string{"mode"}
 		}),
 		averageSource: movingAverage(),
+		averageSource + "0.3 ~ normal(a, 0.1) once\nsum(1) ~ poisson(200*s) once": with(movingAverage(), func(g *model.Grouped) {
+			g.Measured = []string{"0.3 ~ normal(a, 0.1)", "sum(1) ~ poisson(200*s)"}
+		}),
 		averageSource + "series by town, mode\norder by day": with(movingAverage(), func(g *model.Grouped) {
 			g.SeriesBy, g.OrderBy = []string{"town", "mode"}, "day"
 		}),
@@ -118,26 +121,42 @@ func TestGroupedFitsAsItsFormulaDoes(t *testing.T) {
 	}
 }
 
-// A conditional logit's score for a trip is the chosen cost less the expected one, and its
-// information is the variance of the cost.
-func TestSandwichOfGroupsIsAsByHand(t *testing.T) {
-	data := choices()
-	fit, err := mle.Fit(t.Context(), logit(), data, &mle.Settings{Covariance: mle.Sandwich})
-	if err != nil {
-		t.Fatal(err)
-	}
+// logitByHand sums the trips' squared scores, and their information. A score is the chosen
+// cost less the expected one, and the information is the variance of the cost.
+func logitByHand(data *model.Data, b float64) (squares, information float64) {
 	cost, chosen := data.Columns[0].Numbers, data.Columns[1].Numbers
-	var squares, information float64
 	for g := range trips {
 		var total, first, second, taken float64
 		for row := g; row < len(cost); row += trips {
-			w := math.Exp(fit.Estimates[0] * cost[row])
+			w := math.Exp(b * cost[row])
 			total, first, second, taken = total+w, first+w*cost[row], second+w*cost[row]*cost[row], taken+chosen[row]*cost[row]
 		}
 		mean := first / total
 		squares, information = squares+(taken-mean)*(taken-mean), information+second/total-mean*mean
 	}
-	wantNear(t, "standard error", fit.StdErrs[0], math.Sqrt(squares)/information, 1e-5, 0)
+	return squares, information
+}
+
+func TestSandwichOfGroupsIsAsByHand(t *testing.T) {
+	data := choices()
+	for outside, g := range map[float64]*model.Grouped{
+		0: logit(),
+		// An outside measurement adds its information to both the bread and the meat.
+		25: with(logit(), func(g *model.Grouped) { g.Measured = []string{"-0.5 ~ normal(b, 0.2)"} }),
+	} {
+		fit, err := mle.Fit(t.Context(), g, data, &mle.Settings{Covariance: mle.Sandwich})
+		if err != nil {
+			t.Fatal(err)
+		}
+		squares, information := logitByHand(data, fit.Estimates[0])
+		wantNear(t, "standard error", fit.StdErrs[0], math.Sqrt(squares+outside)/(information+outside), 1e-5, 0)
+	}
+}
+
+func TestGroupedAddsATermOnce(t *testing.T) {
+	data := choices()
+	g := with(logit(), func(g *model.Grouped) { g.Once = func(theta []float64) float64 { return -3 * theta[0] } })
+	wantNear(t, "log-likelihood", logLik(t, g, data, 0.5), logLik(t, logit(), data, 0.5)-1.5, 1e-13, 0)
 }
 
 func bootstrap(t *testing.T, m model.Model, data *model.Data) (*mle.Result, error) {

@@ -36,7 +36,10 @@ func TestRowsThatBelongTogetherRefuseBadInput(t *testing.T) {
 		}
 		wantError(t, err, want)
 	}
-	_, err := model.ParseCondition("y > previous(y, 0)")
+	data.Source = &model.Source{File: "gaps.csv", Rows: 4, Dropped: 1}
+	_, err := mustParse(t, lagged).Bind(data)
+	wantError(t, err, "gaps.csv: dropping rows with missing cells would close gaps in the series")
+	_, err = model.ParseCondition("y > previous(y, 0)")
 	wantError(t, err, "column 5: previous takes values from other rows")
 }
 
