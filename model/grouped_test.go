@@ -228,6 +228,10 @@ func TestGroupedRefusesBadInput(t *testing.T) {
 		_, err := with(logit(), change).Bind(data)
 		wantError(t, err, want)
 	}
+	whole := mustParse(t, "param b\nloglik = chosen*(b*cost - logsumexp(b*cost by all))")
+	data.Columns = append(data.Columns, numbers("all", make([]float64, 3*trips)...))
+	_, err := mle.Fit(t.Context(), whole, data, &mle.Settings{Covariance: mle.Sandwich})
+	wantError(t, err, "it measures how groups differ, and there is only one")
 	tooFar := with(logit(), func(g *model.Grouped) { g.Terms = func(dst, _ []float64, _ [][]float64) { _ = dst[:4] } })
 	if _, err := mle.Fit(t.Context(), tooFar, data, nil); !errors.As(err, new(*model.PanicError)) {
 		t.Errorf("a function that reaches past its group gives %v, want a PanicError", err)

@@ -27,6 +27,7 @@ func TestRowsThatBelongTogetherRefuseBadInput(t *testing.T) {
 		params + "y ~ normal(sum(a*y by label), s)":                                                  "row 2: label is missing",
 		params + "y ~ normal(sum(a*y by pair), s)\ncluster by day":                                   "row 2: the row is in another cluster",
 		chain + "random s ~ markov(T)\ny ~ poisson(rate[s])":                                         "line 4, column 18: s has 2 values, and rate has 3 entries",
+		"param T[2] in transitions\nrandom s ~ markov(T)\ny ~ poisson(s)\nsampling weight by w":      "row 2: the weight differs from that of the step before",
 		chain + "random s ~ markov(T, [1, 0, 0])\ny ~ poisson(rate[s])":                              "want a weight for each of the 2 states, not 3",
 		chain + "random s ~ markov(T)\ny ~ poisson(previous(s, 1))":                                  "previous cannot take the random variable s to other rows",
 	} {

@@ -137,7 +137,7 @@ func (prog *program) fitUnits(rows *frame.Rows, u *frame.Units) *frame.Units {
 	switch {
 	case prog.plan == nil:
 		return u
-	case len(prog.fitGrouping.Groups) < len(u.Groups):
+	case len(prog.fitGrouping.Groups) < len(u.Groups) || prog.fitGrouping.Ordered != u.Ordered:
 		return frame.Arrange(rows, prog.fitGrouping)
 	}
 	same := *u
@@ -180,9 +180,14 @@ func (k *keys) fillKeys(rows *frame.Rows) error {
 }
 
 // checkUnits refuses rows whose order or gaps would be a guess.
-func (k *keys) checkUnits(u *frame.Units) error {
-	if err := u.CheckSeries(strings.Join(k.order.names, ""), k.series.names != nil); err != nil {
+func (prog *program) checkUnits(u *frame.Units) error {
+	if err := u.CheckSeries(strings.Join(prog.order.names, ""), prog.series.names != nil); err != nil {
 		return err
+	}
+	for row := 1; prog.builder.chain != nil && u.Weights != nil && row < u.Len; row++ {
+		if u.Weights[row] != u.Weights[row-1] && u.Columns[u.First][row] == 0 {
+			return fmt.Errorf("%s: the weight differs from that of the step before; with a hidden state, a sampling weight is for a whole series", u.Where(row))
+		}
 	}
 	if row := u.SplitByCluster(); row >= 0 {
 		return fmt.Errorf("%s: the row is in another cluster than one that it belongs with; a cluster must hold whole groups", u.Where(row))

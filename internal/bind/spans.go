@@ -197,6 +197,10 @@ func (b *builder) fitGroupingOf(term expr.Expr) frame.Grouping {
 	g.Groups = slices.DeleteFunc(slices.Clone(g.Groups), func(group int) bool {
 		return !slices.ContainsFunc(b.links, func(l span.Link) bool { return l.Kind != span.Previous && l.Group == group })
 	})
+	recurs := b.chain != nil || slices.ContainsFunc(b.links, func(l span.Link) bool { return l.Kind == span.Previous })
+	if g.Grouped() && !recurs {
+		g.Ordered = false
+	}
 	if !g.Ordered || !g.Grouped() {
 		return g
 	}

@@ -359,9 +359,9 @@ func (u *Units) SplitByCluster() int {
 // groups, or else the rows. Each set stands for a count of equal ones.
 func (u *Units) Independent() (sets []int32, counts []float64) {
 	sets, count := make([]int32, u.Len), u.Len
-	// A start that a series' own rows give correlates their scores, the less the longer it is.
-	// Sums by series are right, but the noisier the fewer they are.
-	fewAndLong := u.StartsOnly && u.Count() < u.Len/u.Count()
+	// Sums by unit are always right, but the noisier the fewer they are. So a few long series
+	// are taken step by step, where a step is a group, unless that only gives the start.
+	fewAndLong := u.Ordered && u.Count() < u.Len/u.Count()
 	switch {
 	case u.Clusters != nil:
 		sets, count = encode(u.Clusters, nil)
@@ -372,6 +372,8 @@ func (u *Units) Independent() (sets []int32, counts []float64) {
 				sets[row] = int32(unit)
 			}
 		}
+	case u.Grouped() && !u.StartsOnly:
+		sets, count = joined(u.Rows, u.Groups)
 	default:
 		for row := range sets {
 			sets[row] = int32(row)

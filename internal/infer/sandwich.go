@@ -36,8 +36,10 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	unit := "observation"
 	if t.problem.Data.Clusters > 0 {
 		unit = "cluster"
+	} else if t.problem.Data.Groups > 0 || t.problem.Data.Series > 0 && v.Units < float64(t.problem.Data.Rows) {
+		unit = "group"
 	}
-	if v.Units <= 1 && (t.problem.Data.Clusters > 0 || t.problem.Data.Rows == 1) {
+	if v.Units <= 1 && (unit != "observation" || t.problem.Data.Rows == 1) {
 		return nil, fmt.Errorf("there is no sandwich covariance: it measures how %ss differ, and there is only one", unit)
 	}
 	var eigen mat.EigenSym

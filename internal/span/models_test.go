@@ -147,6 +147,17 @@ func meanSquare(d *table, p []float64, rows []int) (mean float64) {
 	return mean
 }
 
+func laggedChoices(d *table, p []float64) []float64 {
+	v := d.along(false, func([]int) func(int) float64 {
+		before := 0.0
+		return func(i int) (v float64) {
+			v, before = p[0]*d.x[i]+p[1]*before, d.z[i]
+			return v
+		}
+	})
+	return choices(d, func(i int) float64 { return v[i] }, one, one)
+}
+
 var recursions = []twin{
 	{"GARCH", oneSeries + garch, garchTheta, garchTerms(false, nil), byRow},
 	{"GARCH in several series", severalSeries + garch, garchTheta, garchTerms(true, nil), byRow},
@@ -247,6 +258,10 @@ var recursions = []twin{
 				}
 			})
 		}, byRow},
+	{"choices that depend on the last", oneSeries + "param a, b\nv = a*x + b*previous(z, 0)\nloglik = chosen*(v - logsumexp(v by trip))",
+		[]float64{0.4, 0.6}, laggedChoices, byTrip},
+	{"groups as the steps of a series", oneSeries + "param a, b\nv = a*x + previous(b*z, 0)\nloglik = chosen*(v - logsumexp(v by trip))",
+		[]float64{0.4, 0.6}, laggedChoices, byTrip},
 	{"a sum of a recursion", severalSeries + "param a, b\nv = a*x + previous(b*v, z)\nloglik = chosen*(v - logsumexp(v by trip))",
 		[]float64{0.4, 0.6}, func(d *table, p []float64) []float64 {
 			v := d.along(true, func(rows []int) func(int) float64 {
