@@ -119,6 +119,7 @@ type Bootstrap struct {
 func (r *Result) bootstrap(ctx context.Context, top *infer.Top, s *IntervalSettings) (_ *Result, err error) {
 	draw := top.Simulation(s.Censoring)
 	if !s.Parametric {
+		top.Problem().Data.UnitsAsClusters()
 		if draw, err = top.Resampling(ctx); err != nil {
 			return nil, err
 		}

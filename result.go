@@ -176,6 +176,9 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 		if top, err = top.Sandwich(ctx); err != nil {
 			return nil, err
 		}
+		if data.Groups > 0 {
+			p.Data.UnitsAsClusters()
+		}
 	}
 	r := &Result{
 		Status: found.Status, Message: found.Message,

@@ -150,6 +150,8 @@ func TestSandwichOfGroupsIsAsByHand(t *testing.T) {
 		}
 		squares, information := logitByHand(data, fit.Estimates[0])
 		wantNear(t, "standard error", fit.StdErrs[0], math.Sqrt(squares+outside)/(information+outside), 1e-5, 0)
+		const t79 = 1.990450210230128 // R's qt(0.975, 79)
+		wantNear(t, "half the interval", fit.Upper[0]-fit.Estimates[0], t79*math.Sqrt(80.0/79)*fit.StdErrs[0], 1e-9, 0)
 	}
 }
 
@@ -163,13 +165,13 @@ func bootstrap(t *testing.T, m model.Model, data *model.Data) (*mle.Result, erro
 	return mustConverge(t, m, data).Intervals(t.Context(), data, &mle.IntervalSettings{Method: inference.Bootstrap, Replicates: 99, Seed: 1})
 }
 
-// With one row for each trip, the same seed draws the same trips.
+// With one row and one cluster for each trip, the same seed draws the same trips.
 func TestBootstrapDrawsWholeGroups(t *testing.T) {
 	long := choices()
 	cost, chosen := long.Columns[0].Numbers, long.Columns[1].Numbers
 	wide := model.Table(numbers("bus", cost[:trips]...), numbers("car", cost[trips:2*trips]...), numbers("rail", cost[2*trips:]...),
-		numbers("by_bus", chosen[:trips]...), numbers("by_car", chosen[trips:2*trips]...))
-	want, err := bootstrap(t, mustParse(t, "param b\nloglik = b*if(by_bus, bus, if(by_car, car, rail)) - logaddexp(b*bus, b*car, b*rail)"), wide)
+		model.Text("trip", long.Columns[4].Text[:trips]), numbers("by_bus", chosen[:trips]...), numbers("by_car", chosen[trips:2*trips]...))
+	want, err := bootstrap(t, mustParse(t, "param b\nloglik = b*if(by_bus, bus, if(by_car, car, rail)) - logaddexp(b*bus, b*car, b*rail)\ncluster by trip"), wide)
 	if err != nil {
 		t.Fatal(err)
 	}

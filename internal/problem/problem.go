@@ -57,6 +57,8 @@ type Summary struct {
 	// EffectiveClusters of equal size would, which is at least 2.
 	Clusters          int
 	EffectiveClusters float64
+	// EffectiveUnits is the same for the groups or series that a likelihood ties together, or 0.
+	EffectiveUnits float64
 	// Groups and Series count those that the rows make, if any.
 	Groups, Series int
 	// Source is the file, and fingerprint identifies the rows. Either may be nil.

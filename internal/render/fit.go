@@ -72,8 +72,12 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 	}
 	if f.CovarianceMethod == saved.Sandwich && f.Converged() {
 		fmt.Fprint(w, "std. errors\tsandwich")
-		if f.Clusters > 1 && f.Interval != inference.None {
-			fmt.Fprintf(w, ", by cluster; intervals use Student's t with %s of freedom", terminal.Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
+		if f.EffectiveClusters > 1 && f.Interval != inference.None {
+			unit := "cluster"
+			if f.Clusters == 0 {
+				unit = "group"
+			}
+			fmt.Fprintf(w, ", by %s; intervals use Student's t with %s of freedom", unit, terminal.Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
 		}
 		fmt.Fprintln(w)
 	}
