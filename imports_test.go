@@ -19,6 +19,7 @@ var layers = [][]string{
 	{"internal/syntax"},
 	{"internal/expr", "internal/local", "internal/frame", "internal/family"},
 	{"internal/span"},
+	{"internal/latent"},
 	{"internal/profile", "internal/bind"},
 	{"internal/verify", "internal/symmetry", "internal/starts", "internal/scan"},
 	{"solver", "model"},

@@ -35,9 +35,7 @@ func newUnitKernel(e env, engine span.Engine, u *frame.Units) *unitKernel {
 		threads = 1
 	}
 	k := &unitKernel{env: e, engine: engine, units: u, pass: newPass(e.ctx, u.Len, chunkStep, chunkStep, threads)}
-	for range k.pass.workers() {
-		k.workers = append(k.workers, engine.Worker(u))
-	}
+	k.workers = engine.Workers(u, k.pass.workers())
 	return k
 }
 
@@ -82,6 +80,11 @@ func (k *unitKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 	n := len(dst.Grad)
 	if order == Value {
 		n = 0
+	}
+	fromInside := onBound && order > Value && k.engine.NeedsInterior()
+	if fromInside {
+		order = Value
+		vec.Fill(dst.Grad, math.NaN())
 	}
 	if err := k.run(theta, basis, n, order, onBound); err != nil {
 		return err

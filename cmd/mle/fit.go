@@ -19,17 +19,17 @@ import (
 )
 
 type fitOptions struct {
-	data                dataOptions
-	model               modelOptions
-	output              outputOptions
-	plot                plotOptions
-	tests               testOptions
-	intervals           intervalOptions
-	by                  []string
-	start               startFlag
-	solver, derivatives string
-	settings            mle.Settings
-	replicates          int
+	data                             dataOptions
+	model                            modelOptions
+	output                           outputOptions
+	plot                             plotOptions
+	tests                            testOptions
+	intervals                        intervalOptions
+	by                               []string
+	start                            startFlag
+	solver, derivatives, integration string
+	settings                         mle.Settings
+	replicates                       int
 }
 
 // seconds says where the time went.
@@ -79,6 +79,7 @@ data or a bad model, and 2 for a bad command line.`,
 	flags.Var(assignments(o.settings.Fixed), "fix", "hold a parameter at a value (may be repeated)")
 	flags.Var(&o.start, "start", "try this value, or a saved fit's estimates, first (may be repeated)")
 	flags.StringVar(&o.solver, "solver", "auto", "one of "+strings.Join(solver.Names(), ", "))
+	flags.StringVar(&o.integration, "integration", "auto", "auto, or laplace to approximate the integral over random effects")
 	flags.StringVar(&o.derivatives, "derivatives", "exact", "exact, or numeric to fit the model as a plain Go function")
 	flags.IntVar(&o.replicates, "replicates", 0, "make `N` bootstrap replicates (default 1999 for intervals, 999 for tests)")
 	addSearchFlags(flags, &o.settings.Threads, &o.settings.Seed)
@@ -89,6 +90,9 @@ data or a bad model, and 2 for a bad command line.`,
 func (o *fitOptions) check(args []string) (err error) {
 	if err := cmp.Or(o.data.check(args), o.model.check(), o.intervals.check(o), o.tests.check()); err != nil {
 		return err
+	}
+	if o.integration != "auto" && o.integration != "laplace" {
+		return fmt.Errorf("--integration is %q, want auto or laplace", o.integration)
 	}
 	if o.derivatives != "exact" && o.derivatives != "numeric" {
 		return fmt.Errorf("--derivatives is %q, want exact or numeric", o.derivatives)
@@ -174,6 +178,11 @@ func (o *fitOptions) load(ctx context.Context, spent *seconds) (model.Model, *mo
 	}
 	if o.settings.From, err = o.start.fit(); err != nil {
 		return nil, nil, err
+	}
+	if o.integration == "laplace" {
+		if formula, err = formula.WithLaplace(); err != nil {
+			return nil, nil, err
+		}
 	}
 	var m model.Model = formula
 	if o.derivatives == "numeric" {

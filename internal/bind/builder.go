@@ -296,7 +296,7 @@ func (b *builder) finish() {
 // compile gives f the sum of terms as its log-likelihood.
 func (b *builder) compile(f *program, terms []expr.Term) {
 	f.grouped = b.groupedFunction()
-	if !b.compileSpans(f, terms) {
+	if spanned := b.compileSpans(f, terms); !b.compileEffects(f, terms) && !spanned {
 		f.likelihood = expr.NewTotal(b.g, b.size, terms...)
 	}
 	for _, root := range b.spanRoots() {

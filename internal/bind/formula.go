@@ -19,6 +19,9 @@ type Spec struct {
 	Text    string
 	Aliases map[string]string
 
+	// Laplace asks for that approximation to any integral over random effects.
+	Laplace bool
+
 	// Functions has the Go function of each FunctionStatement, in order.
 	Functions []*Function
 	// Direct, if set, is the one of them that is the whole log-density of a row. A fit
@@ -48,6 +51,7 @@ type Formula struct {
 
 // A stage is how far a model has been compiled: a *program, or a *draft of one.
 type stage interface {
+	stated() *Spec
 	uses() []frame.Use
 	// join returns the program for the data's levels, and the rows that it reads.
 	join(data *frame.Data) (*program, *frame.Rows, error)
@@ -124,6 +128,13 @@ func (f *Formula) bind(data *frame.Data, opaque bool) (*Bound, error) {
 	return b, nil
 }
 
+// WithLaplace returns the same model, with its random effects integrated by Laplace's approximation.
+func (f *Formula) WithLaplace() (*Formula, error) {
+	spec := *f.stage.stated()
+	spec.Laplace = true
+	return Compile(&spec)
+}
+
 // Opaque returns the same model as Go functions with no derivatives.
 func (f *Formula) Opaque() Model { return opaque{f} }
 
@@ -162,6 +173,8 @@ type draft struct {
 
 // maxPrograms bounds the memory of a draft that meets ever new levels.
 const maxPrograms = 64
+
+func (d *draft) stated() *Spec { return d.spec }
 
 func (d *draft) uses() []frame.Use {
 	return d.withDesignUses(d.withNeeds(d.rowUses(d.kindByUsage), d))

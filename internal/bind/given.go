@@ -149,7 +149,7 @@ func (b *builder) fillingPlans() []*span.Plan {
 func (f *filling) terms(theta, hints []float64) ([]float64, error) {
 	u, rows := *f.units, *f.units.Rows
 	u.Rows, rows.Weights = &rows, nil
-	w, terms := f.plan.WithHints(hints).Worker(&u), make([]float64, u.Len)
+	w, terms := f.plan.WithHints(hints).Workers(&u, 1)[0], make([]float64, u.Len)
 	w.Set(theta, nil, 0)
 	err := w.Terms(terms, 0, u.Len)
 	return u.Unarranged(terms), err

@@ -104,7 +104,7 @@ func (b *builder) addSeriesKey(s *syntax.Statement) {
 // arrange returns the rows with their keys and their links of data alone, and those in
 // units. The units are nil if no rows belong together.
 func (prog *program) arrange(rows *frame.Rows) (*frame.Rows, *frame.Units, error) {
-	if len(prog.groups) == 0 && !prog.grouping.Ordered {
+	if len(prog.groups) == 0 && !prog.grouping.Ordered && len(prog.effects) == 0 {
 		return rows, nil, nil
 	}
 	rows = frame.Unshared(rows)
@@ -135,6 +135,8 @@ func (prog *program) arrange(rows *frame.Rows) (*frame.Rows, *frame.Units, error
 // fitUnits returns the units of a fit, given what arrange returned.
 func (prog *program) fitUnits(rows *frame.Rows, u *frame.Units) *frame.Units {
 	switch {
+	case prog.integral != nil && (u.Ordered || len(prog.effectGrouping().Groups) < len(u.Groups)):
+		return frame.Arrange(rows, prog.effectGrouping())
 	case prog.plan == nil:
 		return u
 	case len(prog.fitGrouping.Groups) < len(u.Groups) || prog.fitGrouping.Ordered != u.Ordered:

@@ -45,14 +45,16 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 		return e
 	}
 	l, own := b.newLaw(f.Name, f.Support), args[len(args)-len(f.Params):]
+	randomTrials := f.Support.Trials && g.UsesParams(args[0])
+	if randomTrials && !b.isCount(args[0]) {
+		at.Failf("the number of trials is data or a discrete random variable, and cannot depend on a parameter")
+	}
 	if f.Support.Trials {
 		trials, contains := args[0], l.contains
-		if g.UsesParams(trials) {
-			at.Failf("the number of trials is data, and cannot depend on a parameter")
-		}
 		b.require(l, at, b.holds(family.Counts, trials), trials, "the number of trials of "+f.Name, family.Counts.String())
-		l.high = trials
-		l.contains = func(x expr.Expr) expr.Expr { return b.and(contains(x), b.atMost(x, trials)) }
+		if l.high = trials; !randomTrials {
+			l.contains = func(x expr.Expr) expr.Expr { return b.and(contains(x), b.atMost(x, trials)) }
+		}
 	}
 	for i, p := range f.Params {
 		b.requireIn(l, at, own[i], p.Range(), "the "+p.Name+" of "+f.Name)
@@ -74,6 +76,9 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 	}
 	never := math.Inf(-1)
 	l.logProb = func(x expr.Expr, strict bool) expr.Expr {
+		if randomTrials { // fewer trials than successes are then no fault of the data
+			return b.choose(b.atMost(x, l.high), value("density", given{"x": x}), b.minusInf())
+		}
 		if strict {
 			return edged("density", x, given{}, never, never)
 		}
@@ -117,6 +122,9 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 		b.angles = append(b.angles, args[0])
 	}
 	l.propose = func(p *proposal, s *family.Sample) {
+		if randomTrials {
+			return
+		}
 		if f.Support.Trials {
 			s.Trials = p.mean(args[0])
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/family"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/latent"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/syntax"
@@ -26,6 +27,9 @@ type program struct {
 	plan, dataPlan *span.Plan
 	// fitGrouping is the part of the grouping that plan needs.
 	fitGrouping frame.Grouping
+	// integral takes it if there are random effects.
+	integral *latent.Plan
+	effects  []*effect
 	// grouped takes it for a Go function of several rows.
 	grouped   span.Engine
 	breaks    []*expr.Break
@@ -55,6 +59,8 @@ type program struct {
 	callsGo bool
 	turns   Turns
 }
+
+func (prog *program) stated() *Spec { return prog.spec }
 
 func (prog *program) uses() []frame.Use {
 	return prog.withDesignUses(prog.withNeeds(prog.rowUses(prog.kindByCoding), prog))
@@ -127,7 +133,9 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.terms.Rows = prog.form(prog.fitUnits(rows, units), hints, opaque)
+	if b.terms.Rows, err = prog.form(prog.fitUnits(rows, units), hints, opaque); err != nil {
+		return nil, err
+	}
 	if !opaque {
 		b.terms.breaks = prog.breaks
 		for _, l := range prog.locations {
@@ -148,18 +156,21 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 }
 
 // form returns the log-likelihood of the rows.
-func (prog *program) form(units *frame.Units, hints []float64, opaque bool) Form {
+func (prog *program) form(units *frame.Units, hints []float64, opaque bool) (Form, error) {
 	switch {
+	case prog.integral != nil:
+		engine, err := prog.integrator(units, hints, opaque)
+		return Together{engine, units}, err
 	case prog.grouped != nil:
-		return Together{prog.grouped, units}
+		return Together{prog.grouped, units}, nil
 	case prog.plan != nil && opaque:
-		return Together{prog.plan.WithHints(hints).AsFunction(), units}
+		return Together{prog.plan.WithHints(hints).AsFunction(), units}, nil
 	case prog.plan != nil:
-		return Together{prog.plan.WithHints(hints), units}
+		return Together{prog.plan.WithHints(hints), units}, nil
 	case opaque:
-		return &Function{LogProb: prog.likelihood.WithHints(hints).Stage}
+		return &Function{LogProb: prog.likelihood.WithHints(hints).Stage}, nil
 	}
-	return Compiled{prog.likelihood.WithHints(hints)}
+	return Compiled{prog.likelihood.WithHints(hints)}, nil
 }
 
 // isCovariate reports whether a column is known to be no response.

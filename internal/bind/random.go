@@ -12,18 +12,20 @@ import (
 // maxStates keeps a chain's derivatives, which grow as the fourth power, within reach.
 const maxStates = 12
 
-// A latent is a random variable that is not observed.
-type latent struct {
+// A randomVariable is one that is not observed.
+type randomVariable struct {
 	*declaration
 	column int
 	// states counts the values, from 1 up, of one that may choose a vector's entry.
-	states int
+	states   int
+	discrete bool
 }
 
 // addRandom gives a line with random its meaning.
 func (b *builder) addRandom(s *syntax.Statement) {
 	if s.Value.Form != syntax.Call || !s.Value.Is("markov") {
-		s.Value.Begins().Failf("want markov(transitions)")
+		b.addEffect(s)
+		return
 	}
 	b.addChain(s)
 }
@@ -56,7 +58,7 @@ func (b *builder) addChain(s *syntax.Statement) {
 		x.Parts[1].Begins().Failf("want a weight for each of the %d states, not %d", len(steps), len(c.Initial))
 	}
 	b.chain, b.chainName = c, s.Names[0].Text
-	b.latents = append(b.latents, latent{b.declare(s.Names[0].Token, b.g.Input(c.State, 0)), c.State, len(steps)})
+	b.latents = append(b.latents, randomVariable{b.declare(s.Names[0].Token, b.g.Input(c.State, 0)), c.State, len(steps), true})
 }
 
 // shares returns weights divided by their sum. A negative one makes the likelihood 0.
@@ -115,7 +117,7 @@ func (b *builder) stationary(steps [][]expr.Expr) []expr.Expr {
 // label names one.
 func (b *builder) entryByState(x *syntax.Node, k *block) (e expr.Expr, ok bool) {
 	label := x.Parts[0]
-	i := slices.IndexFunc(b.latents, func(v latent) bool { return label.IsName() && v.Text == label.Text })
+	i := slices.IndexFunc(b.latents, func(v randomVariable) bool { return label.IsName() && v.Text == label.Text })
 	if i < 0 {
 		return 0, false
 	}

@@ -18,7 +18,7 @@ type spans struct {
 	// awaited has the argument of each previous that names a value from further down.
 	awaited map[int]*syntax.Node
 	chain   *span.Chain
-	latents []latent
+	latents []randomVariable
 	// predicted has the column of each state's probability, given the rows before.
 	predicted []int
 	chainName string
@@ -159,10 +159,15 @@ func (b *builder) resolveAwaited() {
 	}
 }
 
-// spanRoots returns what the links and the chain compute on every row.
+// spanRoots returns what the links, the priors and the chain compute on every row.
 func (b *builder) spanRoots() (roots []expr.Expr) {
 	for _, l := range slices.Concat(b.dataLinks, b.links) {
 		roots = append(roots, l.Of)
+	}
+	for _, e := range b.effects {
+		for _, v := range e.variables {
+			roots = append(roots, v.Prior)
+		}
 	}
 	if b.chain != nil {
 		roots = slices.Concat(roots, b.chain.Initial, slices.Concat(b.chain.Transitions...))

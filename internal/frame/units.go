@@ -316,6 +316,20 @@ func (u *Units) markEnds() {
 	SetColumn(u.Rows, u.Last, last)
 }
 
+// Varies returns the first row whose value is not that of an earlier row with its code, or -1.
+func Varies(values, codes []float64) int {
+	first := codeTable(codes)
+	for row, code := range codes {
+		if first[int(code)] == 0 {
+			first[int(code)] = int32(row) + 1
+		}
+		if values[row] != values[first[int(code)]-1] {
+			return row
+		}
+	}
+	return -1
+}
+
 // Grouped reports whether rows are grouped other than by series.
 func (g Grouping) Grouped() bool { return len(g.Groups) > 0 }
 

@@ -16,8 +16,16 @@ type fallback struct {
 	basis          *mat.Dense
 }
 
-// Worker implements [Engine].
-func (p *Plan) Worker(u *frame.Units) Worker { return &fallback{quick: p.newWorker(u)} }
+// NeedsInterior implements [Engine].
+func (p *Plan) NeedsInterior() bool { return false }
+
+// Workers implements [Engine].
+func (p *Plan) Workers(u *frame.Units, n int) (workers []Worker) {
+	for range n {
+		workers = append(workers, &fallback{quick: p.newWorker(u)})
+	}
+	return workers
+}
 
 func (p *Plan) carefully() *Plan { return p.careful().WithHints(p.hints) }
 

@@ -37,8 +37,18 @@ func NewFunction(terms func(dst, theta []float64, columns [][]float64), params i
 // Exact implements [Engine].
 func (Function) Exact() calculus.Order { return calculus.Value }
 
-// Worker implements [Engine].
-func (f Function) Worker(u *frame.Units) Worker {
+// NeedsInterior implements [Engine].
+func (Function) NeedsInterior() bool { return false }
+
+// Workers implements [Engine].
+func (f Function) Workers(u *frame.Units, n int) (workers []Worker) {
+	for range n {
+		workers = append(workers, f.worker(u))
+	}
+	return workers
+}
+
+func (f Function) worker(u *frame.Units) Worker {
 	c := &caller{Function: f, units: u}
 	if f.arguments != nil {
 		c.runner = f.rowwise.Runner(expr.Data{Columns: u.Columns, Range: u.Range})

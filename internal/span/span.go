@@ -67,8 +67,10 @@ type Model struct {
 // An Engine evaluates a likelihood on whole units.
 type Engine interface {
 	Exact() calculus.Order
-	// Worker returns what one goroutine needs for some units.
-	Worker(u *frame.Units) Worker
+	// NeedsInterior reports whether derivatives on a closed bound must be taken from just inside it.
+	NeedsInterior() bool
+	// Workers returns what each of n goroutines needs for some units.
+	Workers(u *frame.Units, n int) []Worker
 }
 
 // A Worker evaluates the units whose rows run from lo up to hi.

@@ -1,0 +1,138 @@
+package latent
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/vec"
+)
+
+// A factor is one way of grouping rows, with the variables that have a value for each group.
+type factor struct {
+	key    int // the column of its codes, or -1 for the rows
+	groups int
+	// eachRow says that a variable is declared for each row.
+	eachRow bool
+	// variables lists them all, axes the continuous ones' axes, and discrete the others.
+	variables, axes, discrete []int
+}
+
+// factorsOf returns the factors, from the fewest groups to the most. Keys that group the rows
+// alike make one.
+func (p *Plan) factorsOf(u *frame.Units) (factors []factor) {
+	for i, v := range p.variables {
+		own := factor{key: v.Key, groups: u.Len}
+		if v.Key >= 0 {
+			_, most, _ := vec.Range(u.Columns[v.Key])
+			own.groups = int(most) + 1
+		}
+		at := slices.IndexFunc(factors, func(f factor) bool { return f.groups == own.groups && within(u, f, own) })
+		if at < 0 {
+			at, factors = len(factors), append(factors, own)
+		}
+		f := &factors[at]
+		f.variables, f.eachRow = append(f.variables, i), f.eachRow || v.Key < 0
+		if v.Discrete {
+			f.discrete = append(f.discrete, i)
+		} else {
+			f.axes = append(f.axes, slices.Index(p.continuous, i))
+		}
+	}
+	slices.SortStableFunc(factors, func(a, b factor) int { return a.groups - b.groups })
+	return factors
+}
+
+// within reports whether each group of inner lies in one group of outer.
+func within(u *frame.Units, inner, outer factor) bool {
+	if inner.groups == u.Len || inner.key == outer.key {
+		return true
+	}
+	return outer.key >= 0 && frame.Varies(u.Columns[outer.key], u.Columns[inner.key]) < 0
+}
+
+func nested(u *frame.Units, factors []factor) bool {
+	for i := 1; i < len(factors); i++ {
+		if !within(u, factors[i], factors[i-1]) {
+			return false
+		}
+	}
+	return true
+}
+
+// firstContinuous returns the coarsest factor that has a continuous variable, or their number.
+func (e *Engine) firstContinuous() int {
+	if i := slices.IndexFunc(e.factors, func(f factor) bool { return len(f.axes) > 0 }); i >= 0 {
+		return i
+	}
+	return len(e.factors)
+}
+
+// checkDiscrete refuses a discrete variable between continuous ones and finer groups, for
+// which no mode could be found.
+func (e *Engine) checkDiscrete() error {
+	for i, f := range e.factors {
+		if len(f.discrete) > 0 && i > e.firstContinuous() && i < len(e.factors)-1 {
+			return errors.New("a discrete random variable within the groups of a continuous one must have the finest groups of all")
+		}
+	}
+	return nil
+}
+
+// A grouping is a factor on the rows of one batch.
+type grouping struct {
+	// of has each row's group, from 0, and heads each group's first row.
+	of, heads []int32
+	adjacent  bool // each group's rows follow one another
+}
+
+// set groups so many rows by codes that run on from the first one's, or singly if those are nil.
+func (g *grouping) set(codes []float64, rows int) {
+	g.of, g.heads, g.adjacent = g.of[:0], g.heads[:0], true
+	for i := range rows {
+		at := int32(i)
+		if codes != nil {
+			at = int32(codes[i] - codes[0])
+		}
+		if int(at) == len(g.heads) {
+			g.heads = append(g.heads, int32(i))
+		}
+		g.of, g.adjacent = append(g.of, at), g.adjacent && int(at) == len(g.heads)-1
+	}
+}
+
+func (g *grouping) size() int { return len(g.heads) }
+
+// sum stores in dst each group's sum of values on the rows.
+func (g *grouping) sum(dst, values []float64) {
+	switch {
+	case len(g.heads) == len(g.of):
+		copy(dst, values)
+	case g.adjacent:
+		to := len(g.of)
+		for i := len(g.heads) - 1; i >= 0; i-- {
+			from, sum := int(g.heads[i]), 0.0
+			for _, v := range values[from:to] {
+				sum += v
+			}
+			dst[i], to = sum, from
+		}
+	default:
+		clear(dst)
+		addInto(dst, values, g.of)
+	}
+}
+
+// addInto adds each value to its place in dst, and spread takes each from its place in src.
+func addInto(dst, values []float64, places []int32) {
+	for i, at := range places {
+		dst[at] += values[i]
+	}
+}
+
+func spread(dst, src []float64, places []int32) {
+	dst = dst[:len(places)]
+	for i, at := range places {
+		dst[i] = src[at]
+	}
+}

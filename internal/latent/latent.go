@@ -1,0 +1,251 @@
+// Package latent integrates and sums latent variables out of a likelihood, so that they
+// never reach the solver.
+//
+// With one factor, or nested ones, a group's likelihood is a sum over nodes: the values of
+// a discrete variable, or a quadrature rule about the mode of continuous ones. The rule is
+// raised until it is accurate. With the nodes held, the gradient is the posterior mean of a
+// node's gradient, and the Hessian is the mean of its Hessian plus the variance of its
+// gradient (Louis, 1982). Crossed factors take Laplace's approximation.
+//
+//	latent.go      the model, its plan, and the choice of method
+//	worker.go      takes units a batch at a time; memory.go has what batches have learnt
+//	rows.go        a row's term and its derivatives, with the variables at given values
+//	factors.go     how the variables' groups lie in one another
+//	rules.go       nodes and weights
+//	mode.go        the mode and the curvature of nested variables
+//	quadrature.go  the sum over nodes
+//	louis.go       its derivatives
+//	laplace.go     Laplace's approximation; bordered.go has its algebra
+package latent
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/span"
+)
+
+// A Variable has one value for each group. A continuous one ranges over all real numbers,
+// and is about 1 in size.
+type Variable struct {
+	// Column is the input that stands for it. Key has the codes of its groups, or is -1 if
+	// each row has its own.
+	Column, Key int
+	// Prior is the log of its density or probability, given the variables before it.
+	Prior expr.Expr
+	// A Discrete one takes the whole numbers from Low to High, which may be infinite.
+	Discrete  bool
+	Low, High float64
+}
+
+// A Model is the log-likelihood of a row, given some variables.
+type Model struct {
+	Graph           *expr.Graph
+	Params, Columns int
+	Term            expr.Expr
+	Variables       []Variable
+}
+
+// A Plan is a compiled model. It is safe for concurrent use.
+type Plan struct {
+	variables []Variable
+	// continuous lists those variables, and so gives each its axis.
+	continuous []int
+	// The model's columns are followed by the weights, and then by one for each variable that
+	// marks the first row of each group. That row's term holds the prior.
+	columns int
+	quick   *programs
+	careful func() *programs
+}
+
+// programs compute a row's term and its derivatives.
+type programs struct {
+	*expr.Rowwise
+	// inAxes gives the term, its slope along each axis, and the lower half of its curvature.
+	value, inAxes *expr.RowProgram
+	// slopes and bends are in the parameters and predictors. first gives the slopes, and then
+	// those along each axis. second gives the slopes and the bends.
+	slopes, bends []expr.Derivative
+	first, second *expr.RowProgram
+}
+
+// NewPlan compiles a model.
+func NewPlan(m Model) *Plan {
+	p := &Plan{variables: slices.Clone(m.Variables), columns: m.Columns}
+	es := []*expr.Expr{&m.Term}
+	for i := range p.variables {
+		es = append(es, &p.variables[i].Prior)
+		if !p.variables[i].Discrete {
+			p.continuous = append(p.continuous, i)
+		}
+	}
+	g := m.Graph.Copy(es...)
+	term := g.Apply(expr.Mul, g.Column(p.columns), m.Term)
+	for i, v := range p.variables {
+		term = g.Apply(expr.Add, term, g.Times(g.Column(p.columns+1+i), v.Prior))
+	}
+	p.quick = p.compile(g, m.Params, term, false)
+	p.careful = sync.OnceValue(func() *programs { return p.compile(g, m.Params, term, true) })
+	return p
+}
+
+func (p *Plan) width() int { return p.columns + 1 + len(p.variables) }
+
+func (p *Plan) compile(g *expr.Graph, params int, term expr.Expr, careful bool) *programs {
+	r := &programs{Rowwise: expr.NewRowwise(g, params, p.width(), careful, &term)}
+	r.value = r.Compile(term)
+	if r.Exact() < calculus.Hessian {
+		return r
+	}
+	axes := len(p.continuous)
+	axisOf := func(variable int) int {
+		return slices.IndexFunc(p.continuous, func(i int) bool { return p.variables[i].Column == r.InputOf(variable) })
+	}
+	inAxes := append([]expr.Expr{term}, slices.Repeat([]expr.Expr{r.Const(0)}, axes+triangle(axes))...)
+	first, second := r.Derive(term, calculus.Hessian)
+	for _, d := range first {
+		if a := axisOf(d.J); a >= 0 {
+			inAxes[1+a] = d.E
+		} else if r.InputOf(d.J) < 0 {
+			r.slopes = append(r.slopes, d)
+		}
+	}
+	for _, d := range second {
+		if a, b := axisOf(d.I), axisOf(d.J); a >= 0 && b >= 0 {
+			inAxes[1+axes+cell(a, b)] = d.E
+		} else if r.InputOf(d.I) < 0 && r.InputOf(d.J) < 0 {
+			r.bends = append(r.bends, d)
+		}
+	}
+	r.inAxes, r.second = r.Compile(inAxes...), r.CompileDerivatives(nil, r.slopes, r.bends)
+	r.first = r.CompileDerivatives(inAxes[1:1+axes], r.slopes)
+	return r
+}
+
+// triangle returns the size of the lower half of an n×n matrix, and cell the place of an entry in it.
+func triangle(n int) int { return n * (n + 1) / 2 }
+
+func cell(i, j int) int { return triangle(max(i, j)) + min(i, j) }
+
+// A Method is a way to integrate.
+type Method string
+
+// The methods.
+const (
+	Exact      Method = "exact"
+	Quadrature Method = "quadrature"
+	Laplace    Method = "laplace"
+)
+
+// Options say how to evaluate a plan.
+type Options struct {
+	// Laplace asks for that approximation, even where quadrature is possible.
+	Laplace bool
+	// Opaque takes no exact derivative.
+	Opaque bool
+	// Hints are typical values of the data, for a term's own integrals.
+	Hints []float64
+}
+
+// An Engine is a plan with the factors of some data. It is a [span.Engine].
+type Engine struct {
+	*Plan
+	Options
+	factors []factor
+	// order gives each axis its place among the factors' own, the coarsest first.
+	order []int
+}
+
+// On returns the engine for some units, and for any selection of them.
+func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
+	e := &Engine{Plan: p, Options: o, factors: p.factorsOf(u)}
+	e.Opaque = e.Opaque || p.quick.Exact() < calculus.Hessian
+	for _, f := range e.factors {
+		e.order = append(e.order, f.axes...)
+	}
+	discrete := len(p.continuous) < len(p.variables)
+	crossed, nodes := !nested(u, e.factors), e.leastNodes()
+	switch {
+	case discrete && crossed:
+		return nil, errors.New("a discrete random variable cannot be summed out where factors are crossed")
+	case discrete && o.Laplace:
+		return nil, errors.New("a discrete random variable is summed out exactly, and has no Laplace approximation")
+	case discrete && nodes > mostNodes:
+		return nil, fmt.Errorf("a group's random variables need %.3g terms together, past the limit of %d", nodes, mostNodes)
+	}
+	e.Laplace = o.Laplace || crossed || nodes > mostNodes
+	if err := e.checkWeights(u); err != nil {
+		return nil, err
+	}
+	if e.Laplace {
+		return e, e.checkBorder(u)
+	}
+	return e, e.checkDiscrete()
+}
+
+func (e *Engine) leastNodes() float64 {
+	nodes := math.Pow(float64(len(ladder()[leastRung].nodes)), float64(len(e.continuous)))
+	for _, v := range e.variables {
+		if v.Discrete {
+			nodes *= float64(v.count(0))
+		}
+	}
+	return nodes
+}
+
+// eachRow reports whether the only groups are the rows, each of which then stands for as
+// many as it weighs.
+func (e *Engine) eachRow() bool { return len(e.factors) == 1 && e.factors[0].eachRow }
+
+func (e *Engine) checkWeights(u *frame.Units) error {
+	switch {
+	case u.Weights == nil || e.eachRow():
+		return nil
+	case u.Sampling:
+		return errors.New("sampling weights have no agreed meaning within a group's integral; use frequency weights, or none")
+	case e.factors[len(e.factors)-1].eachRow:
+		return errors.New("a random variable for each row cannot be joined with both weights and groups; give each observation a row of its own")
+	}
+	return nil
+}
+
+// Exact implements [span.Engine].
+func (e *Engine) Exact() calculus.Order {
+	switch {
+	case e.Opaque:
+		return calculus.Value
+	case e.Laplace:
+		return calculus.Gradient
+	}
+	return calculus.Hessian
+}
+
+// NeedsInterior reports whether derivatives on a closed bound must be taken from inside. A
+// value whose probability is 0 there has no weight, and yet has a slope.
+func (e *Engine) NeedsInterior() bool { return len(e.continuous) < len(e.variables) }
+
+// Workers implements [span.Engine].
+func (e *Engine) Workers(u *frame.Units, n int) (workers []span.Worker) {
+	shared := newMemory(u)
+	for i := range n {
+		w := e.newWorker(u, shared)
+		w.leads, workers = i == 0, append(workers, w)
+	}
+	return workers
+}
+
+func (e *Engine) newWorker(u *frame.Units, shared *memory) *worker {
+	w := &worker{rows: e.newRows(u), memory: shared}
+	if e.Laplace {
+		w.method = &laplace{rows: w.rows, memory: shared}
+	} else {
+		w.method = newQuadrature(w.rows, shared)
+	}
+	return w
+}

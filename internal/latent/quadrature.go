@@ -1,0 +1,369 @@
+package latent
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/vec"
+)
+
+// tolerance is the estimated error of the whole log-likelihood at which a rule suffices.
+const tolerance = 3e-5
+
+// A quadrature is the [method] that sums over nodes.
+type quadrature struct {
+	modeFinder
+	*memory
+	// A node has a digit for each dimension, the coarsest factor's first.
+	dimensions []dimension
+	nodes      int
+	levels     []level
+	// centrings has one for each value of the outer discrete variables, once it is found.
+	centrings  []centring
+	found      []bool
+	rung, span int
+	logs, kept []float64
+	work       expr.Buffers
+	louis
+}
+
+// A dimension is a variable with its rule.
+type dimension struct {
+	*rule
+	variable, factor, stride int
+	// axis is its place in the engine's order, or -1 if it is discrete. An outer discrete
+	// variable has a centring for each value.
+	axis  int
+	outer bool
+}
+
+func (d *dimension) digit(node int) int { return node / d.stride % len(d.nodes) }
+
+// A level is the sum over one factor's own nodes. Its arrays have a row for each node of it
+// and the coarser factors, and a place there for each group.
+type level struct {
+	own, stride int // its number of nodes, and that of the finer factors
+	// given has each node's log-likelihood, and then its probability given the coarser
+	// factors' node. joint has its probability.
+	given, joint [][]float64
+	storage      [2]expr.Buffers
+}
+
+func newQuadrature(r *rows, shared *memory) *quadrature {
+	return &quadrature{modeFinder: modeFinder{rows: r}, memory: shared, levels: make([]level, len(r.factors)), rung: -1}
+}
+
+func (q *quadrature) nodesAt(rung, span int) float64 {
+	nodes := math.Pow(float64(len(ladder()[rung].nodes)), float64(len(q.continuous)))
+	for _, v := range q.variables {
+		if v.Discrete {
+			nodes *= float64(v.count(span))
+		}
+	}
+	return nodes
+}
+
+// choose takes the rules of a rung for the continuous variables, and of a span for the discrete.
+func (q *quadrature) choose(rung, span int) {
+	if rung == q.rung && span == q.span {
+		return
+	}
+	q.rung, q.span, q.dimensions = rung, span, q.dimensions[:0]
+	for n, f := range q.factors {
+		for _, i := range f.discrete {
+			q.dimensions = append(q.dimensions, dimension{rule: new(q.variables[i].summed(span)), variable: i, factor: n, axis: -1, outer: n <= q.firstContinuous()})
+		}
+		for _, axis := range f.axes {
+			q.dimensions = append(q.dimensions, dimension{rule: &ladder()[rung], variable: q.continuous[axis], factor: n, axis: slices.Index(q.order, axis)})
+		}
+	}
+	q.nodes = 1
+	for i := len(q.dimensions) - 1; i >= 0; i-- {
+		d := &q.dimensions[i]
+		if i == len(q.dimensions)-1 || q.dimensions[i+1].factor != d.factor {
+			q.levels[d.factor].stride = q.nodes
+		}
+		d.stride, q.nodes = q.nodes, q.nodes*len(d.nodes)
+		q.levels[d.factor].own = q.nodes / q.levels[d.factor].stride
+	}
+}
+
+func (q *quadrature) integrate(batch int) (logs []float64, noise float64) {
+	// An error under hopeless is reported as noise, of which a smooth one makes little.
+	const moved, hopeless, smooth = 1.0, 1.0, 1e-4
+	q.layOut()
+	q.found = q.found[:0]
+	r, theta := q.of(batch), q.run.Theta()
+	known := r.covers(theta)
+	if known {
+		q.sumOver(r.rung, r.span)
+		known = math.Abs(q.value()-r.value) < moved+math.Abs(r.value)/1000 && r.error <= q.limit(r)
+	}
+	if !known {
+		q.found = q.found[:0]
+		r.error = q.raise(r)
+		r.rung, r.span, r.value, r.theta = q.rung, q.span, q.value(), append(r.theta[:0], theta...)
+	}
+	excess := max(0, r.error-q.limit(r))
+	if excess > hopeless {
+		vec.Fill(q.logs, math.NaN())
+	}
+	r.last = q.value()
+	return q.logs, excess + smooth*r.error
+}
+
+func (q *quadrature) value() float64 { return vec.Dot(q.logs, q.weights) }
+
+// limit returns the error that the batch may have. Far from the best point so far, where a search
+// spends most of its time, a small share of the difference does no harm.
+func (q *quadrature) limit(r *record) float64 {
+	const share = 3e-4
+	allowed := tolerance * float64(q.count) / float64(q.units.Len)
+	if slack := share * math.Abs(q.value()-r.atBest); slack > allowed {
+		return slack
+	}
+	return allowed
+}
+
+// raise integrates by ever finer rules, until they suffice or there are none, and returns the error.
+func (q *quadrature) raise(r *record) float64 {
+	rung, span := leastRung-1, 0
+	q.kept = q.kept[:0]
+	for {
+		q.sumOver(rung, span)
+		rough, cut := q.errors()
+		if len(q.axes) == 0 {
+			rough = 0
+		}
+		// No slack excuses a range that is cut short, since what it leaves out may be everything.
+		switch more := q.nodesAt(leastRung, span+1); {
+		case cut > tolerance/float64(q.units.Len) && more > q.nodesAt(leastRung, span) && more <= mostNodes:
+			rung, span, q.found, q.kept = leastRung-1, span+1, q.found[:0], q.kept[:0]
+		case rough > q.limit(r) && rung+1 < len(ladder()) && q.nodesAt(rung+1, span) <= mostNodes:
+			rung, q.kept = rung+1, append(q.kept[:0], q.logs...)
+		default:
+			return rough + cut
+		}
+	}
+}
+
+// sumOver finds each unit's log-likelihood, and each node's probability, by some rules.
+func (q *quadrature) sumOver(rung, span int) {
+	q.choose(rung, span)
+	for n := range q.levels {
+		l := &q.levels[n]
+		size := q.groupings[n].size()
+		l.given, l.joint = l.storage[0].Get(q.nodes/l.stride, size), l.storage[1].Get(q.nodes/l.stride, size)
+	}
+	last := len(q.levels) - 1
+	for node, sums := range q.levels[last].given {
+		c := q.moveTo(node)
+		q.groupings[last].sum(sums, q.values())
+		if vec.Add(sums, sums, c.volume); math.IsNaN(vec.Sum(sums)) {
+			for g, v := range sums {
+				if math.IsNaN(v) { // these values make a row impossible
+					sums[g] = math.Inf(-1)
+				}
+			}
+		}
+	}
+	for n := last; n >= 0; n-- {
+		q.reduce(n)
+	}
+	for n, l := range q.levels {
+		for node, joint := range l.joint {
+			if n == 0 {
+				copy(joint, l.given[node])
+				continue
+			}
+			spread(joint, q.levels[n-1].joint[node/l.own], q.tiers[n].parent)
+			vec.Mul(joint, joint, l.given[node])
+		}
+	}
+}
+
+// moveTo puts a node in the variables' columns, and returns its centring.
+func (q *quadrature) moveTo(node int) *centring {
+	outer := 0
+	for i := range q.dimensions {
+		if d := &q.dimensions[i]; d.outer {
+			outer = outer*len(d.nodes) + d.digit(node)
+		}
+	}
+	if len(q.axes) == 0 {
+		outer = 0
+	}
+	for len(q.found) <= outer {
+		q.found = append(q.found, false)
+	}
+	for len(q.centrings) <= outer {
+		q.centrings = append(q.centrings, centring{})
+	}
+	c := &q.centrings[outer]
+	if !q.found[outer] {
+		q.setDiscrete(node)
+		q.find(c, func(visit func()) { q.eachInner(0, visit) })
+		q.found[outer] = true
+	}
+	q.setDiscrete(node)
+	for a, axis := range q.order {
+		copy(q.axes[axis], c.centre[a])
+	}
+	for i := range q.dimensions {
+		d := &q.dimensions[i]
+		for a := d.axis; a >= 0 && a < len(q.order); a++ {
+			axis := q.axes[q.order[a]]
+			vec.ScaleAdd(axis, c.root[cell(a, d.axis)], d.nodes[d.digit(node)], axis)
+		}
+	}
+	return c
+}
+
+func (q *quadrature) setDiscrete(node int) {
+	for i := range q.dimensions {
+		if d := &q.dimensions[i]; d.axis < 0 {
+			vec.Fill(q.columns[q.variables[d.variable].Column], d.nodes[d.digit(node)])
+		}
+	}
+}
+
+// eachInner calls visit at every value of the inner discrete variables, from a dimension on.
+func (q *quadrature) eachInner(from int, visit func()) {
+	i := slices.IndexFunc(q.dimensions[from:], func(d dimension) bool { return d.axis < 0 && !d.outer })
+	if i < 0 {
+		visit()
+		return
+	}
+	d := q.dimensions[from+i]
+	for _, v := range d.nodes {
+		vec.Fill(q.columns[q.variables[d.variable].Column], v)
+		q.eachInner(from+i+1, visit)
+	}
+}
+
+// reduce sums over a level's own nodes, and adds the logs to the level above.
+func (q *quadrature) reduce(n int) {
+	l := &q.levels[n]
+	work := q.work.Get(2, q.groupings[n].size())
+	top, total := work[0], work[1]
+	for coarser := range len(l.given) / l.own {
+		own := l.given[coarser*l.own:][:l.own]
+		vec.Fill(top, -math.MaxFloat64)
+		for j, logs := range own {
+			vec.AddScalar(logs, logs, q.logWeight(n, j*l.stride))
+			vec.Max(top, top, logs)
+		}
+		clear(total)
+		for _, logs := range own {
+			vec.Sub(logs, logs, top)
+			vec.Exp(logs, logs)
+			vec.Add(total, total, logs)
+		}
+		for g, sum := range total {
+			top[g], total[g] = top[g]+math.Log(sum), 1/max(1, sum)
+		}
+		for _, shares := range own {
+			vec.Mul(shares, shares, total)
+		}
+		if n == 0 {
+			q.logs = append(q.logs[:0], top...)
+		} else {
+			clear(q.levels[n-1].given[coarser])
+			addInto(q.levels[n-1].given[coarser], top, q.tiers[n].parent)
+		}
+	}
+}
+
+func (q *quadrature) logWeight(factor, node int) (sum float64) {
+	for i := range q.dimensions {
+		if d := &q.dimensions[i]; d.factor == factor {
+			sum += d.logWeights[d.digit(node)]
+		}
+	}
+	return sum
+}
+
+// errors estimates those of the batch: from rules that are too rough, and from ranges that are
+// cut short. The log-likelihoods by the rung below are in kept, if they are known.
+func (q *quadrature) errors() (rough, cut float64) {
+	if !numeric.Finite(vec.Sum(q.logs)) {
+		for _, d := range q.dimensions {
+			if d.axis < 0 && d.nodes[len(d.nodes)-1] < q.variables[d.variable].High {
+				cut = math.Inf(1) // a greater value may be possible
+			}
+		}
+		// So may a node of a slightly finer rule.
+		if q.rung <= leastRung {
+			rough = math.Inf(1)
+		}
+		return rough, cut
+	}
+	for i := range q.dimensions {
+		if d := &q.dimensions[i]; d.axis < 0 {
+			cut += q.checked(d)
+		} else if d.share == 0 {
+			rough += q.checked(d)
+		}
+	}
+	share := ladder()[q.rung].share
+	if share > 0 && len(q.kept) == 0 {
+		return math.Inf(1), cut
+	}
+	for i := 0; i < len(q.kept) && share > 0; i++ {
+		rough += share * q.weights[i] * math.Abs(q.logs[i]-q.kept[i])
+	}
+	return rough, cut
+}
+
+// checked returns the error that a rule's own checks show.
+func (q *quadrature) checked(d *dimension) float64 {
+	l, means := &q.levels[d.factor], q.work.Get(2, q.groupings[d.factor].size())
+	for c, check := range d.checks {
+		clear(means[c])
+		for node, joint := range l.joint {
+			if v := check[d.digit(node*l.stride)]; v != 0 {
+				vec.ScaleAdd(means[c], joint, v, means[c])
+			}
+		}
+		vec.Abs(means[c], means[c])
+	}
+	vec.Add(means[0], means[0], means[1])
+	vec.PowScalar(means[0], means[0], d.power)
+	spread(means[1], q.weights, q.tiers[d.factor].unit)
+	return vec.Dot(means[0], means[1])
+}
+
+func (q *quadrature) posterior(visit func(weights []float64)) {
+	last := len(q.levels) - 1
+	weights := make([]float64, q.count)
+	for node, joint := range q.levels[last].joint {
+		if slices.Max(joint) > negligible {
+			q.moveTo(node)
+			spread(weights, joint, q.groupings[last].of)
+			visit(weights)
+		}
+	}
+}
+
+// shortfall compares the result with that of finer rules or, if there are none, of coarser ones.
+func (q *quadrature) shortfall() (logs []float64, exact bool) {
+	const rounding = 1e-11 // for each row
+	rough, cut := q.errors()
+	exact = (len(q.axes) == 0 || q.rung == leastRung && rough < rounding*float64(q.count)) && cut < tolerance
+	q.kept = append(q.kept[:0], q.logs...)
+	rung, span := min(q.rung+1, len(ladder())-1), q.span
+	if cut > 0 && q.nodesAt(q.rung, span+1) <= 2*mostNodes {
+		span, q.found = span+1, q.found[:0]
+	}
+	for rung > q.rung && q.nodesAt(rung, span) > 4*mostNodes {
+		rung--
+	}
+	if rung == q.rung && span == q.span {
+		rung = max(leastRung, rung-1)
+	}
+	q.sumOver(rung, span)
+	vec.Sub(q.kept, q.logs, q.kept)
+	return q.kept, exact
+}

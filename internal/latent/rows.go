@@ -1,0 +1,204 @@
+package latent
+
+import (
+	"math"
+
+	"github.com/mle/mle/internal/expr"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/vec"
+	"gonum.org/v1/gonum/mat"
+)
+
+// rows computes terms on a batch of units, with the variables at whatever their columns hold.
+type rows struct {
+	*Engine
+	units *frame.Units
+	// code and run are the quick programs and their runner, or the careful ones.
+	code    *programs
+	run     *expr.RowRunner
+	runners map[*programs]*expr.RowRunner
+	basis   *mat.Dense
+
+	count     int
+	columns   [][]float64
+	axes      [][]float64 // the continuous variables' columns
+	groupings []grouping  // by factor
+	unitOf    []int32     // for each row
+	unitCount int
+	weights   []float64 // of each unit
+
+	own, out, tangents, scratch expr.Buffers
+	tangentsOf                  [][][]float64 // by variable of the programs
+}
+
+func (e *Engine) newRows(u *frame.Units) *rows {
+	r := &rows{Engine: e, units: u, runners: map[*programs]*expr.RowRunner{}, columns: make([][]float64, e.width()), groupings: make([]grouping, len(e.factors))}
+	r.use(e.quick)
+	return r
+}
+
+func (r *rows) use(code *programs) {
+	if r.runners[code] == nil {
+		r.runners[code] = code.Runner(expr.Data{Columns: r.units.Columns, Range: r.units.Range, Hints: r.Hints})
+	}
+	r.code, r.run = code, r.runners[code]
+}
+
+// Set implements [span.Worker].
+func (r *rows) Set(theta []float64, basis *mat.Dense, k int) {
+	r.basis = basis
+	r.use(r.quick)
+	r.run.Set(theta, basis, k)
+}
+
+// takeCare turns to the careful programs for the rest of a batch, and reports whether that is a change.
+func (r *rows) takeCare() bool {
+	if r.code != r.quick {
+		return false
+	}
+	quick := r.run
+	r.use(r.careful())
+	r.run.Set(quick.Theta(), r.basis, quick.K)
+	return true
+}
+
+// load points the columns at the units from first up to end.
+func (r *rows) load(first, end int) {
+	u := r.units
+	lo, hi := u.Starts[first], u.Starts[end]
+	r.use(r.quick)
+	r.count, r.unitCount, r.unitOf = hi-lo, end-first, r.unitOf[:0]
+	for unit := first; unit < end; unit++ {
+		for range u.Starts[unit+1] - u.Starts[unit] {
+			r.unitOf = append(r.unitOf, int32(unit-first))
+		}
+	}
+	for c := range r.Plan.columns {
+		r.columns[c] = u.Columns[c][lo:hi]
+	}
+	own := r.own.Get(1+2*len(r.variables), r.count)
+	own = own[copy(r.columns[r.Plan.columns:], own):]
+	if weights := r.columns[r.Plan.columns]; u.Weights == nil || r.eachRow() {
+		vec.Fill(weights, 1)
+	} else {
+		copy(weights, u.Weights[lo:])
+	}
+	r.axes = r.axes[:0]
+	for i, v := range r.variables {
+		if r.columns[v.Column] = own[i]; !v.Discrete {
+			r.axes = append(r.axes, own[i])
+		}
+	}
+	for n, f := range r.factors {
+		var codes []float64
+		if f.key >= 0 {
+			codes = r.columns[f.key]
+		}
+		r.groupings[n].set(codes, r.count)
+		for _, i := range f.variables {
+			heads := r.columns[r.Plan.columns+1+i]
+			clear(heads)
+			for _, row := range r.groupings[n].heads {
+				heads[row] = 1
+			}
+		}
+	}
+}
+
+// compute returns a program's outputs on the batch, good until the next call.
+func (r *rows) compute(p *expr.RowProgram) [][]float64 {
+	out := r.out.Get(p.Outputs, r.count)
+	r.run.Run(out, p, r.columns, 0, r.count)
+	return out
+}
+
+// values returns each row's term.
+func (r *rows) values() []float64 { return r.compute(r.code.value)[0] }
+
+// alongAxes returns each row's term, its slope along each axis, and the lower half of its curvature.
+func (r *rows) alongAxes() [][]float64 {
+	if r.Opaque {
+		return r.differenced()
+	}
+	out := r.compute(r.code.inAxes)
+	for _, d := range out[1:] {
+		if !numeric.Finite(vec.Sum(d)) && r.lostWhereFinite(d, out[0]) && r.takeCare() {
+			return r.compute(r.code.inAxes)
+		}
+	}
+	return out
+}
+
+func (r *rows) lostWhereFinite(derivative, values []float64) bool {
+	for i, d := range derivative {
+		if math.IsNaN(d) && numeric.Finite(values[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// axisStep differences a row's term, whose scale along an axis is seldom far below 1, to about 8 digits.
+const axisStep = 0x1p-11
+
+// differenced is alongAxes for a term that has no derivatives.
+func (r *rows) differenced() [][]float64 {
+	d := len(r.axes)
+	out := r.scratch.Get(3+d+triangle(d), r.count)
+	out, savedA, savedB := out[:len(out)-2], out[len(out)-2], out[len(out)-1]
+	copy(out[0], r.values())
+	for a, axis := range r.axes {
+		copy(savedA, axis)
+		for b := a; b >= 0; b-- { // the diagonal first, which the others need
+			bend := out[1+d+cell(a, b)]
+			copy(savedB, r.axes[b])
+			vec.MulScalar(bend, out[0], -2)
+			for _, step := range []float64{axisStep, -axisStep} {
+				vec.AddScalar(axis, savedA, step)
+				vec.AddScalar(r.axes[b], savedB, step)
+				values := r.values()
+				vec.Add(bend, bend, values)
+				if b == a && step > 0 {
+					copy(out[1+a], values)
+				} else if b == a {
+					vec.Sub(out[1+a], out[1+a], values)
+				}
+			}
+			copy(axis, savedA)
+			copy(r.axes[b], savedB)
+			if vec.DivScalar(bend, bend, axisStep*axisStep); b < a {
+				vec.Sub(bend, bend, out[1+d+cell(a, a)])
+				vec.Sub(bend, bend, out[1+d+cell(b, b)])
+				vec.DivScalar(bend, bend, 2)
+			}
+		}
+		vec.DivScalar(out[1+a], out[1+a], 2*axisStep)
+	}
+	return out
+}
+
+// findTangents computes the change in each predictor along the runner's directions.
+func (r *rows) findTangents() {
+	var predictors []int
+	for _, d := range r.code.slopes {
+		if !r.run.IsParam(d.J) {
+			predictors = append(predictors, d.J)
+		}
+	}
+	k := r.run.K
+	all := r.tangents.Get(len(predictors)*k, r.count)
+	r.tangentsOf = append(r.tangentsOf[:0], make([][][]float64, r.code.Variables())...)
+	for i, variable := range predictors {
+		r.tangentsOf[variable] = all[i*k:][:k]
+		r.run.Tangents(r.tangentsOf[variable], variable, r.columns, 0, r.count)
+	}
+}
+
+// contraction returns one for the batch, whose tangents have been found.
+func (r *rows) contraction(c *expr.Contraction) *expr.Contraction {
+	if c.RowRunner = r.run; c.TangentsOf == nil {
+		c.TangentsOf = func(variable int) [][]float64 { return r.tangentsOf[variable] }
+	}
+	return c
+}

@@ -1,0 +1,156 @@
+package latent
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/span"
+	"github.com/mle/mle/internal/vec"
+	"gonum.org/v1/gonum/mat"
+)
+
+// batchRows rows of whole units are integrated together. That hides the cost of calling a
+// kernel, and keeps their nodes in the cache.
+const batchRows = 512
+
+// roundoff is the relative error of one rounded operation, by which a sum's size is its noise.
+const roundoff = 0x1p-53
+
+// A method integrates the batch of units that its rows have loaded. A batch is known by its first unit.
+type method interface {
+	// integrate returns the log-likelihood of each unit, and the noise in their sum.
+	integrate(batch int) (logs []float64, noise float64)
+	// derive adds the derivatives of what was last integrated, each unit times its weight.
+	derive(sums span.Sums, order calculus.Order)
+	// posterior calls visit with the variables' columns at some points, and each row's weight there.
+	posterior(visit func(weights []float64))
+	// shortfall estimates the true log-likelihood of each unit less the one that was last returned.
+	shortfall() (logs []float64, exact bool)
+}
+
+// A worker is a [span.Worker].
+type worker struct {
+	*rows
+	*memory
+	method
+	own []float64
+	// leads is set in the one worker that tells the memory of a new pass.
+	leads bool
+}
+
+func (w *worker) Set(theta []float64, basis *mat.Dense, k int) {
+	if w.rows.Set(theta, basis, k); w.leads {
+		w.beginPass()
+	}
+}
+
+// each loads the units from row lo up to row hi, a batch at a time, until visit returns false.
+func (w *worker) each(lo, hi int, visit func(first int) bool) {
+	starts := w.units.Starts
+	first, _ := slices.BinarySearch(starts, lo)
+	for starts[first] < hi {
+		end := first + 1
+		for starts[end] < hi && starts[end+1]-starts[first] <= batchRows && (!w.Laplace || len(w.factors) == 1) {
+			end++
+		}
+		w.load(first, end)
+		w.weights = w.weights[:0]
+		for unit := first; unit < end; unit++ {
+			w.weights = append(w.weights, w.copies(unit)*w.units.Factor(unit))
+		}
+		if !visit(first) {
+			return
+		}
+		first = end
+	}
+}
+
+// copies returns how many units one stands for, apart from a resample's factor.
+func (w *worker) copies(unit int) float64 {
+	if w.eachRow() {
+		return w.units.Weight(w.units.Starts[unit])
+	}
+	return 1
+}
+
+// Terms puts each unit's log-likelihood on its first row.
+func (w *worker) Terms(dst []float64, lo, hi int) error {
+	clear(dst)
+	w.each(lo, hi, func(first int) bool {
+		logs, _ := w.integrate(first)
+		for i, log := range logs {
+			dst[w.units.Starts[first+i]-lo] = w.copies(first+i) * log
+		}
+		return true
+	})
+	return nil
+}
+
+func (w *worker) Sum(sums span.Sums, lo, hi int, order calculus.Order) error {
+	w.each(lo, hi, func(first int) bool {
+		logs, noise := w.integrate(first)
+		sum, size := vec.DotAbs(logs, w.weights)
+		sums[0], sums[1] = sums[0]+sum, sums[1]+size+noise*slices.Max(w.weights)/roundoff
+		if order > calculus.Value && numeric.Finite(sum) {
+			w.addDerivatives(sums, order)
+		}
+		return numeric.Finite(sum)
+	})
+	return nil
+}
+
+// addDerivatives takes them again with care if the quick ones are not finite.
+func (w *worker) addDerivatives(sums span.Sums, order calculus.Order) {
+	w.own = calculus.Zeros(w.own, len(sums))
+	if w.derive(w.own, order); !numeric.Finite(vec.Sum(w.own)) && w.takeCare() {
+		clear(w.own)
+		w.derive(w.own, order)
+	}
+	vec.Add(sums[2:], sums[2:], w.own[2:])
+}
+
+// Accuracy returns how the log-likelihood at theta is integrated, and an estimate of how far
+// it is from the true marginal.
+func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
+	w, total, allExact := e.newWorker(u, newMemory(u)), 0.0, true
+	w.Set(theta, nil, 0)
+	// Of many independent units, a sample shows the error of all.
+	const enough = 20_000 // rows
+	skip, seen, batches := u.Len/enough+1, 0, 0
+	w.each(0, u.Len, func(first int) bool {
+		if batches++; (batches-1)%skip != 0 {
+			return true
+		}
+		w.integrate(first)
+		logs, exact := w.shortfall()
+		for i, log := range logs {
+			total += w.copies(first+i) * log
+		}
+		seen, allExact = seen+w.count, allExact && exact
+		return true
+	})
+	switch total = math.Abs(total) * float64(u.Len) / float64(seen); {
+	case allExact:
+		return Exact, total
+	case e.Laplace:
+		return Laplace, total
+	}
+	return Quadrature, total
+}
+
+// Posterior calls visit for some rows at a time, from the row first on, with their columns at
+// a point of the variables and each row's weight there. Summed over the points, the weights
+// give means under the variables' distribution given the data. Under Laplace's approximation,
+// that is a Normal one.
+func (e *Engine) Posterior(u *frame.Units, theta []float64, visit func(first int, columns [][]float64, weights []float64)) {
+	w := e.newWorker(u, newMemory(u))
+	w.Set(theta, nil, 0)
+	w.each(0, u.Len, func(first int) bool {
+		w.integrate(first)
+		w.posterior(func(weights []float64) { visit(u.Starts[first], w.columns[:w.Plan.columns], weights) })
+		return true
+	})
+}
