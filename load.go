@@ -80,6 +80,7 @@ func restore(f *saved.Fit, m model.Model) (_ *Result, err error) {
 		Weighted: f.Weights == saved.Frequency, SamplingWeighted: f.Weights == saved.Sampling,
 		Clusters: f.Clusters, Groups: f.Groups, Series: f.Series, Censored: f.Censored, OpenEnded: f.OpenEnded,
 		LogLik: f.LogLik.Float(), Penalized: f.Penalized, Raised: f.Raised, PassedHigher: f.PassedHigher,
+		Integration: f.Integration.Restore(), Random: f.Random,
 		Free: f.Free, AIC: f.AIC.Float(), BIC: f.BIC.Float(), NoCriteria: f.NoCriteria,
 		Names: slices.Clone(fitted.Names), Estimates: slices.Clone(found.X), AtBound: slices.Clone(found.AtBound),
 		StdErrs: slices.Clone(found.StdErrs), Sandwich: f.CovarianceMethod == saved.Sandwich,

@@ -57,6 +57,7 @@ func (r *Result) summary() *saved.Fit {
 		N: saved.Of(r.N), Rows: r.Rows, Skipped: r.Skipped, Omitted: saved.Omitted(r.Omitted), Durations: r.Durations,
 		Clusters: r.Clusters, Groups: r.Groups, Series: r.Series, EffectiveClusters: r.problem.Data.EffectiveClusters, Censored: r.Censored, OpenEnded: r.OpenEnded,
 		LogLik: saved.Of(r.LogLik), Penalized: r.Penalized, Raised: r.Raised, PassedHigher: r.PassedHigher,
+		Integration: saved.IntegrationOf(r.Integration), Random: r.Random,
 		Free: r.Free, AIC: saved.Of(r.AIC), BIC: saved.Of(r.BIC), NoCriteria: r.NoCriteria,
 		Interval: r.Interval, Level: r.Level, Sides: r.Sides, Bootstrap: (*saved.Bootstrap)(r.Bootstrap),
 		Reports: []saved.Quantity{}, Constraints: []saved.Constraint{}, CovarianceMethod: saved.Observed,

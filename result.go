@@ -68,6 +68,8 @@ type Result struct {
 	// Groups counts the groups of rows that belong together, and Series the series. Groups that
 	// share a row count as one, and a model with series has no count of groups.
 	Groups, Series int
+	// Random has the factors of any random effects, each with its number of groups.
+	Random []RandomFactor
 	// Censored counts the observations that were censored or binned.
 	Censored float64
 	// OpenEnded counts the rows in which a missing end of an interval was taken as open.
@@ -76,6 +78,8 @@ type Result struct {
 	// LogLik includes the penalty, if the model is Penalized.
 	LogLik    float64
 	Penalized bool
+	// Integration says how random effects were taken out of LogLik, or is nil if there are none.
+	Integration *Integration
 	// Raised is how much higher LogLik is than at the maximum first found, if a
 	// profile led to this one. PassedHigher says that a profile passed a higher
 	// point from which no regular maximum was found, as beside a degenerate edge.
@@ -137,6 +141,15 @@ type Result struct {
 	spread *infer.Top
 }
 
+// An Integration has the Method by which random effects were taken out of a likelihood:
+// "exact", "quadrature" or "laplace". Its Error estimates how far the log-likelihood is from the
+// true marginal one. Its method Approximate reports Laplace's approximation, or an Error above 1e-4.
+type Integration = bind.Integration
+
+// A RandomFactor has the Names of some random variables, the columns that they are declared By,
+// and the number of Groups. By is empty for variables of each row.
+type RandomFactor = bind.RandomFactor
+
 // Omitted counts the rows of a file that its reader left out.
 type Omitted struct {
 	// Dropped rows had a missing value, and Excluded ones did not meet a condition.
@@ -188,6 +201,7 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 		Names: slices.Clone(p.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found().StdErrs),
 		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(p.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
+		Integration: top.Problem().IntegrationAt(found.X), Random: data.Random,
 		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: top.Evaluations(),
 		problem: p, fitted: top.Problem().FittedAt(found.X), outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.Detached(p, plan, top.Found(), found),
 	}

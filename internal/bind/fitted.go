@@ -24,6 +24,8 @@ type Saved struct {
 	Landmarks [][]float64 `json:"landmarks,omitempty"`
 	// Totals has the values that the sums over all rows had in the fit.
 	Totals []float64 `json:"totals,omitempty"`
+	// Laplace is as in [Spec].
+	Laplace bool `json:"laplace,omitempty"`
 }
 
 // Parse compiles the source.
@@ -31,7 +33,11 @@ func (s Saved) Parse() (*Formula, error) {
 	if s.Source == "" {
 		return nil, errors.New("the model is Go code, which a file cannot hold; a Go program must supply it")
 	}
-	return Parse(s.Source, s.Aliases)
+	f, err := Parse(s.Source, s.Aliases)
+	if err == nil && s.Laplace {
+		return f.WithLaplace()
+	}
+	return f, err
 }
 
 // Restore is the reverse of [Fitted.Save]. The model is the one that was fitted, or
@@ -99,6 +105,7 @@ func (f *Fitted) Save() Saved {
 	s := Saved{Columns: slices.Clone(f.columns), Coding: frame.CloneCoding(f.Coding), Totals: slices.Clone(f.totals)}
 	if f.program != nil {
 		s.Source, s.Aliases = f.program.spec.source()
+		s.Laplace = f.program.spec.Laplace && f.program.integral != nil
 		if f.rows > 0 {
 			s.Coding = f.program.savedCoding(f.rows)
 		}

@@ -16,6 +16,7 @@
 //	quadrature.go  the sum over nodes
 //	louis.go       its derivatives
 //	laplace.go     Laplace's approximation; bordered.go has its algebra
+//	posterior.go   after a fit: the integral's error, and the variables given the data
 package latent
 
 import (

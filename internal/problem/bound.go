@@ -47,7 +47,7 @@ func fromBound(b *model.Bound) *Problem {
 		},
 	}
 	p.Data.Groups, p.Data.Series = bind.Counts(b)
-	p.Data.EffectiveUnits = effectiveUnits(b)
+	p.Data.EffectiveUnits, p.Data.Random = effectiveUnits(b), bind.RandomFactors(b)
 	for _, term := range bind.TermsOf(b).Once {
 		_, inGo := term.Form.(*bind.WholeSample)
 		p.CountsOnce, p.UserGradient = true, p.UserGradient || inGo
@@ -67,6 +67,10 @@ func (b bound) Objective(ctx context.Context, threads int) (objective.Objective,
 }
 
 func (b bound) Tidy(theta []float64) { bind.Tidy(b.Bound, theta) }
+
+func (b bound) IntegrationAt(theta []float64) *bind.Integration {
+	return bind.IntegrationAt(b.Bound, theta)
+}
 
 func (b bound) Where(row int) string { return b.Rows.Where(row) }
 

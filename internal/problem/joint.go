@@ -117,6 +117,7 @@ func (j joint) summary() (all Summary, err error) {
 		all.N, all.Censored, all.Rows = all.N+d.N, all.Censored+d.Censored, all.Rows+d.Rows
 		all.Skipped, all.OpenEnded, all.Clusters = all.Skipped+d.Skipped, all.OpenEnded+d.OpenEnded, all.Clusters+d.Clusters
 		all.Weighted, all.Sampling = all.Weighted || d.Weighted, all.Sampling || d.Sampling
+		all.Random = append(all.Random, d.Random...)
 		if d.Clusters > 0 {
 			all.EffectiveClusters = min(cmp.Or(all.EffectiveClusters, d.EffectiveClusters), d.EffectiveClusters)
 		}
@@ -180,6 +181,13 @@ func (j joint) Tidy(theta []float64) {
 			}
 		}
 	}
+}
+
+func (j joint) IntegrationAt(theta []float64) (all *bind.Integration) {
+	for i, p := range j.parts {
+		all = bind.JoinIntegrations(all, p.IntegrationAt(j.part(i, nil).Own(theta)))
+	}
+	return all
 }
 
 func (j joint) ScoreVariation(ctx context.Context, threads int, theta []float64, basis *mat.Dense) (*objective.Variation, error) {

@@ -61,6 +61,8 @@ type Summary struct {
 	EffectiveUnits float64
 	// Groups and Series count those that the rows make, if any.
 	Groups, Series int
+	// Random has the factors of any random effects.
+	Random []bind.RandomFactor
 	// Source is the file, and fingerprint identifies the rows. Either may be nil.
 	Source      *model.Source
 	fingerprint *fingerprint
@@ -99,6 +101,11 @@ type Observer interface {
 	Responses() []Response
 }
 
+// An Integrator is a Likelihood that may have random effects. Without any, it returns nil.
+type Integrator interface {
+	IntegrationAt(theta []float64) *bind.Integration
+}
+
 // ErrSettings is wrapped by the error for settings that do not suit a problem.
 var ErrSettings = errors.New("bad settings")
 
@@ -132,6 +139,14 @@ func (p *Problem) Simulate(ctx context.Context, theta []float64, rng *rand.Rand,
 func (p *Problem) Responses() []Response {
 	if o, ok := p.Likelihood.(Observer); ok {
 		return o.Responses()
+	}
+	return nil
+}
+
+// IntegrationAt is that of an [Integrator], or else nil.
+func (p *Problem) IntegrationAt(theta []float64) *bind.Integration {
+	if i, ok := p.Likelihood.(Integrator); ok && p.Space.Contains(theta) {
+		return i.IntegrationAt(theta)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // then the evidence.
 func Fit(f *saved.Fit) string {
 	var b strings.Builder
-	fmt.Fprintln(&b, verdictText(f.Verdict))
+	fmt.Fprintln(&b, fitVerdict(f))
 	w := inColumns(&b)
 	writeTotals(w, f)
 	fmt.Fprint(w, dataLines(f.Omitted, f.OpenEnded, f))
@@ -42,7 +42,7 @@ func writeTotals(w io.Writer, f *saved.Fit) {
 		if f.Censored > 0 {
 			fmt.Fprintf(w, ", %.12g censored", f.Censored)
 		}
-		if f.Groups > 0 {
+		if f.Groups > 0 && len(f.Random) <= 1 { // several factors have their own counts
 			fmt.Fprintf(w, " in %s", terminal.Count(f.Groups, "group"))
 		}
 		if f.Series > 0 {
@@ -67,6 +67,7 @@ func writeTotals(w io.Writer, f *saved.Fit) {
 }
 
 func writeEvidence(w io.Writer, f *saved.Fit) {
+	writeRandom(w, f)
 	if f.NoCriteria != "" {
 		fmt.Fprintf(w, "AIC, BIC\tnone: %s\n", f.NoCriteria)
 	}

@@ -12,8 +12,8 @@ import (
 // Groups returns a table for a person: the estimates of the groups that have a verified
 // maximum, and then the reason for each of the others.
 func Groups(gs *saved.Groups) string {
-	var b, table, failed, others strings.Builder
-	w, reasons, rivals := inColumns(&table), inColumns(&failed), inColumns(&others)
+	var b, table, failed, others, approximate strings.Builder
+	w, reasons, rivals, methods := inColumns(&table), inColumns(&failed), inColumns(&others), inColumns(&approximate)
 	converged := 0
 	var fits []*saved.Fit
 	for _, g := range gs.Groups {
@@ -34,6 +34,9 @@ func Groups(gs *saved.Groups) string {
 		for _, other := range g.Fit.Others {
 			fmt.Fprintf(rivals, "%s\t%s\n", name, otherText(g.Fit, other))
 		}
+		if text := approximation(g.Fit); text != "" {
+			fmt.Fprintf(methods, "%s\t%s\n", name, text)
+		}
 		lead := fmt.Sprintf("%s\t%.12g\t%s\t", name, g.Fit.N.Float(), total(g.Fit.LogLik, 3))
 		for _, e := range estimates(g.Fit) {
 			fmt.Fprint(w, lead)
@@ -44,9 +47,13 @@ func Groups(gs *saved.Groups) string {
 	w.Flush()
 	reasons.Flush()
 	rivals.Flush()
+	methods.Flush()
 	fmt.Fprintf(&b, "%d of %s converged\n%s", converged, terminal.Count(len(gs.Groups), "group"), dataLines(gs.Omitted, gs.OpenEnded, fits...))
 	if converged > 0 {
 		fmt.Fprint(&b, "\n", table.String())
+	}
+	if approximate.Len() > 0 {
+		fmt.Fprint(&b, "\nApproximate:\n", approximate.String())
 	}
 	if others.Len() > 0 {
 		fmt.Fprint(&b, "\nOther maxima:\n", others.String())

@@ -104,6 +104,11 @@ func Comparison(c *saved.Comparison) string {
 		}
 	}
 	w.Flush()
+	for _, m := range ranked {
+		if text := approximation(m.Fit); text != "" {
+			fmt.Fprintf(&b, "\n%s is by %s.\nIts criteria may be off by twice that.\n", m.Name, text)
+		}
+	}
 	if c.Unchecked && len(ranked) > 1 {
 		fmt.Fprintln(&b, "\nThis holds only if each log-likelihood is of the same response and keeps its constants.")
 	}

@@ -17,42 +17,44 @@ type Fit struct {
 	Rows     int     `json:"rows"`
 	Skipped  int     `json:"skipped,omitempty"`
 	Omitted
-	OpenEnded         int              `json:"open_ended,omitempty"`
-	Durations         []string         `json:"durations_in_days,omitempty"`
-	Weights           string           `json:"weights,omitempty"`
-	Clusters          int              `json:"clusters,omitempty"`
-	EffectiveClusters float64          `json:"effective_clusters,omitempty"`
-	Groups            int              `json:"row_groups,omitempty"`
-	Series            int              `json:"series,omitempty"`
-	Penalized         bool             `json:"penalized,omitempty"`
-	LogLik            *Number          `json:"loglik"`
-	Raised            float64          `json:"raised,omitempty"`
-	PassedHigher      bool             `json:"passed_higher,omitempty"`
-	Free              int              `json:"free_parameters"`
-	AIC               *Number          `json:"aic"`
-	BIC               *Number          `json:"bic"`
-	NoCriteria        string           `json:"no_criteria,omitempty"`
-	Interval          inference.Method `json:"interval"` // as asked for; each quantity names its own
-	Level             float64          `json:"level"`
-	Sides             inference.Sides  `json:"sides"`
-	Bootstrap         *Bootstrap       `json:"bootstrap,omitempty"`
-	Parameters        []Parameter      `json:"parameters"`
-	Reports           []Quantity       `json:"reports"`
-	CovarianceMethod  string           `json:"covariance_method"`
-	Covariance        Matrix           `json:"covariance"`
-	Correlation       Matrix           `json:"correlation"`
-	Root              Matrix           `json:"covariance_root,omitempty"`
-	ObservedRoot      Matrix           `json:"observed_root,omitempty"` // beside a sandwich
-	Constraints       []Constraint     `json:"active_constraints"`
-	Solver            string           `json:"solver"`
-	Starts            int              `json:"starts"`
-	Agreed            int              `json:"starts_agreed"`
-	Evaluations       int              `json:"evaluations"`
-	Iterations        int              `json:"iterations"`
-	Distance          *Number          `json:"distance"`
-	Seed              uint64           `json:"seed"`
-	Others            []Maximum        `json:"other_maxima,omitempty"`
-	Model             *bind.Saved      `json:"model"`
+	OpenEnded         int                 `json:"open_ended,omitempty"`
+	Durations         []string            `json:"durations_in_days,omitempty"`
+	Weights           string              `json:"weights,omitempty"`
+	Clusters          int                 `json:"clusters,omitempty"`
+	EffectiveClusters float64             `json:"effective_clusters,omitempty"`
+	Groups            int                 `json:"row_groups,omitempty"`
+	Series            int                 `json:"series,omitempty"`
+	Random            []bind.RandomFactor `json:"random,omitempty"`
+	Penalized         bool                `json:"penalized,omitempty"`
+	LogLik            *Number             `json:"loglik"`
+	Integration       *Integration        `json:"integration,omitempty"`
+	Raised            float64             `json:"raised,omitempty"`
+	PassedHigher      bool                `json:"passed_higher,omitempty"`
+	Free              int                 `json:"free_parameters"`
+	AIC               *Number             `json:"aic"`
+	BIC               *Number             `json:"bic"`
+	NoCriteria        string              `json:"no_criteria,omitempty"`
+	Interval          inference.Method    `json:"interval"` // as asked for; each quantity names its own
+	Level             float64             `json:"level"`
+	Sides             inference.Sides     `json:"sides"`
+	Bootstrap         *Bootstrap          `json:"bootstrap,omitempty"`
+	Parameters        []Parameter         `json:"parameters"`
+	Reports           []Quantity          `json:"reports"`
+	CovarianceMethod  string              `json:"covariance_method"`
+	Covariance        Matrix              `json:"covariance"`
+	Correlation       Matrix              `json:"correlation"`
+	Root              Matrix              `json:"covariance_root,omitempty"`
+	ObservedRoot      Matrix              `json:"observed_root,omitempty"` // beside a sandwich
+	Constraints       []Constraint        `json:"active_constraints"`
+	Solver            string              `json:"solver"`
+	Starts            int                 `json:"starts"`
+	Agreed            int                 `json:"starts_agreed"`
+	Evaluations       int                 `json:"evaluations"`
+	Iterations        int                 `json:"iterations"`
+	Distance          *Number             `json:"distance"`
+	Seed              uint64              `json:"seed"`
+	Others            []Maximum           `json:"other_maxima,omitempty"`
+	Model             *bind.Saved         `json:"model"`
 }
 
 // The values of a fit's Weights, and those of its CovarianceMethod.
@@ -74,6 +76,28 @@ func (v Verdict) Converged() bool { return v.Status == search.Converged.String()
 type Omitted struct {
 	Dropped  int `json:"dropped"`
 	Excluded int `json:"excluded"`
+}
+
+// An Integration is the record of a [bind.Integration].
+type Integration struct {
+	Method string  `json:"method"`
+	Error  *Number `json:"error"`
+}
+
+// IntegrationOf returns the record, or nil for nil.
+func IntegrationOf(i *bind.Integration) *Integration {
+	if i == nil {
+		return nil
+	}
+	return &Integration{i.Method, Of(i.Error)}
+}
+
+// Restore is the reverse of [IntegrationOf].
+func (i *Integration) Restore() *bind.Integration {
+	if i == nil {
+		return nil
+	}
+	return &bind.Integration{Method: i.Method, Error: i.Error.Float()}
 }
 
 // A Bootstrap says what replicates gave a fit's intervals.
