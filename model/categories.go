@@ -53,6 +53,9 @@ func (c categories) lower(t *tree, suffix string) *syntax.Node {
 		if len(c.terms) > 0 {
 			eta = linearOf("slopes", "b"+suffix, c.terms)
 		}
+		if more := t.argument("eta" + suffix); more != nil {
+			eta = syntax.NewNode(syntax.Operator, "+", eta, more)
+		}
 		return syntax.NewNode(syntax.Call, c.family, eta, vector("cut", c.count-1, "increasing"))
 	case len(c.terms) == 0:
 		return syntax.NewNode(syntax.Call, c.family, vector("p", c.count, "simplex"))

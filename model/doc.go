@@ -10,6 +10,8 @@
 //     [Density] or a Go function with a [Response]. [Observed] adds censoring, bins and
 //     truncation to any of them.
 //
+// A [Func] and an [Observed] may declare random effects and other latent variables, in their field Random.
+//
 // [Values] and [Table] make the data. A [Report] adds a quantity that is derived from
 // the parameters, such as a [Quantile]. A fitted law is a [Distribution].
 //

@@ -78,8 +78,18 @@ func (f *Family) Bind(data *Data) (*Bound, error) {
 }
 
 func (f *Family) lower(t *tree, suffix string) *syntax.Node {
+	if f.HasTrials() && t.trials == nil {
+		t.trials = t.argument("trials")
+	}
 	params, call := f.entry.Lower(suffix, t.trials)
-	t.Statements = append(t.Statements, params...)
+	arguments := call.Parts[len(call.Parts)-len(params):]
+	for i, p := range params {
+		if x := t.argument(p.Names[0].Text); x != nil {
+			arguments[i] = x
+		} else {
+			t.Statements = append(t.Statements, p)
+		}
+	}
 	t.usesTrials = t.usesTrials || f.HasTrials()
 	return call
 }

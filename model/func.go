@@ -41,9 +41,19 @@ type Func struct {
 	Factors []string
 	// Predictors each add a value to the row, after Columns, and parameters to the
 	// model, after Params. Constraints, Penalty, Once and Reports get all the parameters,
-	// and the other functions only Params. With Factors or Predictors, Columns must
+	// and the other functions only Params. With Factors, Predictors or Random, Columns must
 	// be named and Score is not used.
 	Predictors []Predictor
+	// Random declares latent variables, which are integrated or summed out. Each adds a value
+	// to the row, after Predictors. A line is as in a formula, without the word random, and may
+	// name Params and the data's columns:
+	//
+	//	"u by herd ~ normal(0, tau)"
+	//	"[a, b] by subject ~ multinormal([0, 0], [tau_a, tau_b], rho)"
+	//	"class by person ~ categorical(share)" // 1, 2, …; share is a Block
+	Random []string
+	// Laplace asks for that approximation to the integral, in place of the true one.
+	Laplace bool
 	// Weight, if set, names a column of frequency weights: a row stands for
 	// that many observations, and is skipped if it is 0.
 	Weight string
@@ -179,7 +189,13 @@ func (f *Func) declare(t *tree, g *bind.Function) *syntax.Node {
 	if f.Measured != nil && g.Nested {
 		failf("a part of a distribution has no Measured of its own; put them in an Observed, for the whole")
 	}
-	t.measured = append(t.measured, f.Measured...)
+	if f.Random != nil && g.Suffix != "" {
+		failf("a component of a mixture has no Random of its own; write the mixture in one function")
+	}
+	for _, line := range f.Random {
+		g.Random = append(g.Random, randomStatement(line))
+	}
+	t.measured, t.Laplace = append(t.measured, f.Measured...), t.Laplace || f.Laplace
 	return t.function(g, f.Predictors, f.design())
 }
 
@@ -278,7 +294,7 @@ func linearOf(function, name string, terms []string) *syntax.Node {
 }
 
 // hasLevels reports whether the row holds more than plain columns.
-func (f *Func) hasLevels() bool { return len(f.Factors)+len(f.Predictors) > 0 }
+func (f *Func) hasLevels() bool { return len(f.Factors)+len(f.Predictors)+len(f.Random) > 0 }
 
 // A Response declares that a [Func] is the density of one of its columns, given
 // the others. That makes it a [Law], which can be censored, truncated and mixed,

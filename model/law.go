@@ -87,6 +87,14 @@ type Observed struct {
 	Entry, Exit string
 	// Trials is the number of trials of a binomial family: a column, or a number.
 	Trials string
+	// Arguments gives, by name, an expression in the formula language to take the place of one of
+	// the law's parameters, as "mean": "exp(linear(b, dose) + u)". It may also set "trials", and
+	// "eta" adds to an ordered law's predictor. Expressions may use columns, Params and Random.
+	Arguments map[string]string
+	// Params are further single parameters, which come first. Random and Laplace are as in a [Func].
+	Params  []Param
+	Random  []string
+	Laplace bool
 	// Weight holds frequency weights, such as the counts of bins.
 	Weight string
 	// SamplingWeight, Cluster, Penalty, Once, Measured and Reports are as in a [Func], and add to
@@ -121,7 +129,7 @@ func (o Observed) lower(t *tree) {
 	} else if o.Trials != "" {
 		t.trials = syntax.Column(o.Trials)
 	}
-	law := t.law(o.Law, "")
+	law := o.lowerLaw(t)
 	if o.Trials != "" && !t.usesTrials {
 		failf("%s takes no number of trials", nameOf(law))
 	}

@@ -15,7 +15,8 @@ type tree struct {
 	usesTrials bool
 	response   string // of the first Go function
 	depth      int
-	measured   []string // the lines that are counted once
+	measured   []string          // the lines that are counted once
+	arguments  map[string]string // those of an Observed that no law has taken yet
 }
 
 // maxDepth bounds the nesting of laws, each level of which multiplies the work.

@@ -27,6 +27,8 @@ type Function struct {
 	// That is a vector's declaration by a column, or a named call of linear.
 	Columns, Factors []string
 	Predictors       []*syntax.Statement
+	// Random declares latent variables, whose values end the row.
+	Random []*syntax.Statement
 	// Response, if set, makes it the density of Columns[ResponseAt]. That is otherwise -1.
 	Response   *Response
 	ResponseAt int
@@ -87,6 +89,7 @@ func (b *builder) addFunction() {
 			predictors = append(predictors, b.expression(s.Value))
 		}
 	}
+	latents := b.addLatents(c)
 	b.addDeclarations(f, first, b.size-first)
 	for i, name := range f.Columns {
 		var value expr.Expr
@@ -97,7 +100,7 @@ func (b *builder) addFunction() {
 		}
 		c.args = append(c.args, value)
 	}
-	c.args = append(c.args, predictors...)
+	c.args = slices.Concat(c.args, predictors, latents)
 	if f.Terms != nil {
 		b.groupRows(f)
 	}
