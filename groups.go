@@ -161,8 +161,13 @@ func (gs *Groups) uses(of func(*Result) []model.Use) []model.Use {
 // Predict is [Result.Predict] with each row's own group's fit. The table begins with
 // the columns of By. A row of a group that has no verified maximum is an error.
 func (gs *Groups) Predict(ctx context.Context, data *model.Data, probabilities ...float64) (*model.Data, error) {
+	return gs.PredictFor(ctx, data, Known, probabilities...)
+}
+
+// PredictFor is the same for [Result.PredictFor].
+func (gs *Groups) PredictFor(ctx context.Context, data *model.Data, audience Audience, probabilities ...float64) (*model.Data, error) {
 	return gs.each(ctx, data, 1, func(i int, rows *model.Data) (*model.Data, error) {
-		return gs.Groups[i].Fit.Predict(ctx, rows, probabilities...)
+		return gs.Groups[i].Fit.PredictFor(ctx, rows, audience, probabilities...)
 	})
 }
 

@@ -97,7 +97,7 @@ func (r *Result) TestNull(ctx context.Context, data *model.Data, null map[string
 		t.Test = infer.NoTest(reason)
 		return t, nil
 	}
-	return r.testRatio(ctx, t, top, held, plan, settings)
+	return r.testRatio(ctx, t, top, top.Completed(held), plan, settings)
 }
 
 // testRatio completes t by fitting the model under the null.

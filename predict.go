@@ -40,7 +40,14 @@ func (r *Result) PredictUses() []model.Use { return r.fitted.Uses() }
 // In a series, a row's distribution is given the rows before it, and the last rows may lack
 // the response. A sum over all rows keeps the value that it had in the fit.
 // The fit must be a verified maximum. A level that it did not see is an error.
-func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ...float64) (_ *model.Data, err error) {
+// Random effects are those of [Known] groups, and new ones for any other.
+func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ...float64) (*model.Data, error) {
+	return r.PredictFor(ctx, data, Known, probabilities...)
+}
+
+// PredictFor is [Result.Predict] with the random effects of an audience. For each factor, a
+// column such as "effects by herd" says whose each row got: known, new, population or typical.
+func (r *Result) PredictFor(ctx context.Context, data *model.Data, audience Audience, probabilities ...float64) (_ *model.Data, err error) {
 	defer panics.Catch[*model.PanicError](&err)
 	if err := r.usable(); err != nil {
 		return nil, err
@@ -53,7 +60,7 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 	if len(probabilities) > 0 && len(r.outcomes) == 0 {
 		return nil, model.ErrNoDistribution
 	}
-	applied, err := r.fitted.Apply(data, r.Estimates)
+	applied, err := r.fitted.Apply(data, r.Estimates, audience)
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +81,13 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 	if err != nil {
 		return nil, err
 	}
-	columns = slices.Concat(columns, named, chances, bind.States(applied))
+	classes, err := bind.ClassChances(ctx, applied)
+	if err != nil {
+		return nil, err
+	}
+	columns = slices.Concat(columns, named, chances, classes, bind.States(applied))
 	var quantiles []model.Column
-	for _, o := range r.outcomes {
+	for _, o := range applied.Outcomes {
 		more, err := r.rowQuantiles(ctx, o, applied, probabilities)
 		if err != nil {
 			return nil, err
@@ -89,7 +100,7 @@ func (r *Result) Predict(ctx context.Context, data *model.Data, probabilities ..
 	if len(columns) == 0 {
 		return nil, fmt.Errorf("there is nothing to predict: the data lacks the column %s, the model has no named value without it, and no quantile is asked for", applied.Missing[0])
 	}
-	return model.Table(columns...), ctx.Err()
+	return model.Table(append(columns, bind.Audiences(applied)...)...), ctx.Err()
 }
 
 // takeLimits replaces each log-density that is NaN on a closed bound by its limit from
@@ -110,7 +121,7 @@ func (r *Result) takeLimits(ctx context.Context, applied *model.Applied, data *m
 	}
 	data = data.Select(rows)
 	p, err := problem.FromTerms(domains, slices.Repeat([]float64{1}, len(rows)), func(theta []float64) (values []float64) {
-		if applied, err := r.fitted.Apply(data, theta); err == nil { // or else the point breaks a constraint
+		if applied, err := r.fitted.Apply(data, theta, Known); err == nil { // or else the point breaks a constraint
 			values, _ = applied.LogDensity(ctx)
 		}
 		return values
@@ -198,6 +209,7 @@ func (r *Result) rowQuantiles(ctx context.Context, o *model.Outcome, applied *mo
 // Distribution returns the fitted distribution, with its density, tails,
 // quantiles and random draws. At gives a value to each column that it depends
 // on, and is nil if there are none. It ignores censoring, and keeps truncation.
+// It is averaged over the population of any random effects.
 //
 // A bare log-likelihood has none: the error is then [model.ErrNoDistribution].
 // For a model with several lines with ~, see [Result.Outcomes].

@@ -26,6 +26,8 @@ func (r *Result) SimulateUses() []model.Use { return r.fitted.DrawUses() }
 // has any such, and else all. The column draw then tells the n copies apart. With nil for
 // data, there is one series of n rows.
 //
+// Each group gets new random effects, in each of the n copies.
+//
 // If the same model cannot be fitted to the draws, they come with an error that wraps
 // [ErrNoRefit]. With any other error, the table is nil.
 func (r *Result) Simulate(ctx context.Context, data *model.Data, n int, seed uint64) (*model.Data, error) {

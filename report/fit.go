@@ -23,7 +23,7 @@ type Settings struct {
 }
 
 // Fit draws a verified maximum against the data that it was fitted to: any series against time, the checks
-// that suit each outcome, then the profiles with the fit's own intervals.
+// that suit each outcome, any random effects, then the profiles with the fit's own intervals.
 func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Settings) (*Figure, error) {
 	if err := fit.Err(); err != nil {
 		return nil, fmt.Errorf("only a verified maximum is drawn: %w", err)
@@ -44,7 +44,8 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range bound.Outcomes {
+	rows, outcomes := bind.GivenDrawnEffects(bound, fit.Estimates, rows, settings.Seed)
+	for _, o := range outcomes {
 		own := o.Rows(rows)
 		if own.Len == 0 || bind.SelfSelected(o) != nil || bind.Unordered(o) != nil {
 			continue
@@ -54,6 +55,9 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 			return nil, err
 		}
 		f.Panels = append(f.Panels, panels...)
+	}
+	if effects, err := bind.EffectsAt(bound, fit.Estimates); err == nil { // or else there are none
+		f.Panels = append(f.Panels, Effects(effects).Panels...)
 	}
 	if err := f.addProfiles(ctx, fit, data, settings); err != nil {
 		return nil, err

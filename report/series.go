@@ -37,7 +37,9 @@ func (f *Figure) addSeries(ctx context.Context, bound *model.Bound, theta []floa
 		return err
 	}
 	var courses []*course
-	for _, o := range bound.Outcomes {
+	var outcomes []*model.Outcome
+	t.Rows, outcomes = bind.GivenDrawnEffects(bound, theta, t.Rows, seed)
+	for _, o := range outcomes {
 		if bind.SelfSelected(o) != nil || bind.Unordered(o) != nil || o.Rows(t.Rows).Len == 0 {
 			continue
 		}

@@ -25,6 +25,7 @@ type fitOptions struct {
 	plot                             plotOptions
 	tests                            testOptions
 	intervals                        intervalOptions
+	effects                          string
 	by                               []string
 	start                            startFlag
 	solver, derivatives, integration string
@@ -73,6 +74,7 @@ data or a bad model, and 2 for a bad command line.`,
 	flags.StringArrayVar(&o.by, "by", nil, "fit each group of rows that share a value of `COLUMN` (may be repeated)")
 	o.output.addFlags(flags)
 	o.plot.addFlags(flags)
+	flags.StringVar(&o.effects, "effects", "", "write each group's random effects to a CSV `FILE`")
 	o.intervals.addFlags(flags)
 	flags.StringVar((*string)(&o.settings.Covariance), "covariance", "", "`observed` or sandwich (default sandwich only with clusters or sampling weights)")
 	o.tests.addFlags(flags)
@@ -102,6 +104,9 @@ func (o *fitOptions) check(args []string) (err error) {
 		return errors.New("--null, --gof and --correlation do not go with --by; choose one group with --where")
 	}
 	if err := o.output.check(o.plot.path, slices.Concat(args, []string{o.model.file, o.start.file})...); err != nil {
+		return err
+	}
+	if err := o.checkEffects(slices.Concat(args, []string{o.model.file, o.start.file})); err != nil {
 		return err
 	}
 	if o.output.csv && extras {
@@ -161,6 +166,9 @@ func (o *fitOptions) run(ctx context.Context, out io.Writer) error {
 	record.fit = fit
 	text := func() string { return strings.TrimSpace(o.intervals.summary(fit) + "\n\n" + tests) }
 	if err := o.output.print(ctx, out, answer{text, record, fit.Table}); err != nil {
+		return err
+	}
+	if err := o.writeEffects(ctx, fit, data); err != nil {
 		return err
 	}
 	if err := o.plot.fit(ctx, fit, data, &o.settings); err != nil || fit.Status == mle.Converged {

@@ -71,14 +71,21 @@ func (o *useOptions) run(uses func(savedFit) []model.Use, work func(context.Cont
 func newPredictCommand() *cobra.Command {
 	var o useOptions
 	var quantiles []float64
+	var audience string
+	check := func(args []string) error {
+		if !slices.Contains([]mle.Audience{mle.Known, mle.Population, mle.Typical}, mle.Audience(audience)) {
+			return fmt.Errorf("--for is %q, want known, population or typical", audience)
+		}
+		return o.check(args)
+	}
 	o.command = &cobra.Command{
 		Use:   "predict FIT.json DATA",
 		Short: "Give each row's log-density, named values and quantiles under a saved fit",
 		Long: `Write CSV with each row's line in DATA, its log-density (unless the response is absent),
 the model's named values and any quantiles. FIT.json comes from mle fit --json.`,
 		Example: `  mle predict fit.json looms.csv --quantiles 0.05,0.5,0.95 -o predicted.csv`,
-		RunE: o.data.noting(&o.output, runE(o.check, o.run(savedFit.PredictUses, func(ctx context.Context, saved savedFit, data *model.Data) (*model.Data, error) {
-			table, err := saved.Predict(ctx, data, quantiles...)
+		RunE: o.data.noting(&o.output, runE(check, o.run(savedFit.PredictUses, func(ctx context.Context, saved savedFit, data *model.Data) (*model.Data, error) {
+			table, err := saved.PredictFor(ctx, data, mle.Audience(audience), quantiles...)
 			if err != nil {
 				return nil, err
 			}
@@ -98,6 +105,7 @@ the model's named values and any quantiles. FIT.json comes from mle fit --json.`
 		}))),
 	}
 	o.command.Flags().Float64SliceVar(&quantiles, "quantiles", nil, "add the quantiles at these `PROBABILITIES`, separated by commas")
+	o.command.Flags().StringVar(&audience, "for", "known", "whose random effects: those of `known` groups, the population, or a typical group")
 	o.addFlags()
 	return o.command
 }

@@ -17,7 +17,7 @@ import (
 // A savedFit is one fit, or those of groups.
 type savedFit interface {
 	PredictUses() []model.Use
-	Predict(ctx context.Context, data *model.Data, probabilities ...float64) (*model.Data, error)
+	PredictFor(ctx context.Context, data *model.Data, audience mle.Audience, probabilities ...float64) (*model.Data, error)
 	SimulateUses() []model.Use
 	Simulate(ctx context.Context, data *model.Data, n int, seed uint64) (*model.Data, error)
 }

@@ -113,7 +113,6 @@ func AsLevels(o *Outcome, values frame.Column) frame.Column {
 
 // Chances returns a column with each row's probability of each category of each outcome.
 func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error) {
-	b := a.program.builder
 	for _, o := range a.Outcomes {
 		if o.line.categories == nil {
 			continue
@@ -124,11 +123,9 @@ func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error
 		}
 		levels := o.Levels()
 		for i := range o.line.categories.count {
-			b.mu.Lock()
-			chance := b.expected(b.g.Builtin("exp", b.logProbAnywhere(o.line.law, b.g.Const(float64(i+1)))))
-			total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: chance})
-			b.mu.Unlock()
-			values, err := a.byRow(ctx, total)
+			values, err := a.meanByRow(ctx, func(b *builder) expr.Expr {
+				return b.g.Builtin("exp", b.logProbAnywhere(o.line.law, b.g.Const(float64(i+1))))
+			}, false)
 			if err != nil {
 				return nil, err
 			}

@@ -103,6 +103,8 @@ type instance struct {
 	law    *law
 	frames [programCount]*expr.Frame
 	parts  []*instance // its components, or its base
+	// effects, if set, makes it the mean over random effects of its one part, which has the same law.
+	effects *averager
 	// args are the law's, as they were after loadedAt moves.
 	args     []float64
 	loadedAt int
@@ -127,7 +129,12 @@ func checkPoint(names []string, space *constraint.Space, theta []float64) error 
 }
 
 func (o *Outcome) newDistribution(theta []float64) (*Distribution, error) {
-	return o.distributionOf(o.program.marginal(o.line), theta)
+	prog, l := o.program, o.program.marginal(o.line)
+	d, err := o.distributionOf(l, theta)
+	if err == nil && !o.effectsHeld && slices.ContainsFunc(prog.programsOf(l).covariates, prog.isEffect) {
+		d.top = &instance{d: d, law: l, parts: []*instance{d.top}, effects: prog.newAverager(o.given, d.theta, d.row)}
+	}
+	return d, err
 }
 
 func (o *Outcome) distributionOf(l *law, theta []float64) (*Distribution, error) {
@@ -187,7 +194,8 @@ func (d *Distribution) check() error {
 	defer d.lock.Unlock()
 	f := d.top.run(rangeProgram, 0, 0)
 	for i, n := range d.top.law.requirements {
-		if f.Output(2+2*i) == 0 {
+		// Values of random effects that describe no distribution have no probability.
+		if f.Output(2+2*i) == 0 && (d.top.effects == nil || !d.outcome.program.readsEffects(n.holds)) {
 			return fmt.Errorf("%s is %v, want %s", n.what, f.Output(3+2*i), n.want)
 		}
 	}
@@ -291,6 +299,9 @@ func (n *instance) value(program int, x float64) float64 {
 	if math.IsNaN(x) {
 		return x
 	}
+	if n.effects != nil {
+		return n.effects.logMean(func() float64 { return n.parts[0].value(program, x) })
+	}
 	return n.run(program, x, 0).Output(0)
 }
 
@@ -299,6 +310,9 @@ func (n *instance) quantile(lp, lq float64) float64 {
 	switch {
 	case math.IsNaN(lp) || math.IsNaN(lq):
 		return math.NaN()
+	case n.effects != nil:
+		n.effects.centre() // where the search starts
+		n.d.moves++
 	case n.law.quantile != nil:
 		return n.run(quantileProgram, lp, lq).Output(0)
 	case n.law.locationScale != nil:
@@ -306,8 +320,7 @@ func (n *instance) quantile(lp, lq float64) float64 {
 			return x
 		}
 	}
-	ends := n.run(rangeProgram, 0, 0)
-	lo, hi := ends.Output(0), ends.Output(1)
+	lo, hi := n.ends()
 	if n.law.circular {
 		lo, hi = -math.Pi, math.Pi
 	} else if n.law.discrete {
@@ -343,6 +356,19 @@ func (n *instance) quantile(lp, lq float64) float64 {
 		return lo
 	}
 	return math.NaN()
+}
+
+// ends returns those of the law's range. One that moves with random effects is infinite.
+func (n *instance) ends() (lo, hi float64) {
+	ends, prog := n.run(rangeProgram, 0, 0), n.d.outcome.program
+	lo, hi = ends.Output(0), ends.Output(1)
+	if n.effects != nil && prog.readsEffects(n.law.low) {
+		lo = math.Inf(-1)
+	}
+	if n.effects != nil && prog.readsEffects(n.law.high) {
+		hi = math.Inf(1)
+	}
+	return lo, hi
 }
 
 // guess returns where the search for the quantile at p starts, and its first step.
@@ -406,6 +432,11 @@ func (n *instance) loadArgs() {
 }
 
 func (n *instance) draw(rng *rand.Rand) float64 {
+	if n.effects != nil {
+		n.effects.draw(rng)
+		n.d.moves++
+		return n.parts[0].draw(rng)
+	}
 	l := n.law
 	n.loadArgs()
 	switch {

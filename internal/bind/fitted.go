@@ -24,6 +24,8 @@ type Saved struct {
 	Landmarks [][]float64 `json:"landmarks,omitempty"`
 	// Totals has the values that the sums over all rows had in the fit.
 	Totals []float64 `json:"totals,omitempty"`
+	// Groups has what the rows told of the groups of each factor of random effects.
+	Groups []KnownGroups `json:"groups,omitempty"`
 	// Laplace is as in [Spec].
 	Laplace bool `json:"laplace,omitempty"`
 }
@@ -55,7 +57,12 @@ func (s Saved) Restore(m Model) (*Fitted, error) {
 		o.hints = o.landmarks
 	}
 	f := NewFitted(b, m)
-	f.totals = slices.Clone(s.Totals)
+	f.totals, f.known = slices.Clone(s.Totals), s.Groups
+	if f.known != nil && f.program != nil {
+		if _, err := f.program.knownFactors(f.known); err != nil {
+			return nil, err
+		}
+	}
 	return f, nil
 }
 
@@ -67,6 +74,7 @@ type Fitted struct {
 	columns []string  // as in Saved
 	rows    int       // how many were fitted, or 0 for a fit that was restored
 	totals  []float64 // as in Saved
+	known   []KnownGroups
 }
 
 // NewFitted returns what outlives the rows of b, which m was bound to.
@@ -102,7 +110,7 @@ func (f *Fitted) compiled() (*program, error) {
 
 // Save returns the form that is written as JSON.
 func (f *Fitted) Save() Saved {
-	s := Saved{Columns: slices.Clone(f.columns), Coding: frame.CloneCoding(f.Coding), Totals: slices.Clone(f.totals)}
+	s := Saved{Columns: slices.Clone(f.columns), Coding: frame.CloneCoding(f.Coding), Totals: slices.Clone(f.totals), Groups: f.known}
 	if f.program != nil {
 		s.Source, s.Aliases = f.program.spec.source()
 		s.Laplace = f.program.spec.Laplace && f.program.integral != nil
@@ -126,8 +134,8 @@ func (f *Fitted) Uses() []frame.Use {
 }
 
 // Apply is [Formula.Apply] with the fit's levels and landmarks, so that a row's
-// results do not depend on the rows beside it.
-func (f *Fitted) Apply(data *frame.Data, theta []float64) (*Applied, error) {
+// results do not depend on the rows beside it. Random effects are those of the audience.
+func (f *Fitted) Apply(data *frame.Data, theta []float64, audience Audience) (*Applied, error) {
 	prog, err := f.compiled()
 	if err != nil {
 		return nil, err
@@ -143,7 +151,7 @@ func (f *Fitted) Apply(data *frame.Data, theta []float64) (*Applied, error) {
 	for _, o := range f.Outcomes {
 		a.hints = append(a.hints, o.hints...)
 	}
-	return a, nil
+	return a, a.giveGroups(data, audience, f.known)
 }
 
 // A saved fit is passed around more freely than its data. The rest of this file makes

@@ -25,6 +25,8 @@ type Applied struct {
 	// all rows are those of a fit.
 	together    *newTogether
 	holdsTotals bool
+	// given is nil unless the rows have a fit's random effects.
+	given *givenGroups
 }
 
 // apply joins the model at theta to new rows, which need only the covariates of
@@ -126,10 +128,7 @@ func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 		if d.Text == "loglik" || !a.has(a.program.graph.Columns(d.e)) {
 			continue
 		}
-		b.mu.Lock()
-		total := expr.NewTotal(b.g, b.size, expr.Term{Where: b.g.Const(1), Value: b.expected(d.e)})
-		b.mu.Unlock()
-		values, err := a.byRow(ctx, total)
+		values, err := a.meanByRow(ctx, func(*builder) expr.Expr { return d.e }, false)
 		if err != nil {
 			return nil, err
 		}
@@ -156,7 +155,7 @@ func (a *Applied) LogDensity(ctx context.Context) ([]float64, error) {
 		}
 	}
 	if a.together != nil {
-		return a.termsTogether()
+		return a.termsTogether(ctx)
 	}
 	return a.byRow(ctx, f.likelihood)
 }

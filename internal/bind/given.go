@@ -17,7 +17,9 @@ import (
 // theta, and then treats the rows as it would independent ones.
 
 // together reports whether a row takes anything from others.
-func (prog *program) together() bool { return len(prog.groups) > 0 || prog.grouping.Ordered }
+func (prog *program) together() bool {
+	return len(prog.groups) > 0 || prog.grouping.Ordered || prog.effects != nil
+}
 
 func (b *builder) allLinks() []span.Link { return slices.Concat(b.dataLinks, b.links) }
 
@@ -59,8 +61,11 @@ func (prog *program) behind(columns []int, throughTotals bool) []int {
 		if b.chain != nil && all[i] == b.chain.State {
 			reads = b.chainRoots()
 		}
+		if j := slices.IndexFunc(prog.variables, func(v variable) bool { return v.Column == all[i] }); j >= 0 {
+			reads = append(reads, prog.variables[j].Prior)
+		}
 		for _, c := range prog.graph.Columns(reads...) {
-			if !slices.Contains(all, c) {
+			if c >= 0 && !slices.Contains(all, c) {
 				all = append(all, c)
 			}
 		}
@@ -138,7 +143,10 @@ func (b *builder) fillingPlans() []*span.Plan {
 	if b.fillers == nil {
 		m := span.Model{Graph: b.g, Params: b.size, Columns: len(b.columns) + 1, Term: b.g.Const(0), Links: b.dataLinks, Grouping: b.grouping}
 		ofData, _ := span.NewPlan(m) // compileSpans has refused any cycle
-		m.Term, m.Links, m.Chain = b.choose(b.g.Column(len(b.columns)), b.g.Const(0), b.sumOf(b.terms)), b.links, b.chain
+		m.Links, m.Chain = b.links, b.chain
+		if b.effects == nil { // or else a row's term is a mean over them
+			m.Term = b.choose(b.g.Column(len(b.columns)), b.g.Const(0), b.sumOf(b.terms))
+		}
 		rest, _ := span.NewPlan(m)
 		b.fillers = []*span.Plan{ofData, rest}
 	}
@@ -174,9 +182,13 @@ func (b *Bound) filled(theta []float64) (*filling, error) {
 	return b.program.fill(b.Rows, theta, nil, nil)
 }
 
-// At returns the fit with the values that its sums over all rows have in b, at theta. They
-// are part of the fitted model: new rows are centred on the mean of the fitted ones.
+// At returns the fit with what it takes from the rows of b at theta: its groups' effects, and
+// the values of its sums over all rows, so that new rows are centred on the mean of the fitted ones.
 func (f *Fitted) At(b *Bound, theta []float64) *Fitted {
+	if engine, _ := b.integral(); engine != nil && checkPoint(b.Names, b.Space, theta) == nil {
+		f = new(*f)
+		f.known = b.knownGroupsAt(theta)
+	}
 	if f.program == nil || f.program.builder.totalColumns() == nil {
 		return f
 	}
@@ -223,11 +235,20 @@ func Counts(b *Bound) (groups, series int) {
 }
 
 // Shared reports whether all rows have the same distribution.
-func (o *Outcome) Shared() bool { return len(o.program.programsOf(o.line.law).covariates) == 0 }
+func (o *Outcome) Shared() bool { return len(o.reads()) == 0 }
+
+// reads lists the columns that the distribution depends on.
+func (o *Outcome) reads() []int {
+	covariates := o.program.programsOf(o.line.law).covariates
+	if o.effectsHeld || o.given != nil {
+		return covariates
+	}
+	return o.program.withoutEffects(covariates)
+}
 
 // Conditional reports whether a row's distribution depends on other rows.
 func Conditional(o *Outcome) bool {
-	return o.program.spanning(o.program.programsOf(o.line.law).covariates)
+	return o.program.spanning(o.reads())
 }
 
 // errConditional is the error for asking for such a distribution without its rows.

@@ -24,6 +24,9 @@ type walk struct {
 	// chain's first state and its transitions, and selected each step's condition.
 	previous                  []span.Link
 	carried, inputs, selected *expr.Frame
+	// effects draws random effects, which drawnEffects keeps by variable and group.
+	effects      *averager
+	drawnEffects map[[2]int]float64
 	// row holds the columns of the row that is being drawn, and one is a view of it.
 	row []float64
 	one *frame.Rows
@@ -38,7 +41,8 @@ type walkStep struct {
 
 func newWalk(outcomes []*Outcome, theta []float64, rng *rand.Rand) (*walk, error) {
 	prog := outcomes[0].program
-	w := &walk{program: prog, rng: rng, row: make([]float64, len(prog.columns)), one: &frame.Rows{Len: 1}}
+	room := make([]float64, len(prog.columns)+2)
+	w := &walk{program: prog, rng: rng, row: room[:len(prog.columns)], one: &frame.Rows{Len: 1}, effects: prog.newAverager(nil, theta, room)}
 	for c := range w.row {
 		w.one.Columns = append(w.one.Columns, w.row[c:c+1])
 	}
@@ -107,6 +111,7 @@ func (w *walk) run(ctx context.Context, u *frame.Units, redraw func(row int) boo
 		columns[c], drawn[c] = slices.Clone(columns[c]), make([]bool, u.Len)
 	}
 	state := -1
+	w.drawnEffects = map[[2]int]float64{}
 	for t := range u.Len {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
@@ -122,6 +127,7 @@ func (w *walk) run(ctx context.Context, u *frame.Units, redraw func(row int) boo
 			continue
 		}
 		state = w.drawState(state, first)
+		w.drawEffects()
 		for i, s := range w.steps {
 			if w.selected.At(w.row); w.selected.Output(i) == 0 {
 				continue

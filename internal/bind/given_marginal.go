@@ -10,8 +10,10 @@ import (
 // value is judged against, is the marginal law, in which they are summed out.
 
 // addMarginals gives each line its marginal law. A chain's states are weighed by
-// further computed columns, which hold their probabilities given the rows before.
+// further computed columns, which hold their probabilities given the rows before. Random
+// effects take too many values for an expression, so an [averager] weighs those.
 func (b *builder) addMarginals() {
+	b.listVariables()
 	if b.chain == nil {
 		return
 	}

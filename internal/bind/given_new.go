@@ -1,9 +1,11 @@
 package bind
 
 import (
+	"context"
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/span"
 )
@@ -55,7 +57,7 @@ func (prog *program) togetherUses(uses []frame.Use) []frame.Use {
 
 // groupWeight names the frequency weight, if sums by group count by it.
 func (prog *program) groupWeight() string {
-	if prog.grouping.Grouped() {
+	if prog.grouping.Grouped() && (prog.effects == nil || prog.builder.hasCounts) {
 		return prog.design.Weight
 	}
 	return ""
@@ -81,6 +83,9 @@ func (prog *program) arrangeNew(data *frame.Data, absent []string, theta, totals
 	}
 	open, needed := prog.openRows(data, size)
 	patched := data
+	if predicting {
+		patched = prog.withAbsentGroups(data, size)
+	}
 	for _, c := range needed {
 		patched = frame.With(patched, frame.Patched(c))
 	}
@@ -213,14 +218,22 @@ func (a *Applied) unforeseen(columns []int) (rows []int) {
 }
 
 // termsTogether returns each row's part of the log-likelihood, or NaN past the last response.
-func (a *Applied) termsTogether() ([]float64, error) {
-	terms, err := a.together.terms(a.theta, a.hints)
+// With random effects, it is the log of the row's own density, averaged over them.
+func (a *Applied) termsTogether(ctx context.Context) (terms []float64, err error) {
+	if a.program.effects != nil {
+		terms, err = a.meanByRow(ctx, func(b *builder) expr.Expr { return b.sumOf(b.terms) }, true)
+	} else {
+		terms, err = a.together.terms(a.theta, a.hints)
+	}
+	if err != nil {
+		return nil, err
+	}
 	for row, steps := range a.together.ahead {
 		if steps > 0 {
 			terms[row] = math.NaN()
 		}
 	}
-	return terms, err
+	return terms, nil
 }
 
 // States returns a column with each row's probability of each hidden state, given all rows.

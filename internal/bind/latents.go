@@ -28,6 +28,11 @@ type effect struct {
 	variables []latent.Variable
 	// law is the distribution of a single value, before any shift and stretch, or nil if that is Normal.
 	law *law
+	// byScore says that the one variable is Normal all the same, as the score of its quantile.
+	byScore bool
+	// sds and correlations are those of a multinormal.
+	sds          []expr.Expr
+	correlations [][]expr.Expr
 	// constant lists the columns that its distribution reads, which may not vary within a group.
 	constant []int
 }
@@ -81,6 +86,7 @@ func (b *builder) multinormalEffect(e *effect, call *syntax.Node, n int) {
 			b.requireIn(&j.whole, call.Parts[2].Begins(), rho, constraint.Closed(-1, 1), "a correlation of multinormal")
 		}
 	}
+	e.sds, e.correlations = sds, correlations
 	lower, _ := b.cholesky(sds, correlations)
 	var zs []expr.Expr
 	for i, value := range means {
@@ -159,6 +165,7 @@ func (b *builder) transformedEffect(e *effect, x *syntax.Node) {
 	value, logSlope := z, g.Const(0)
 	switch f, err := family.Named(x.Text); {
 	case err == nil && f.Formula("within") != nil: // its edges move, and its quantiles with them
+		e.byScore = true
 		e.values = []expr.Expr{l.quantile(g.Builtin("lognormcdf", z), g.Builtin("lognormcdf", g.Apply(expr.Neg, z)))}
 		return
 	case below && above:

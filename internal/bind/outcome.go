@@ -25,8 +25,17 @@ type Outcome struct {
 	// Hints are values of the data, and landmarks what a saved fit keeps of them.
 	hints, landmarks []float64
 
+	// The distribution is a mean over the random effects of the given groups, or of the population
+	// if that is nil. With effectsHeld, it takes their values from the row instead.
+	given       *givenGroups
+	effectsHeld bool
+
 	recordOnce    sync.Once
 	recordColumns []int // see recordedIn
+}
+
+func (o *Outcome) copy() *Outcome {
+	return &Outcome{program: o.program, line: o.line, names: o.names, space: o.space, hints: o.hints, landmarks: o.landmarks}
 }
 
 // Only returns the one outcome among a model's, or an error that says why there

@@ -28,8 +28,9 @@ type program struct {
 	// fitGrouping is the part of the grouping that plan needs.
 	fitGrouping frame.Grouping
 	// integral takes it if there are random effects.
-	integral *latent.Plan
-	effects  []*effect
+	integral  *latent.Plan
+	effects   []*effect
+	variables []variable // of them all
 	// grouped takes it for a Go function of several rows.
 	grouped   span.Engine
 	breaks    []*expr.Break

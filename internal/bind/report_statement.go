@@ -159,7 +159,7 @@ func (r *reporter) valueOf(column int) float64 {
 // need fails unless at sets all the given columns.
 func (r *reporter) need(columns []int, at syntax.Pos) {
 	if r.spanning(columns) {
-		at.Failf("the report depends on other rows or on a hidden state, and so has no single value; predict gives each row's values and quantiles")
+		at.Failf("the report depends on other rows or on a random variable, and so has no single value; predict gives each row's values and quantiles")
 	}
 	var missing []string
 	for _, column := range columns {
@@ -207,7 +207,7 @@ func (r *reporter) ask(x *syntax.Node) expr.Expr {
 	if err := q.check(l, v); err != nil {
 		x.At.Failf("%v", err)
 	}
-	r.need(r.covariates(l), x.At)
+	r.need(r.withoutEffects(r.covariates(l)), x.At)
 	place, domain := r.first+len(r.asks), q.domain(r.g, l)
 	r.asks = append(r.asks, ask{q, expr.NewScalar(r.g, place, argument)})
 	answer := r.g.Param(place, signOf(domain))

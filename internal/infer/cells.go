@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/integrate/quad"
@@ -117,6 +118,9 @@ func binEdges(o problem.Response) (edges []float64, ok bool) {
 func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, error) {
 	if !o.Shared() {
 		return NoTest(differentRows), nil, nil
+	}
+	if slices.ContainsFunc(t.problem.Data.Random, func(f bind.RandomFactor) bool { return len(f.By) > 0 }) {
+		return NoTest("the rows of a group share random effects, and so are not independent"), nil, nil
 	}
 	fine, ok := binEdges(o)
 	if !ok {

@@ -28,6 +28,22 @@ func (t *Top) NoRatio() string {
 	return t.dependence()
 }
 
+// Completed returns a null with 0 for each correlation that it leaves with no part in the model,
+// by making a scale 0. The hypothesis is the same, but now counts every variance and covariance
+// that it takes away, which gives Stram and Lee's (1994) mixture of chi-squares.
+func (t *Top) Completed(null Null) Null {
+	all := maps.Clone(null)
+	for scale, v := range null {
+		for _, i := range t.problem.Correlations[scale] {
+			_, fixed := t.plan.Fixed[i]
+			if d := t.problem.Space.Domains[i]; v == 0 && !fixed && d.Contains(0) && !d.OnBound(0) {
+				all[i] = 0
+			}
+		}
+	}
+	return all
+}
+
 // Under returns the best point under a null, whatever its status. The error wraps
 // [search.ErrImpossible] if no point there could have given the data.
 func (t *Top) Under(ctx context.Context, null Null) (_ *Top, err error) {

@@ -39,6 +39,9 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	} else if t.problem.Data.Groups > 0 || t.problem.Data.Series > 0 && v.Units < float64(t.problem.Data.Rows) {
 		unit = "group"
 	}
+	if v.Units <= 1 && unit == "group" && len(t.problem.Data.Random) > 1 {
+		return nil, errors.New("there is no sandwich covariance: it measures how independent groups differ, and crossed factors leave only one")
+	}
 	if v.Units <= 1 && (unit != "observation" || t.problem.Data.Rows == 1) {
 		return nil, fmt.Errorf("there is no sandwich covariance: it measures how %ss differ, and there is only one", unit)
 	}

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 
@@ -29,7 +30,7 @@ func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
 		return own.problem(b)
 	}
 	p := fromBound(b)
-	p.Model, p.Fitted = m, bind.NewFitted(b, m)
+	p.Model, p.Fitted, p.Correlations = m, bind.NewFitted(b, m), bind.Correlations(b)
 	p.Hints.Quantiles, p.Data.fingerprint = quantiles(b.Rows), newFingerprint(b)
 	return p, nil
 }
@@ -114,6 +115,16 @@ func (p *Problem) FittedAt(theta []float64) *bind.Fitted {
 		return p.Fitted.At(b.Bound, theta)
 	}
 	return p.Fitted
+}
+
+// EffectsAt returns each group's random effects at theta.
+func (p *Problem) EffectsAt(theta []float64) ([]bind.Effect, error) {
+	if b, ok := p.Likelihood.(bound); ok {
+		return bind.EffectsAt(b.Bound, theta)
+	} else if p.Data.Random != nil {
+		return nil, errors.New("a joint fit gives no random effects; fit one part with its parameters fixed at the estimates")
+	}
+	return nil, bind.ErrNoEffects
 }
 
 // A Response is an outcome with what was observed of it.

@@ -29,6 +29,8 @@ type Problem struct {
 	Penalized, Serial, UserGradient bool
 	// CountsOnce says that the likelihood has terms that are for no row.
 	CountsOnce bool
+	// Correlations lists, for a scale of random effects, the parameters that drop out where it is 0.
+	Correlations map[int][]int
 	// Model is what the user stated, and Fitted is what predicts from it and saves it.
 	Model  model.Model
 	Fitted *bind.Fitted

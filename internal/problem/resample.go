@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -40,6 +41,9 @@ func unitResampling(nll objective.Objective, u *frame.Units) (func(*rand.Rand) o
 	const leastSeries = 10
 	if u.Ordered && u.Count() < leastSeries {
 		return nil, fmt.Errorf("resampling rows would break up a series, and whole ones can be drawn only from %d or more; use the parametric bootstrap or the sandwich", leastSeries)
+	}
+	if len(u.Groups) > 1 && u.Count() == 1 {
+		return nil, errors.New("the factors are crossed, so there are no independent groups to resample; use the parametric bootstrap")
 	}
 	// Each unit stands as one row. One that is a single row keeps its frequency.
 	each := u.Select(u.Starts[:u.Count()], nil)

@@ -82,7 +82,7 @@ func ComparisonTable(c *saved.Comparison) *model.Data {
 	t := newTable("name status loglik free_parameters aic delta_aic weight aicc delta_aicc bic delta_bic message")
 	for _, m := range c.Models {
 		t.add(m.Name, m.Fit.Status, m.Fit.LogLik, saved.Of(float64(m.Fit.Free)),
-			m.AIC.Value, m.AIC.Delta, m.AIC.Weight, m.AICc.Value, m.AICc.Delta, m.BIC.Value, m.BIC.Delta, m.Reason)
+			m.AIC.Value, m.AIC.Delta, m.AIC.Weight, m.AICc.Value, m.AICc.Delta, m.BIC.Value, m.BIC.Delta, cmp.Or(m.Reason, approximation(m.Fit)))
 	}
 	return model.Table(t...)
 }
