@@ -169,7 +169,7 @@ var gamma = &Family{Name: "gamma", Params: []Param{positive("shape"), positive("
 
 var weibull = &Family{Name: "weibull", Params: []Param{positive("shape"), scale}, Support: positives,
 	formulas: `l = log(x/scale)
-		hazard = log(shape) - log(scale) + (shape - 1)*l
+		hazard = log(shape) - log(x) + shape*l
 		density = hazard - exp(shape*l)
 		cdf = log1mexpexp(shape*l)
 		survival = -exp(shape*l)
@@ -191,7 +191,7 @@ var lognormal = &Family{Name: "lognormal", Params: []Param{{Name: "meanlog"}, po
 
 var loglogistic = &Family{Name: "loglogistic", Params: []Param{positive("shape"), scale}, Support: positives,
 	formulas: `l = log(x/scale)
-		density = log(shape) - log(scale) + (shape - 1)*l - 2*softplus(shape*l)
+		density = log(shape) - log(x) + shape*l - 2*softplus(shape*l)
 		tail = -softplus(-side*(shape*l))
 		quantile = scale*exp((lp - lq)/shape)`,
 	Start: func(s *Sample) []float64 { return []float64{2.2 / s.logs().width(), s.Quantile(0.5)} },
