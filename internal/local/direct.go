@@ -40,6 +40,9 @@ func Direct(p *Point, goal Goal) (settled bool) {
 		return true
 	}
 	q := p.unconstrained()
+	if !q.Possible() { // it has no basis to search along
+		return false
+	}
 	rng := rand.New(rand.NewPCG(1, uint64(len(p.free))))
 	goal.Unscaled, goal.Iterations = false, roundIterations
 	quiet := 0
