@@ -61,6 +61,15 @@ type Grouped interface {
 	Head(share float64) ByUnit
 }
 
+// Costly is implemented by an objective that may save time on points that matter little, such as
+// those far below the highest that it has seen. It then counts its error as noise.
+type Costly interface {
+	// Rough returns a far cheaper approximation, or nil. A search uses it only to choose where to start.
+	Rough() ByUnit
+	// Refocus forgets the highest point, so that those near the next one get full accuracy.
+	Refocus()
+}
+
 // Summarized is implemented by an objective that may have reduced its units to a
 // few sums.
 type Summarized interface {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/latent"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/vec"
@@ -117,13 +118,19 @@ func (k *unitKernel) rowTerms(dst, theta []float64) error {
 // A unitSum is a likelihood whose units are groups of rows, or series.
 type unitSum struct {
 	likelihood
-	byUnit *unitKernel
-	once   float64
+	// total may take equal units once.
+	byUnit, total *unitKernel
+	once          float64
 }
 
 func newUnitSum(e env, engine span.Engine, u *frame.Units, once float64) *unitSum {
 	k := newUnitKernel(e, engine, u)
-	return &unitSum{likelihood: likelihood{env: e, kernel: e.penalize(k, once)}, byUnit: k, once: once}
+	s := &unitSum{byUnit: k, total: k, once: once}
+	if integrals, ok := engine.(*latent.Engine); ok {
+		s.total = newUnitKernel(e, engine, integrals.Merged(u))
+	}
+	s.likelihood = likelihood{env: e, kernel: e.penalize(s.total, once)}
+	return s
 }
 
 func (s *unitSum) Units() int { return s.byUnit.units.Count() }
@@ -142,6 +149,21 @@ func (s *unitSum) Head(share float64) ByUnit {
 		return nil
 	}
 	return newUnitSum(s.env, s.byUnit.engine, u.Head(share), share*s.once)
+}
+
+func (s *unitSum) Rough() ByUnit {
+	if integrals, ok := s.byUnit.engine.(*latent.Engine); ok && integrals.Rough() != nil {
+		return newUnitSum(s.env, integrals.Rough(), s.byUnit.units, s.once)
+	}
+	return nil
+}
+
+func (s *unitSum) Refocus() {
+	for _, k := range []*unitKernel{s.total, s.byUnit} {
+		if w, ok := k.workers[0].(interface{ Refocus() }); ok {
+			w.Refocus()
+		}
+	}
 }
 
 func (s *unitSum) Terms(dst, theta []float64) error {

@@ -38,7 +38,7 @@ func (s *stage) cutShort() (*Result, error) {
 	}
 	s.sort()
 	res := s.blank(s.candidates[0])
-	if !s.whole {
+	if !s.whole || s.source.Problem != s.Problem {
 		var jet objective.Jet
 		if err := s.obj.Eval(&jet, res.X, nil, objective.Value); err != nil {
 			return nil, err

@@ -34,6 +34,16 @@ func (s sample) Rows() int {
 	return s.units.Units()
 }
 
+// rough returns the sample's cheap approximation, or else the sample.
+func (s sample) rough() sample {
+	if costly, ok := s.units.(objective.Costly); ok {
+		if units := costly.Rough(); units != nil {
+			s.Problem, s.units = s.problem(units), units
+		}
+	}
+	return s
+}
+
 // grouped reports whether some units hold several rows.
 func (s sample) grouped() bool { return s.units != nil && s.Rows() > s.units.Units() }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/verify"
+	"github.com/mle/mle/objective"
 )
 
 // settle finishes a candidate and verifies it, restarting the solver from any
@@ -45,6 +46,9 @@ func (s *stage) settle(c *candidate) {
 
 // finishAndJudge runs the solver to its end, and sets the verdict there.
 func (s *stage) finishAndJudge(c *candidate) {
+	if costly, ok := s.units.(objective.Costly); ok {
+		costly.Refocus()
+	}
 	goal := verify.Fine
 	if s.auto && len(s.verifier.Cycles) > 0 { // the verifier's profile gets round a winding valley sooner
 		goal.Iterations = verify.Coarse.Iterations / 4

@@ -37,7 +37,8 @@ type stage struct {
 func newStage(on sample) *stage {
 	const extremeData = 1e120 // has a square near the end of float64
 	s := &stage{sample: on, survey: survey{breaks: on.knownBreaks(), scannedF: math.Inf(1), walkedF: math.Inf(1)}}
-	s.source = &starts.Source{Problem: s.Problem, Rows: s.Rows(), Terms: s.Terms, Columns: s.columns, Rand: s.rng}
+	rough := on.rough()
+	s.source = &starts.Source{Problem: rough.Problem, Rows: s.Rows(), Terms: rough.Terms, Columns: s.columns, Rand: s.rng}
 	s.verifier = &verify.Verifier{Units: on, LeastSpread: math.Inf(1), Direct: s.auto, Steps: s.steps, ManyParams: starts.BudgetShare(s.space) < 1}
 	for _, b := range s.breaks {
 		if b.Periodic {

@@ -237,7 +237,7 @@ func (b *builder) compileEffects(f *program, terms []expr.Term) bool {
 	if len(b.links) > 0 || b.chain != nil {
 		b.effects[0].at.Failf("random effects cannot be joined with a Markov chain, or with a sum or a previous value that holds a parameter")
 	}
-	m := latent.Model{Graph: b.g, Params: b.size, Columns: len(b.columns), Term: b.sumOf(terms)}
+	m := latent.Model{Graph: b.g, Params: b.size, Columns: len(b.columns), Terms: terms}
 	for _, e := range b.effects {
 		m.Variables = append(m.Variables, e.variables...)
 	}

@@ -381,22 +381,21 @@ func init() {
 			}}},
 
 		opFloor: {name: "floor", arity: 1, scalar: func(a, _, _ num) num { return math.Floor(a) }, kernel: unary(vec.Floor)},
-		// As xlogy(a, 1 + b), for an a that is data.
+		// As xlogy(a, 1 + b).
 		opXlog1py: {name: "xlog1py", arity: 2, costly: true, edges: 2,
 			scalar: func(a, b, _ num) num { return times(a, special.Log1p(b)) },
 			expand: func(g *Graph, _, a, b Expr) Expr { return g.Apply(opTimes, a, g.Apply(opLog1p, b)) },
-			partials: d{nil, func(g *Graph, _, a, b Expr) Expr {
+			partials: d{func(g *Graph, _, _, b Expr) Expr { return g.Apply(opLog1p, b) }, func(g *Graph, _, a, b Expr) Expr {
 				return g.mul(a, g.Apply(opRecip, g.Apply(opIf, a, g.add(one, b), one)))
 			}}},
-		// r - 1 - log(r) for r = a/b, where a is data. Taken whole, it keeps its
-		// digits near r = 1.
+		// r - 1 - log(r) for r = a/b. Taken whole, it keeps its digits near r = 1.
 		opDeviance: {name: "deviance", arity: 2, costly: true,
 			scalar: func(a, b, _ num) num { return a/b - 1 - special.Log(a/b) },
 			expand: func(g *Graph, _, a, b Expr) Expr {
 				r := g.mul(a, g.Apply(opRecip, b))
 				return g.sub(g.node(Sub, [3]Expr{r, one}), g.Apply(opLog, r))
 			},
-			partials: d{nil, func(g *Graph, _, a, b Expr) Expr {
+			partials: d{func(g *Graph, _, a, b Expr) Expr { return g.div(g.div(g.sub(a, b), b), a) }, func(g *Graph, _, a, b Expr) Expr {
 				r := g.Apply(opRecip, b)
 				return g.mul(g.mul(g.sub(b, a), r), r)
 			}}},

@@ -1,9 +1,11 @@
 package expr
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/vec"
 )
 
 // Input returns a column whose values depend on the parameters, because they come from
@@ -24,6 +26,21 @@ func (g *Graph) hasInput(e Expr) bool {
 // Times returns a·b, which is 0 where a is 0 whatever b is.
 func (g *Graph) Times(a, b Expr) Expr { return g.Apply(opTimes, a, b) }
 
+// If returns a where c is not 0, and otherwise b.
+func (g *Graph) If(c, a, b Expr) Expr { return g.Apply(opIf, c, a, b) }
+
+// Holds reports whether a condition on data is 1 in some of so many rows, and in all.
+func (g *Graph) Holds(where Expr, columns [][]float64, rows int) (some, all bool) {
+	r := NewRowwise(g, 1, len(columns), true, &where)
+	program, count := r.Compile(where), 0.0
+	run := r.Runner(Data{})
+	run.Set([]float64{0}, nil, 0)
+	for lo := 0; lo < rows; lo += blockRows {
+		count += vec.Sum(run.Block(program, columns, lo, min(rows, lo+blockRows))[0])
+	}
+	return count != 0, count == float64(rows)
+}
+
 // Copy returns a new graph with copies of some expressions, and replaces each by its copy.
 func (g *Graph) Copy(es ...*Expr) *Graph {
 	to, copies := NewGraph(), map[Expr]Expr{}
@@ -33,21 +50,29 @@ func (g *Graph) Copy(es ...*Expr) *Graph {
 	return to
 }
 
-// IsAffine reports whether e is affine in some columns, all taken together.
-func (g *Graph) IsAffine(e Expr, columns []int) bool {
-	depends, affine := make([]bool, e+1), make([]bool, e+1)
+// Degree returns that of e as a polynomial in some columns, or +Inf if it is none.
+func (g *Graph) Degree(e Expr, columns []int) float64 {
+	degree := make([]float64, e+1)
 	for i := range e + 1 {
-		n := &g.nodes[i]
-		count, all := 0, true
+		n, most, sum := &g.nodes[i], 0.0, 0.0
 		for _, a := range n.operands() {
-			count, all = count+int(truth(depends[a])), all && affine[a]
+			most, sum = max(most, degree[a]), sum+degree[a]
 		}
-		depends[i] = count > 0 || n.op == opColumn && slices.Contains(columns, g.index(i))
-		linear := n.op == Add || n.op == Sub || n.op == Neg || n.op == Mul && count == 1 ||
-			n.op == Div && !depends[n.args[1]] || n.op == opIf && !depends[n.args[0]]
-		affine[i] = count == 0 || all && linear
+		switch {
+		case n.op == opColumn && slices.Contains(columns, g.index(i)):
+			degree[i] = 1
+		case most == 0:
+		case n.op == Add, n.op == Sub, n.op == Neg, n.op == Div && degree[n.args[1]] == 0, n.op == opIf && degree[n.args[0]] == 0:
+			degree[i] = most
+		case n.op == Mul, n.op == opTimes:
+			degree[i] = sum
+		case n.op == opSquare:
+			degree[i] = 2 * most
+		default:
+			degree[i] = math.Inf(1)
+		}
 	}
-	return affine[e]
+	return degree[e]
 }
 
 // A Rowwise gives expressions, and their derivatives, on each row, with nothing summed. It
@@ -61,6 +86,7 @@ type Rowwise struct {
 	// predictors has the program of each, or nil for an input.
 	predictors []*RowProgram
 	programs   int
+	kept       map[Expr]int // the columns that Keep has given to expressions
 }
 
 // NewRowwise copies expressions in so many parameters and columns, and replaces each by its copy.
@@ -138,9 +164,38 @@ type RowProgram struct {
 	id, Outputs int
 }
 
+// Keep returns the program for the parts of some expressions that depend on no input. Programs
+// that are compiled later read those from the columns from first on, so that they can be run
+// at many values of the inputs for little.
+func (r *Rowwise) Keep(first int, es ...Expr) *RowProgram {
+	var parts []Expr
+	moves, seen := make([]bool, r.Len()), make([]bool, r.Len())
+	for e := range Expr(r.Len()) {
+		n := &r.nodes[e]
+		moves[e] = n.op == opPredictor && r.plan.predictors[r.index(e)].input || slices.ContainsFunc(n.operands(), func(a Expr) bool { return moves[a] })
+	}
+	for es = slices.Clone(es); len(es) > 0; {
+		e := es[len(es)-1]
+		switch es = es[:len(es)-1]; {
+		case seen[e] || !r.UsesRows(e) || r.nodes[e].op == opColumn:
+		case moves[e]:
+			es = append(es, r.nodes[e].operands()...)
+		default:
+			parts = append(parts, e)
+		}
+		seen[e] = true
+	}
+	program := r.Compile(parts...)
+	r.kept = map[Expr]int{}
+	for i, e := range parts {
+		r.kept[e] = first + i
+	}
+	return program
+}
+
 // Compile returns the program for some expressions.
 func (r *Rowwise) Compile(es ...Expr) *RowProgram {
-	c := r.plan.newCompiler(nil)
+	c := r.plan.newCompiler(r.kept)
 	for i, e := range es {
 		c.consume("store", store, e).s = int32(i)
 	}

@@ -123,6 +123,36 @@ func (g *grouping) sum(dst, values []float64) {
 	}
 }
 
+// addProducts adds to each of dst, from the place at on, each group's sum of values times a column.
+func (g *grouping) addProducts(dst [][]float64, at int, values []float64, columns [][]float64) {
+	values = values[:len(g.of)]
+	j := 0
+	// Four sums at once hide the time that each addition takes.
+	for ; g.adjacent && j+4 <= len(columns); j += 4 {
+		a, b, c, d := columns[j][:len(values)], columns[j+1][:len(values)], columns[j+2][:len(values)], columns[j+3][:len(values)]
+		to := len(values)
+		for i := len(g.heads) - 1; i >= 0; i-- {
+			var sa, sb, sc, sd float64
+			from := int(g.heads[i])
+			for row := from; row < to; row++ {
+				v := values[row]
+				sa, sb, sc, sd = sa+v*a[row], sb+v*b[row], sc+v*c[row], sd+v*d[row]
+			}
+			dst[j][at+i] += sa
+			dst[j+1][at+i] += sb
+			dst[j+2][at+i] += sc
+			dst[j+3][at+i] += sd
+			to = from
+		}
+	}
+	for ; j < len(columns); j++ {
+		sums, column := dst[j][at:], columns[j][:len(values)]
+		for row, group := range g.of {
+			sums[group] += values[row] * column[row]
+		}
+	}
+}
+
 // addInto adds each value to its place in dst, and spread takes each from its place in src.
 func addInto(dst, values []float64, places []int32) {
 	for i, at := range places {

@@ -9,6 +9,7 @@
 //
 //	latent.go      the model, its plan, and the choice of method
 //	worker.go      takes units a batch at a time; memory.go has what batches have learnt
+//	merge.go       takes equal units once
 //	rows.go        a row's term and its derivatives, with the variables at given values
 //	factors.go     how the variables' groups lie in one another
 //	rules.go       nodes and weights
@@ -49,7 +50,7 @@ type Variable struct {
 type Model struct {
 	Graph           *expr.Graph
 	Params, Columns int
-	Term            expr.Expr
+	Terms           []expr.Term
 	Variables       []Variable
 }
 
@@ -61,6 +62,20 @@ type Plan struct {
 	// The model's columns are followed by the weights, and then by one for each variable that
 	// marks the first row of each group. That row's term holds the prior.
 	columns int
+	params  int
+
+	mu    sync.Mutex
+	graph *expr.Graph
+	terms []expr.Term
+	// versions has one for each set of terms that some data has needed.
+	versions map[string]*version
+}
+
+// A version is a plan without the terms that are for no row.
+type version struct {
+	// normal says that the integrand is a Normal density, whatever the parameters.
+	normal  bool
+	read    []int // the columns of data
 	quick   *programs
 	careful func() *programs
 }
@@ -68,6 +83,8 @@ type Plan struct {
 // programs compute a row's term and its derivatives.
 type programs struct {
 	*expr.Rowwise
+	// fixed gives the parts that depend on no variable, which follow the plan's columns.
+	fixed *expr.RowProgram
 	// inAxes gives the term, its slope along each axis, and the lower half of its curvature.
 	value, inAxes *expr.RowProgram
 	// slopes and bends are in the parameters and predictors. first gives the slopes, and then
@@ -76,32 +93,61 @@ type programs struct {
 	first, second *expr.RowProgram
 }
 
-// NewPlan compiles a model.
+// NewPlan returns the plan of a model.
 func NewPlan(m Model) *Plan {
-	p := &Plan{variables: slices.Clone(m.Variables), columns: m.Columns}
-	es := []*expr.Expr{&m.Term}
+	p := &Plan{variables: slices.Clone(m.Variables), columns: m.Columns, params: m.Params, terms: slices.Clone(m.Terms), versions: map[string]*version{}}
+	var es []*expr.Expr
+	for i := range p.terms {
+		es = append(es, &p.terms[i].Where, &p.terms[i].Value)
+	}
 	for i := range p.variables {
 		es = append(es, &p.variables[i].Prior)
 		if !p.variables[i].Discrete {
 			p.continuous = append(p.continuous, i)
 		}
 	}
-	g := m.Graph.Copy(es...)
-	term := g.Apply(expr.Mul, g.Column(p.columns), m.Term)
-	for i, v := range p.variables {
-		term = g.Apply(expr.Add, term, g.Times(g.Column(p.columns+1+i), v.Prior))
-	}
-	p.quick = p.compile(g, m.Params, term, false)
-	p.careful = sync.OnceValue(func() *programs { return p.compile(g, m.Params, term, true) })
+	p.graph = m.Graph.Copy(es...)
 	return p
+}
+
+// versionFor compiles the terms that some rows need.
+func (p *Plan) versionFor(u *frame.Units) *version {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	g := p.graph
+	term, key := g.Const(0), ""
+	for _, t := range p.terms {
+		some, all := g.Holds(t.Where, u.Columns[:p.columns], u.Len)
+		if all {
+			term = g.Apply(expr.Add, term, t.Value)
+		} else if some {
+			term = g.Apply(expr.Add, term, g.If(t.Where, t.Value, g.Const(0)))
+		}
+		key += fmt.Sprint(some, all)
+	}
+	if p.versions[key] != nil {
+		return p.versions[key]
+	}
+	term = g.Apply(expr.Mul, g.Column(p.columns), term)
+	var inputs []int
+	for i, v := range p.variables {
+		term, inputs = g.Apply(expr.Add, term, g.Times(g.Column(p.columns+1+i), v.Prior)), append(inputs, v.Column)
+	}
+	g = g.Copy(&term)
+	v := &version{normal: len(p.continuous) == len(inputs) && g.Degree(term, inputs) <= 2, quick: p.compile(g, term, false)}
+	v.read = slices.DeleteFunc(g.Columns(term), func(c int) bool { return c < 0 || c >= p.columns || slices.Contains(inputs, c) })
+	v.careful = sync.OnceValue(func() *programs { return p.compile(g, term, true) })
+	p.versions[key] = v
+	return v
 }
 
 func (p *Plan) width() int { return p.columns + 1 + len(p.variables) }
 
-func (p *Plan) compile(g *expr.Graph, params int, term expr.Expr, careful bool) *programs {
-	r := &programs{Rowwise: expr.NewRowwise(g, params, p.width(), careful, &term)}
-	r.value = r.Compile(term)
+func (p *Plan) compile(g *expr.Graph, term expr.Expr, careful bool) *programs {
+	r := &programs{Rowwise: expr.NewRowwise(g, p.params, p.width(), careful, &term)}
 	if r.Exact() < calculus.Hessian {
+		r.fixed = r.Keep(p.width(), term)
+		r.value = r.Compile(term)
 		return r
 	}
 	axes := len(p.continuous)
@@ -124,6 +170,12 @@ func (p *Plan) compile(g *expr.Graph, params int, term expr.Expr, careful bool) 
 			r.bends = append(r.bends, d)
 		}
 	}
+	all := slices.Clone(inAxes)
+	for _, d := range slices.Concat(r.slopes, r.bends) {
+		all = append(all, d.E)
+	}
+	r.fixed = r.Keep(p.width(), all...)
+	r.value = r.Compile(term)
 	r.inAxes, r.second = r.Compile(inAxes...), r.CompileDerivatives(nil, r.slopes, r.bends)
 	r.first = r.CompileDerivatives(inAxes[1:1+axes], r.slopes)
 	return r
@@ -157,7 +209,10 @@ type Options struct {
 // An Engine is a plan with the factors of some data. It is a [span.Engine].
 type Engine struct {
 	*Plan
+	*version
 	Options
+	// rough stops at the rule of one node.
+	rough   bool
 	factors []factor
 	// order gives each axis its place among the factors' own, the coarsest first.
 	order []int
@@ -165,8 +220,8 @@ type Engine struct {
 
 // On returns the engine for some units, and for any selection of them.
 func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
-	e := &Engine{Plan: p, Options: o, factors: p.factorsOf(u)}
-	e.Opaque = e.Opaque || p.quick.Exact() < calculus.Hessian
+	e := &Engine{Plan: p, version: p.versionFor(u), Options: o, factors: p.factorsOf(u)}
+	e.Opaque = e.Opaque || e.quick.Exact() < calculus.Hessian
 	for _, f := range e.factors {
 		e.order = append(e.order, f.axes...)
 	}
@@ -230,6 +285,17 @@ func (e *Engine) Exact() calculus.Order {
 // NeedsInterior reports whether derivatives on a closed bound must be taken from inside. A
 // value whose probability is 0 there has no weight, and yet has a slope.
 func (e *Engine) NeedsInterior() bool { return len(e.continuous) < len(e.variables) }
+
+// Rough returns an engine whose values cost far less, and serve to compare starts. It is nil
+// if this one's cost no more.
+func (e *Engine) Rough() *Engine {
+	if e.Laplace || e.normal || len(e.continuous) == 0 {
+		return nil
+	}
+	rough := *e
+	rough.rough = true
+	return &rough
+}
 
 // Workers implements [span.Engine].
 func (e *Engine) Workers(u *frame.Units, n int) (workers []span.Worker) {

@@ -11,7 +11,7 @@ import (
 )
 
 // negligible is the probability of a node that adds nothing to a derivative.
-const negligible = 1e-14
+const negligible = 1e-11
 
 // louis is a quadrature's storage for derivatives.
 type louis struct {
@@ -25,6 +25,7 @@ type louis struct {
 }
 
 func (q *quadrature) derive(sums span.Sums, order calculus.Order) {
+	q.needSpread()
 	k, last, weights := q.run.K, len(q.levels)-1, q.weights
 	grad, hess := sums.Derivatives(k)
 	q.findTangents()
@@ -43,35 +44,53 @@ func (q *quadrature) derive(sums span.Sums, order calculus.Order) {
 	}
 }
 
+// needSpread turns to a rule that has the variance of the variables, if this one has not.
+func (q *quadrature) needSpread() {
+	if q.rung < leastRung && len(q.axes) > 0 {
+		q.sumOver(leastRung, q.span)
+	}
+}
+
 // scoreNodes returns the gradient of each of the finest groups at each node, and the weighted
 // mean over nodes of each row's second derivatives.
 func (q *quadrature) scoreNodes(weights []float64) (scores, bends [][]float64) {
 	k, last := q.run.K, len(q.levels)-1
 	finest := &q.groupings[last]
 	size := finest.size()
-	scores, bends = q.scores[0].Get(k, q.nodes*size), q.bends.Get(len(q.code.bends), q.count)
-	for _, columns := range [][][]float64{scores, bends} {
-		for _, c := range columns {
-			clear(c)
-		}
+	// A slope in a parameter is summed as it is, and taken along the directions at the end.
+	all, bends := q.scores[0].Get(k+len(q.code.slopes), q.nodes*size), q.bends.Get(len(q.code.bends), q.count)
+	scores, bySlope := all[:k], all[k:]
+	for _, c := range slices.Concat(all, bends) {
+		clear(c)
 	}
-	work := q.byRow.Get(2, q.count)
-	chance, scratch := work[0], work[1]
+	chance := q.byRow.Get(1, q.count)[0]
 	for node, joint := range q.levels[last].joint {
-		if slices.Max(joint) < negligible {
+		least, most, _ := vec.Range(joint)
+		if most < negligible {
 			continue
 		}
 		q.moveTo(node)
 		spread(chance, joint, finest.of)
 		out := q.compute(q.code.second)
-		if slices.Min(joint) < negligible {
+		if least < negligible {
 			silence(out, chance)
 		}
 		for n, d := range q.code.slopes {
-			q.addScore(scores, node*size, d.J, out[n], scratch)
+			if q.run.IsParam(d.J) {
+				finest.sum(bySlope[n][node*size:][:size], out[n])
+			} else {
+				finest.addProducts(scores, node*size, out[n], q.tangentsOf[d.J])
+			}
 		}
 		for n, bend := range out[len(q.code.slopes):] {
 			vec.MulAdd(bends[n], chance, bend, bends[n])
+		}
+	}
+	for n, d := range q.code.slopes {
+		for j := 0; j < k && q.run.IsParam(d.J); j++ {
+			if b := q.run.Direction(d.J)[j]; b != 0 {
+				vec.ScaleAdd(scores[j], bySlope[n], b, scores[j])
+			}
 		}
 	}
 	spread(chance, weights, q.unitOf)
@@ -92,27 +111,6 @@ func silence(out [][]float64, chance []float64) {
 				d[row] = 0
 			}
 		}
-	}
-}
-
-// addScore adds the part of each group's score that comes through one variable.
-func (q *quadrature) addScore(scores [][]float64, at, variable int, slope, scratch []float64) {
-	finest := &q.groupings[len(q.levels)-1]
-	sums := q.work.Get(1, finest.size())[0]
-	if q.run.IsParam(variable) {
-		finest.sum(sums, slope)
-		for j, b := range q.run.Direction(variable) {
-			if to := scores[j][at:][:len(sums)]; b != 0 {
-				vec.ScaleAdd(to, sums, b, to)
-			}
-		}
-		return
-	}
-	for j, tangent := range q.tangentsOf[variable] {
-		vec.Mul(scratch, slope, tangent)
-		finest.sum(sums, scratch)
-		to := scores[j][at:][:len(sums)]
-		vec.Add(to, to, sums)
 	}
 }
 

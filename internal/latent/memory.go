@@ -2,7 +2,6 @@ package latent
 
 import (
 	"math"
-	"slices"
 
 	"github.com/mle/mle/internal/frame"
 )
@@ -22,11 +21,25 @@ type memory struct {
 type record struct {
 	// last is its weighted log-likelihood in the latest pass, and atBest that at the best point.
 	last, atBest float64
-	// The rules of a rung and a span were found to have this error at theta, where the
-	// log-likelihood was value.
-	rung, span   int
-	error, value float64
-	theta        []float64
+	checked      setting
+}
+
+// A setting is a point at which some rules' error was measured.
+type setting struct {
+	// value is the log-likelihood by one node, and volume the log of the nodes' spread.
+	value, volume float64
+	rung, span    int
+	error         float64
+	finest        bool // no finer rule was to be had
+	strict        bool // no slack was used
+	reused        bool
+}
+
+// like reports whether the integrands of so many units have about the same shape in both settings.
+func (s setting) like(t setting, units int) bool {
+	const share, moved, ofValue = 0.05, 1, 1e-3
+	return math.Abs(t.volume-s.volume) <= share*min(math.Abs(s.volume), float64(units)) &&
+		math.Abs(t.value-s.value) < moved+ofValue*math.Abs(s.value)
 }
 
 func newMemory(u *frame.Units) *memory {
@@ -38,6 +51,16 @@ func (m *memory) of(batch int) *record {
 		m.batches[batch] = &record{last: math.NaN(), atBest: math.NaN()}
 	}
 	return m.batches[batch]
+}
+
+// Refocus forgets the best point.
+func (m *memory) Refocus() {
+	m.best = math.Inf(-1)
+	for _, r := range m.batches {
+		if r != nil {
+			r.last, r.atBest, r.checked = math.NaN(), math.NaN(), setting{}
+		}
+	}
 }
 
 // beginPass keeps the last pass if it was the best so far.
@@ -60,10 +83,4 @@ func (m *memory) beginPass() {
 			r.last = math.NaN()
 		}
 	}
-}
-
-// covers reports whether the rules that were last checked should do as well at theta.
-func (r *record) covers(theta []float64) bool {
-	const share = 0.05
-	return slices.EqualFunc(r.theta, theta, func(a, b float64) bool { return math.Abs(a-b) <= share*math.Abs(a) })
 }

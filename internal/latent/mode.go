@@ -14,13 +14,15 @@ type climber struct {
 	// height is each unit's value at its last good point, and share the part of Newton's step
 	// that is being tried from there. A unit that is finished has a share of 0.
 	height, share []float64
+	// promised is the square of that step, in standard deviations.
+	promised []float64
 }
 
 // mostClimbs steps find a mode from any start that has not overflowed.
-const mostClimbs = 100
+const mostClimbs = 150
 
 func (c *climber) reset(units int) {
-	c.height, c.share = calculus.Zeros(c.height, units), calculus.Zeros(c.share, units)
+	c.height, c.share, c.promised = calculus.Zeros(c.height, units), calculus.Zeros(c.share, units), calculus.Zeros(c.promised, units)
 	vec.Fill(c.height, math.Inf(-1))
 	vec.Fill(c.share, 1)
 }
@@ -29,7 +31,15 @@ func (c *climber) reset(units int) {
 func (c *climber) accepts(unit int, height float64) bool {
 	const rounding, shortest = 1e-13, 1e-12
 	if c.share[unit] > 0 && numeric.Finite(height) && !(height < c.height[unit]-rounding*(1+math.Abs(height))) {
-		c.height[unit], c.share[unit] = height, 1
+		// A step up a parabola gains half of its square. One down the side of an exponential
+		// gains more, and moves its exponent by only 1, so the next is longer.
+		const steep, more = 100, 0.6
+		if promised := c.promised[unit]; c.share[unit] >= 1 && promised > steep && height-c.height[unit] > more*promised {
+			c.share[unit] *= 2
+		} else {
+			c.share[unit] = min(1, 4*c.share[unit])
+		}
+		c.height[unit] = height
 		return true
 	}
 	if c.share[unit] /= 4; c.share[unit] < shortest || math.IsInf(c.height[unit], -1) {
@@ -126,12 +136,18 @@ func (m *modeFinder) layOut() {
 // find centres the nodes. Inner runs through the values of the discrete variables that are
 // summed out within each of the finest groups.
 func (m *modeFinder) find(c *centring, inner func(visit func())) {
-	const closeEnough = 1e-6 // the square of a step, in standard deviations
+	// These are squares of a step, in standard deviations. One step up a parabola is exact,
+	// unless it is so long that its rounding matters.
+	const closeEnough, exactStep = 1e-6, 1e12
+	const aside = 1e-6 // the first point lies so far from 0, where a formula may be 0/0
 	for n := range m.tiers {
 		t := &m.tiers[n]
 		size := len(t.unit) * t.end
 		t.point, t.step = calculus.Zeros(t.point, size), calculus.Zeros(t.step, size)
 		t.kept = calculus.Zeros(t.kept, len(t.unit)*triangle(t.end))
+		for i := range t.step {
+			t.step[i] = aside * float64(1+i%t.end)
+		}
 	}
 	m.reset(m.unitCount)
 	m.arrived = calculus.Zeros(m.arrived, m.unitCount)
@@ -141,12 +157,20 @@ func (m *modeFinder) find(c *centring, inner func(visit func())) {
 		m.eliminate()
 		m.advance()
 		for unit, left := range m.left {
-			if m.accepted[unit] && left < closeEnough {
+			if m.accepted[unit] {
+				m.promised[unit] = left
+			}
+			if m.accepted[unit] && (left < closeEnough || m.normal && left < exactStep) {
 				m.share[unit], m.arrived[unit] = 0, 1
 			}
 		}
 	}
 	m.describe(c)
+	for g, unit := range m.tiers[len(m.tiers)-1].unit {
+		if m.share[unit] > 0 && len(m.axes) > 0 { // its integrand rises without end, so no sum can be trusted
+			c.volume[g] = math.NaN()
+		}
+	}
 }
 
 // place puts the trial point in the axes' columns.

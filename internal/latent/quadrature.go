@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
@@ -16,16 +17,17 @@ const tolerance = 3e-5
 type quadrature struct {
 	modeFinder
 	*memory
+	*record // of the batch
 	// A node has a digit for each dimension, the coarsest factor's first.
 	dimensions []dimension
 	nodes      int
 	levels     []level
 	// centrings has one for each value of the outer discrete variables, once it is found.
-	centrings  []centring
-	found      []bool
-	rung, span int
-	logs, kept []float64
-	work       expr.Buffers
+	centrings          []centring
+	found              []bool
+	rung, span         int
+	logs, kept, doubts []float64
+	work               expr.Buffers
 	louis
 }
 
@@ -92,59 +94,81 @@ func (q *quadrature) choose(rung, span int) {
 
 func (q *quadrature) integrate(batch int) (logs []float64, noise float64) {
 	// An error under hopeless is reported as noise, of which a smooth one makes little.
-	const moved, hopeless, smooth = 1.0, 1.0, 1e-4
+	const hopeless, smooth = 1.0, 1e-4
 	q.layOut()
-	q.found = q.found[:0]
-	r, theta := q.of(batch), q.run.Theta()
-	known := r.covers(theta)
-	if known {
-		q.sumOver(r.rung, r.span)
-		known = math.Abs(q.value()-r.value) < moved+math.Abs(r.value)/1000 && r.error <= q.limit(r)
-	}
-	if !known {
-		q.found = q.found[:0]
-		r.error = q.raise(r)
-		r.rung, r.span, r.value, r.theta = q.rung, q.span, q.value(), append(r.theta[:0], theta...)
-	}
-	excess := max(0, r.error-q.limit(r))
-	if excess > hopeless {
+	q.found, q.record = q.found[:0], q.of(batch)
+	q.sumOver(leastRung-1, 0)
+	err := q.refine()
+	if q.checked.finest && err > q.limit()+hopeless {
 		vec.Fill(q.logs, math.NaN())
 	}
-	r.last = q.value()
-	return q.logs, excess + smooth*r.error
+	q.last = q.value()
+	return q.logs, max(0, err-q.allowed()) + smooth*err
 }
 
 func (q *quadrature) value() float64 { return vec.Dot(q.logs, q.weights) }
 
+// allowed returns the batch's share of the tolerance.
+func (q *quadrature) allowed() float64 { return tolerance * float64(q.count) / float64(q.units.Len) }
+
 // limit returns the error that the batch may have. Far from the best point so far, where a search
 // spends most of its time, a small share of the difference does no harm.
-func (q *quadrature) limit(r *record) float64 {
-	const share = 3e-4
-	allowed := tolerance * float64(q.count) / float64(q.units.Len)
-	if slack := share * math.Abs(q.value()-r.atBest); slack > allowed {
-		return slack
+func (q *quadrature) limit() float64 {
+	// Within near standard errors of the best, one batch's part of the change may be a gain or a loss.
+	// The share that it may err by grows with the change, from what an interval's end can bear.
+	const near, ofGain, leastOfLoss, mostOfLoss, deep = 3, 0.01, 5e-4, 0.05, 200
+	change, part := q.value()-q.atBest, float64(q.count)/float64(q.units.Len)
+	chance := near * math.Sqrt(part*(1-part))
+	gain, loss := change-chance, -change-chance
+	switch {
+	case q.rough:
+		return math.MaxFloat64
+	case gain > 0:
+		return max(q.allowed(), ofGain*min(gain, gain*gain))
+	case loss > 0:
+		return max(q.allowed(), loss*min(mostOfLoss, leastOfLoss+mostOfLoss*loss/deep))
 	}
-	return allowed
+	return q.allowed()
+}
+
+// refine goes on from the rule of one node to one that suffices, and returns its error.
+func (q *quadrature) refine() float64 {
+	now := setting{value: q.value()}
+	for i, found := range q.found {
+		if found {
+			now.volume += vec.Sum(q.centrings[i].volume)
+		}
+	}
+	if was := q.checked; was.like(now, q.unitCount) && was.rung > 0 {
+		// A solver takes derivatives where it has just had a value, and needs them no finer.
+		again := was.value == now.value && !was.reused
+		q.checked.reused = true
+		if q.sumOver(was.rung, was.span); was.strict || was.error <= q.limit() && q.limit() > q.allowed() || again {
+			return was.error
+		}
+		q.sumOver(leastRung-1, 0)
+	}
+	now.error, now.finest = q.raise()
+	now.rung, now.span, now.strict = q.rung, q.span, now.finest || q.limit() == q.allowed()
+	q.checked = now
+	return now.error
 }
 
 // raise integrates by ever finer rules, until they suffice or there are none, and returns the error.
-func (q *quadrature) raise(r *record) float64 {
-	rung, span := leastRung-1, 0
+func (q *quadrature) raise() (err float64, finest bool) {
 	q.kept = q.kept[:0]
 	for {
-		q.sumOver(rung, span)
 		rough, cut := q.errors()
-		if len(q.axes) == 0 {
-			rough = 0
-		}
 		// No slack excuses a range that is cut short, since what it leaves out may be everything.
-		switch more := q.nodesAt(leastRung, span+1); {
-		case cut > tolerance/float64(q.units.Len) && more > q.nodesAt(leastRung, span) && more <= mostNodes:
-			rung, span, q.found, q.kept = leastRung-1, span+1, q.found[:0], q.kept[:0]
-		case rough > q.limit(r) && rung+1 < len(ladder()) && q.nodesAt(rung+1, span) <= mostNodes:
-			rung, q.kept = rung+1, append(q.kept[:0], q.logs...)
+		switch more := q.nodesAt(leastRung, q.span+1); {
+		case cut > tolerance/float64(q.units.Len) && more > q.nodesAt(leastRung, q.span) && more <= mostNodes:
+			q.found, q.kept = q.found[:0], q.kept[:0]
+			q.sumOver(leastRung-1, q.span+1)
+		case (rough > q.limit() || q.limit() == q.allowed() && q.blursCurvature()) && q.rung+1 < len(ladder()) && q.nodesAt(q.rung+1, q.span) <= mostNodes:
+			q.kept = append(q.kept[:0], q.logs...)
+			q.sumOver(q.rung+1, q.span)
 		default:
-			return rough + cut
+			return rough + cut, rough+cut > q.limit()
 		}
 	}
 }
@@ -286,53 +310,91 @@ func (q *quadrature) logWeight(factor, node int) (sum float64) {
 }
 
 // errors estimates those of the batch: from rules that are too rough, and from ranges that are
-// cut short. The log-likelihoods by the rung below are in kept, if they are known.
+// cut short. The log-likelihoods by the rung below are in kept, if they are known. It leaves
+// each unit's error of the first kind in doubts.
 func (q *quadrature) errors() (rough, cut float64) {
+	const rounding = 1e-14
+	q.doubts = calculus.Zeros(q.doubts, q.unitCount)
 	if !numeric.Finite(vec.Sum(q.logs)) {
-		for _, d := range q.dimensions {
-			if d.axis < 0 && d.nodes[len(d.nodes)-1] < q.variables[d.variable].High {
-				cut = math.Inf(1) // a greater value may be possible
-			}
-		}
-		// So may a node of a slightly finer rule.
-		if q.rung <= leastRung {
-			rough = math.Inf(1)
-		}
-		return rough, cut
+		return q.errorsIfImpossible()
 	}
 	for i := range q.dimensions {
 		if d := &q.dimensions[i]; d.axis < 0 {
-			cut += q.checked(d)
-		} else if d.share == 0 {
-			rough += q.checked(d)
+			q.check(d)
 		}
 	}
-	share := ladder()[q.rung].share
-	if share > 0 && len(q.kept) == 0 {
+	cut = vec.Dot(q.doubts, q.weights)
+	clear(q.doubts)
+	switch share := ladder()[q.rung].share; {
+	case q.normal || len(q.axes) == 0:
+		return 0, cut
+	case q.rung < leastRung: // one node is seldom out by more than a factor of e along an axis
+		vec.Fill(q.doubts, float64(len(q.axes)*q.groupings[len(q.levels)-1].size())/float64(q.unitCount))
+	case share > 0 && len(q.kept) == 0:
 		return math.Inf(1), cut
+	case share > 0:
+		for unit, log := range q.logs {
+			q.doubts[unit] = share * max(0, math.Abs(log-q.kept[unit])-rounding*math.Abs(log))
+		}
 	}
-	for i := 0; i < len(q.kept) && share > 0; i++ {
-		rough += share * q.weights[i] * math.Abs(q.logs[i]-q.kept[i])
+	for i := range q.dimensions {
+		if d := &q.dimensions[i]; d.axis >= 0 && d.checks[0] != nil {
+			q.check(d)
+		}
+	}
+	if rough = vec.Dot(q.doubts, q.weights); math.IsNaN(rough) {
+		return math.Inf(1), cut
 	}
 	return rough, cut
 }
 
-// checked returns the error that a rule's own checks show.
-func (q *quadrature) checked(d *dimension) float64 {
+// errorsIfImpossible is errors where some unit has no possible node.
+func (q *quadrature) errorsIfImpossible() (rough, cut float64) {
+	for _, d := range q.dimensions {
+		if d.axis < 0 && d.nodes[len(d.nodes)-1] < q.variables[d.variable].High {
+			cut = math.Inf(1) // a greater value may be possible
+		}
+	}
+	// So may a node of a slightly finer rule.
+	if q.rung <= leastRung && len(q.axes) > 0 {
+		rough = math.Inf(1)
+	}
+	return rough, cut
+}
+
+// check adds to doubts the error that a rule's own checks show.
+func (q *quadrature) check(d *dimension) {
 	l, means := &q.levels[d.factor], q.work.Get(2, q.groupings[d.factor].size())
 	for c, check := range d.checks {
 		clear(means[c])
-		for node, joint := range l.joint {
+		for node := 0; node < len(l.joint) && check != nil; node++ {
 			if v := check[d.digit(node*l.stride)]; v != 0 {
-				vec.ScaleAdd(means[c], joint, v, means[c])
+				vec.ScaleAdd(means[c], l.joint[node], v, means[c])
 			}
 		}
 		vec.Abs(means[c], means[c])
 	}
 	vec.Add(means[0], means[0], means[1])
 	vec.PowScalar(means[0], means[0], d.power)
-	spread(means[1], q.weights, q.tiers[d.factor].unit)
-	return vec.Dot(means[0], means[1])
+	addInto(q.doubts, means[0], q.tiers[d.factor].unit)
+}
+
+// blursCurvature reports whether the doubts would show in a standard error. In Louis's formula
+// two terms cancel, which are the greater the more precisely a group shows its variables.
+func (q *quadrature) blursCurvature() bool {
+	const most, groupsPerStep = 1e5, 3 // of the precision, and how many share its error
+	if len(q.axes) == 0 || q.normal {
+		return false
+	}
+	c, blur := &q.centrings[0], 0.0
+	for g, row := range q.groupings[0].heads {
+		unit, sd := q.tiers[0].unit[g], 1.0
+		for a := range q.axes {
+			sd = min(sd, c.root[cell(a, a)][row])
+		}
+		blur += q.doubts[unit] * q.weights[unit] * min(most, 1/(sd*sd))
+	}
+	return blur*groupsPerStep/float64(q.units.Count()) > q.allowed()
 }
 
 func (q *quadrature) posterior(visit func(weights []float64)) {

@@ -28,8 +28,8 @@ type rows struct {
 	unitCount int
 	weights   []float64 // of each unit
 
-	own, out, tangents, scratch expr.Buffers
-	tangentsOf                  [][][]float64 // by variable of the programs
+	own, fixed, out, tangents, scratch expr.Buffers
+	tangentsOf                         [][][]float64 // by variable of the programs
 }
 
 func (e *Engine) newRows(u *frame.Units) *rows {
@@ -60,6 +60,7 @@ func (r *rows) takeCare() bool {
 	quick := r.run
 	r.use(r.careful())
 	r.run.Set(quick.Theta(), r.basis, quick.K)
+	r.fix()
 	return true
 }
 
@@ -78,7 +79,7 @@ func (r *rows) load(first, end int) {
 		r.columns[c] = u.Columns[c][lo:hi]
 	}
 	own := r.own.Get(1+2*len(r.variables), r.count)
-	own = own[copy(r.columns[r.Plan.columns:], own):]
+	own = own[copy(r.columns[r.Plan.columns:r.width()], own):]
 	if weights := r.columns[r.Plan.columns]; u.Weights == nil || r.eachRow() {
 		vec.Fill(weights, 1)
 	} else {
@@ -104,6 +105,13 @@ func (r *rows) load(first, end int) {
 			}
 		}
 	}
+	r.fix()
+}
+
+// fix computes the parts of the programs that depend on no variable.
+func (r *rows) fix() {
+	r.columns = append(r.columns[:r.width()], r.fixed.Get(r.code.fixed.Outputs, r.count)...)
+	r.run.Run(r.columns[r.width():], r.code.fixed, r.columns, 0, r.count)
 }
 
 // compute returns a program's outputs on the batch, good until the next call.

@@ -20,7 +20,7 @@ type rule struct {
 	// size to the given power estimates its error.
 	checks [2][]float64
 	power  float64
-	// A rule with no checks errs by about this share of its difference from the rung below.
+	// It also errs by about this share of its difference from the rung below.
 	share float64
 }
 
@@ -51,6 +51,11 @@ func hermite(n int) rule {
 	quad.Hermite{}.FixedLocations(r.nodes, r.logWeights, math.Inf(-1), math.Inf(1))
 	for i, x := range r.nodes {
 		r.nodes[i], r.logWeights[i] = math.Sqrt2*x, math.Log(math.Sqrt2*r.logWeights[i])+x*x
+	}
+	// Three nodes miss part of the effect of skewness, and for a Poisson count just so much
+	// that they agree with one. The mean shows it.
+	if n == 3 {
+		r.checks[0], r.power = r.nodes, 2
 	}
 	return r
 }

@@ -196,7 +196,7 @@ func (s *stage) state(m Model) {
 			s.carried = append(s.carried, f)
 		}
 	}
-	if s.Kind == Previous && slices.ContainsFunc(s.carried, func(f expr.Expr) bool { return !g.IsAffine(f, own) }) {
+	if s.Kind == Previous && slices.ContainsFunc(s.carried, func(f expr.Expr) bool { return g.Degree(f, own) > 1 }) {
 		s.byRow, s.reads = expr.NewScalar(g, m.Params, s.carried...), g.Columns(s.carried...)
 	}
 }
