@@ -18,6 +18,7 @@ import (
 //	Groups        [][]string  // each one's values in those columns, or its row's number from 1
 //	Mean, SD      []float64   // of each group's value, given the data
 //	Probabilities [][]float64 // in their place for a categorical variable: by class, then by group
+//	Least, Greatest float64 // the limits of its values, which may be infinite
 //
 // The groups are in the order in which the data first has them.
 type Effect = bind.Effect

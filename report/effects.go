@@ -62,7 +62,7 @@ func caterpillar(e mle.Effect) Panel {
 	dots := Series{Mark: Points}
 	var ends []float64
 	for i, group := range shown {
-		low, high := e.Mean[group]-2*e.SD[group], e.Mean[group]+2*e.SD[group]
+		low, high := max(e.Least, e.Mean[group]-2*e.SD[group]), min(e.Greatest, e.Mean[group]+2*e.SD[group])
 		ends = append(ends, low, high)
 		p.Series = append(p.Series, Series{Mark: Trace, Colour: 1, X: []float64{low, high}, Y: []float64{heights[i], heights[i]}})
 		dots.add(e.Mean[group], heights[i])

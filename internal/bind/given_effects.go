@@ -213,7 +213,8 @@ func (w *walk) drawEffects() {
 // Without random effects, the rows and the outcomes are the model's own.
 func GivenDrawnEffects(b *Bound, theta []float64, rows *frame.Rows, seed uint64) (*frame.Rows, []*Outcome) {
 	engine, together := b.integral()
-	if engine == nil {
+	// One draw cannot serve a row that stands for many, each with its own. Those are independent anyway.
+	if engine == nil || b.Rows.Weights != nil && !together.Units.Grouped() {
 		return rows, b.Outcomes
 	}
 	prog, heads := b.program, headsOf(together.Units, -1)

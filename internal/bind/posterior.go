@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
 )
@@ -49,11 +50,12 @@ func (b *Bound) visitPosterior(theta []float64, visitors []groupVisitor) {
 
 // Effect is documented in package mle.
 type Effect struct {
-	Name          string
-	By            []string
-	Groups        [][]string
-	Mean, SD      []float64
-	Probabilities [][]float64
+	Name            string
+	By              []string
+	Groups          [][]string
+	Mean, SD        []float64
+	Probabilities   [][]float64
+	Least, Greatest float64
 }
 
 // ErrNoEffects is the error for asking a model without random effects for them.
@@ -70,6 +72,7 @@ func EffectsAt(b *Bound, theta []float64) ([]Effect, error) {
 	for i, v := range prog.variables {
 		heads := headsOf(u, v.Key)
 		effects[i], visitors[i].heads = newEffect(v, u.Rows, heads), heads
+		effects[i].Least, effects[i].Greatest = prog.rangeOf(v)
 		if v.classes() > 0 {
 			visitors[i].visit = func(group int, columns [][]float64, row int, weight float64) {
 				effects[i].Probabilities[int(columns[v.Column][row])-1][group] += weight
@@ -105,6 +108,25 @@ func newEffect(v variable, rows *frame.Rows, heads []int) Effect {
 		e.Mean, e.SD = make([]float64, len(heads)), make([]float64, len(heads))
 	}
 	return e
+}
+
+// rangeOf returns the limits that a variable's value has in every group.
+func (prog *program) rangeOf(v variable) (least, greatest float64) {
+	least, greatest = math.Inf(-1), math.Inf(1)
+	if v.Discrete {
+		return v.Low, v.High
+	} else if prog.graph.Known(v.value, signOf(constraint.NonNegative)) {
+		least = 0
+	}
+	if l := v.effect.law; l != nil {
+		if low, ok := prog.graph.Constant(l.low); ok {
+			least = max(least, low)
+		}
+		if high, ok := prog.graph.Constant(l.high); ok {
+			greatest = high
+		}
+	}
+	return least, greatest
 }
 
 // spreadVisitor keeps each group's mean of a variable's value, and its variance in place of the SD.
