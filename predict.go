@@ -30,7 +30,7 @@ func (r *Result) PredictUses() []model.Use { return r.fitted.Uses() }
 // Predict returns a table with a row for each of the data's, and these columns:
 //
 //   - loglik, the row's unweighted log-density, unless the data lacks the response;
-//   - each named value that the data's columns allow;
+//   - each random effect and named value that the data's columns allow;
 //   - for a categorical or ordered response, each level's probability, called P(rating=low) and so on;
 //   - for a hidden state, the probability of each value given all rows, called P(s=1) and so on;
 //   - the quantile of the row's distribution at each probability, called q0.5 and so on.

@@ -27,4 +27,7 @@ package bind
 //	given                 rows that belong together, after a fit: their computed columns at a theta;
 //	                      given_marginal sums out hidden variables, given_new takes new rows,
 //	                      and given_draw draws row after row
+//	given_effects         the same for random effects: given_average takes means over them, and
+//	                      given_known is what a fit keeps of its groups
+//	posterior, integration  each group's effects given the data, and how well they were integrated out
 //	fitted                a model after its fit: saved, and applied to new rows

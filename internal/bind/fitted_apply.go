@@ -119,12 +119,17 @@ func (a *Applied) byRow(ctx context.Context, total *expr.Total) (_ []float64, er
 	return all, nil
 }
 
-// Values returns a column for each named value that needs no missing column,
-// apart from loglik. It is NaN in a row where it reads a missing cell.
+// Values returns a column for each random effect and named value that needs no missing column,
+// apart from loglik and classes. It is NaN in a row where it reads a missing cell.
 func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 	var columns []frame.Column
-	b := a.program.builder
-	for _, d := range b.values {
+	var named []*declaration
+	for _, v := range a.program.variables {
+		if v.classes() == 0 {
+			named = append(named, a.program.builder.declared[v.name])
+		}
+	}
+	for _, d := range append(named, a.program.builder.values...) {
 		if d.Text == "loglik" || !a.has(a.program.graph.Columns(d.e)) {
 			continue
 		}
