@@ -9,6 +9,9 @@ import (
 // Accuracy returns how the log-likelihood at theta is integrated, and an estimate of how far
 // it is from the true marginal.
 func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
+	if e.normal && !e.Opaque {
+		return Exact, 0
+	}
 	w, total, allExact := e.newWorker(u, newMemory(u)), 0.0, true
 	w.Set(theta, nil, 0)
 	// Of many independent units, a sample shows the error of all.
@@ -27,7 +30,7 @@ func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
 		return true
 	})
 	switch total = math.Abs(total) * float64(u.Len) / float64(seen); {
-	case allExact:
+	case allExact || e.normal:
 		return Exact, total
 	case e.Laplace:
 		return Laplace, total
@@ -44,6 +47,9 @@ func (e *Engine) Posterior(u *frame.Units, theta []float64, visit func(first int
 	w.Set(theta, nil, 0)
 	w.each(0, u.Len, func(first int) bool {
 		w.integrate(first)
+		if q, ok := w.method.(*quadrature); ok && q.rung < leastRung && len(q.axes) > 0 {
+			q.sumOver(leastRung, q.span) // one node may give the integral, but shows no spread
+		}
 		w.posterior(func(weights []float64) { visit(u.Starts[first], w.columns[:w.Plan.columns], weights) })
 		return true
 	})
