@@ -1,6 +1,7 @@
 package objective
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -15,7 +16,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A unitKernel sums a likelihood whose rows belong together. No unit is split between workers.
+// A unitKernel sums a likelihood whose rows belong together. No unit is split between workers,
+// but for a long series that forgets its start.
 type unitKernel struct {
 	env
 	engine  span.Engine
@@ -23,6 +25,8 @@ type unitKernel struct {
 	pass    *pass
 	workers []span.Worker
 	sums    span.Sums
+	// canCut says that some series may be cut into pieces, and cutting that the pass in progress does so.
+	canCut, cutting bool
 
 	// The pass in progress is for an order or, if terms is set, stores each row's term there.
 	theta []float64
@@ -31,25 +35,46 @@ type unitKernel struct {
 }
 
 func newUnitKernel(e env, engine span.Engine, u *frame.Units) *unitKernel {
-	threads := e.threads
-	if len(e.turns) > 0 || u.Coupled || u.Count() == 1 {
+	threads, canCut := e.threads, false
+	for unit := 0; unit < u.Count() && u.Ordered && !canCut; unit++ {
+		canCut = isLong(u, unit)
+	}
+	canCut = canCut && span.CanCut(engine)
+	if len(e.turns) > 0 || u.Coupled || u.Count() == 1 && !canCut {
 		threads = 1
 	}
-	k := &unitKernel{env: e, engine: engine, units: u, pass: newPass(e.ctx, u.Len, chunkStep, chunkStep, threads)}
+	k := &unitKernel{env: e, engine: engine, units: u, canCut: canCut, pass: newPass(e.ctx, u.Len, chunkStep, chunkStep, threads)}
 	k.workers = engine.Workers(u, k.pass.workers())
 	return k
 }
+
+// isLong reports whether a unit has enough pieces to repay their leads.
+func isLong(u *frame.Units, unit int) bool { return u.Starts[unit+1]-u.Starts[unit] >= 2*chunkStep }
 
 func (k *unitKernel) exact() Order { return k.engine.Exact() }
 
 func (k *unitKernel) run(theta []float64, basis *mat.Dense, directions int, order Order, pastNaN bool) error {
 	k.turns.Lock()
 	defer k.turns.Unlock()
-	for _, w := range k.workers {
-		w.Set(theta, basis, directions)
+	k.theta, k.order = theta, order
+	for k.cutting = k.canCut; ; k.cutting = false {
+		for _, w := range k.workers {
+			w.Set(theta, basis, directions)
+		}
+		k.sums = zeroed(k.sums, span.SumsLen(directions, order))
+		err := k.pass.run(k.sums, k, pastNaN)
+		if !k.cutting || !k.mustRunWhole(err) {
+			return err
+		}
 	}
-	k.theta, k.order, k.sums = theta, order, zeroed(k.sums, span.SumsLen(directions, order))
-	return k.pass.run(k.sums, k, pastNaN)
+}
+
+// mustRunWhole reports whether a pass in pieces has failed. Only whole series can show that a point is impossible.
+func (k *unitKernel) mustRunWhole(err error) bool {
+	if err != nil {
+		return errors.Is(err, span.ErrRemembers)
+	}
+	return !numeric.Finite(k.sums[0]) || !span.Seamless(k.workers)
 }
 
 // sum implements job, for the units that begin from lo up to hi.
@@ -73,7 +98,10 @@ func (k *unitKernel) boundary(row int) int {
 	if k.units.Coupled && row > 0 {
 		return k.units.Len
 	}
-	unit, _ := slices.BinarySearch(k.units.Starts, row)
+	unit, found := slices.BinarySearch(k.units.Starts, row)
+	if k.cutting && !found && isLong(k.units, unit-1) {
+		return row
+	}
 	return k.units.Starts[unit]
 }
 

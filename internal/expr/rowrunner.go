@@ -149,6 +149,8 @@ type Contraction struct {
 	byParam, half, zeros []float64
 	gram                 vec.Gram
 	scratch              Buffers
+	// mixed has the values of derivatives in some parameters and one other variable, until all are there.
+	mixed, mixedSums [][]float64
 }
 
 // Begin starts sums that Finish adds to a gradient, and to the upper half of a Hessian.
@@ -175,7 +177,7 @@ func (c *Contraction) Add(ds []Derivative, values [][]float64) {
 			}
 			addScaled(c.byParam[d.I*(1+k)+1:][:k], sum, c.Direction(d.J))
 		case c.IsParam(d.I):
-			vec.Project(c.byParam[d.I*(1+k)+1:][:k], c.TangentsOf(d.J), c.zeros, v)
+			c.mixed, c.mixedSums = append(c.mixed, v), append(c.mixedSums, c.byParam[d.I*(1+k)+1:][:k])
 		case d.I == d.J:
 			c.gram.Add(c.hess, nil, c.TangentsOf(d.J), c.zeros, v, nil)
 		default:
@@ -184,6 +186,10 @@ func (c *Contraction) Add(ds []Derivative, values [][]float64) {
 				vec.Mul(scratch, v, left)
 				vec.Project(c.half[i*k:][:k], right, c.zeros, scratch)
 			}
+		}
+		if len(c.mixed) > 0 && (n+1 == len(ds) || ds[n+1].J != d.J) {
+			c.gram.Cross(c.mixedSums, c.mixed, c.TangentsOf(d.J))
+			c.mixed, c.mixedSums = c.mixed[:0], c.mixedSums[:0]
 		}
 	}
 }

@@ -11,12 +11,16 @@ import (
 // derivatives is a worker's storage for them.
 type derivatives struct {
 	sums expr.Contraction
-	// tangents has, by column, a link's change along each direction on the whole stretch.
-	tangents map[int][][]float64
+	// tangents has, by column, a link's change along each direction on a window of rows.
+	tangents [][][]float64
+	from, to int
 	// block has each variable's on the rows from lo up to hi, once they have been asked for.
 	block  []blockTangents
 	lo, hi int
-	across [][]float64
+
+	// Scratch for the slopes of one link in the parameters.
+	slopes       [][]float64
+	zeros, along []float64
 }
 
 type blockTangents struct {
@@ -29,27 +33,31 @@ type blockTangents struct {
 func (w *worker) derive(sums Sums, order calculus.Order) {
 	p := w.plan
 	if w.tangents == nil {
-		w.tangents, w.block = map[int][][]float64{}, make([]blockTangents, p.Variables())
+		w.tangents, w.block, w.zeros = make([][][]float64, p.width), make([]blockTangents, p.Variables()), make([]float64, p.Params())
 	}
-	for i, s := range p.stages {
+	for i, s := range slices.Backward(p.stages) {
 		if s.Kind == forward || s.byRow != nil {
 			w.couple(s, &w.stages[i])
 		}
-		w.pushTangents(s, &w.stages[i])
+		w.pullMultipliers(s, &w.stages[i])
 	}
-	final := p.final[0]
-	if order == calculus.Hessian {
-		final = p.final[1]
-		for i, s := range slices.Backward(p.stages) {
-			w.pullMultipliers(s, &w.stages[i])
-		}
+	// A recursion looks only back, so its tangents need never leave the cache.
+	window := w.rows
+	if p.looksBack() {
+		window = expr.BlockRows
 	}
 	w.sums.Begin(sums.Derivatives(w.K))
-	for w.begin(0); w.lo < w.rows; w.begin(w.hi) {
-		out := w.Block(final, w.columns, w.lo, w.hi)
-		w.sums.Add(p.grad, out)
-		if order == calculus.Hessian {
-			w.sums.Add(p.hess, out[len(p.grad):])
+	for w.from = 0; w.from < w.rows; w.from = w.to {
+		w.to = min(w.rows, w.from+window)
+		for i := 0; i < len(p.stages) && order == calculus.Hessian; i++ {
+			w.pushTangents(p.stages[i], &w.stages[i])
+		}
+		for w.begin(w.from); w.lo < w.to; w.begin(w.hi) {
+			out := w.Block(p.final[order-calculus.Gradient], w.columns, w.lo, w.hi)
+			w.sums.Add(p.grad, out)
+			if order == calculus.Hessian {
+				w.sums.Add(p.hess, out[len(p.grad):])
+			}
 		}
 	}
 	w.sums.Finish()
@@ -72,7 +80,7 @@ func (w *worker) tangentsOf(variable int) [][]float64 {
 	t.known, t.views = true, t.views[:0]
 	if column := w.InputOf(variable); column >= 0 {
 		for _, whole := range w.tangents[column] {
-			t.views = append(t.views, whole[w.lo:w.hi])
+			t.views = append(t.views, whole[w.lo-w.from:w.hi-w.from])
 		}
 		return t.views
 	}
@@ -81,44 +89,61 @@ func (w *worker) tangentsOf(variable int) [][]float64 {
 	return t.views
 }
 
-// pushTangents computes the tangents of a stage's links: those of f, carried across rows.
+// pushTangents computes the tangents of a stage's links on the window: those of f, carried across rows.
 func (w *worker) pushTangents(s *stage, work *stageWork) {
 	k := w.K
-	all := work.tangents.Get(len(s.links)*k, w.rows)
-	for w.begin(0); w.lo < w.rows; w.begin(w.hi) {
-		for _, t := range all {
-			clear(t[w.lo:w.hi])
-		}
-		if s.Kind == same && expr.AllZero(w.columns[w.plan.Last][w.lo:w.hi]) {
-			continue
-		}
-		for n, slope := range w.Block(s.jacobian, w.columns, w.lo, w.hi) {
-			d := s.slopes[n]
-			if expr.AllZero(slope) {
-				continue
-			}
-			for j, t := range all[d.I*k:][:k] {
-				t = t[w.lo:w.hi]
-				if !w.IsParam(d.J) {
-					vec.MulAdd(t, slope, w.tangentsOf(d.J)[j], t)
-				} else if b := w.Direction(d.J)[j]; b != 0 {
-					vec.ScaleAdd(t, slope, b, t)
-				}
-			}
-		}
-	}
+	all := work.tangents.Get(len(s.links)*k, w.to-w.from)
 	for i, l := range s.links {
 		w.tangents[l.Column] = all[i*k:][:k]
 	}
-	for j := 0; j < k && s.Kind != same; j++ {
-		w.across = w.across[:0]
-		for i := range s.links {
-			w.across = append(w.across, all[i*k+j])
+	for w.begin(w.from); w.lo < w.to; w.begin(w.hi) {
+		if s.Kind == same && expr.AllZero(w.columns[w.plan.ends][w.lo:w.hi]) {
+			for _, t := range all {
+				clear(t[w.lo-w.from : w.hi-w.from])
+			}
+			continue
 		}
-		if s.Kind == Sum || s.Kind == SumExp {
-			work.sum(w.across[0])
+		slopes := w.Block(s.jacobian, w.columns, w.lo, w.hi)
+		for i := range s.links {
+			w.chainRule(all[i*k:][:k], s, i, slopes)
+		}
+	}
+	switch s.Kind {
+	case Sum, SumExp:
+		work.sumEach(all)
+	case Previous, forward:
+		if w.from == 0 {
+			work.carry = append(work.carry[:0], make([]float64, len(all))...)
+		}
+		if k > 0 {
+			work.forward(all, w.from, work.carry)
+		}
+	}
+}
+
+// chainRule stores the tangents of one link's f on the block, given the values of its stage's slopes.
+func (w *worker) chainRule(tangents [][]float64, s *stage, link int, slopes [][]float64) {
+	lo, hi := w.lo-w.from, w.hi-w.from
+	for j, t := range tangents {
+		w.slopes, w.along = w.slopes[:0], w.along[:0]
+		for n, d := range s.slopes {
+			// A parameter that is held still may have an infinite slope.
+			if d.I == link && w.IsParam(d.J) && w.Direction(d.J)[j] != 0 {
+				w.slopes, w.along = append(w.slopes, slopes[n]), append(w.along, w.Direction(d.J)[j])
+			}
+		}
+		if len(w.slopes) == 0 {
+			clear(t[lo:hi])
 		} else {
-			work.forward(w.across)
+			vec.Combine(t[lo:hi], 0, w.slopes, w.zeros, w.along)
+		}
+	}
+	for n, d := range s.slopes {
+		if d.I == link && !w.IsParam(d.J) && !expr.AllZero(slopes[n]) {
+			for j, inner := range w.tangentsOf(d.J) {
+				t := tangents[j][lo:hi]
+				vec.MulAdd(t, slopes[n], inner, t)
+			}
 		}
 	}
 }

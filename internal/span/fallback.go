@@ -14,6 +14,7 @@ import (
 type fallback struct {
 	quick, careful *worker
 	basis          *mat.Dense
+	seams          []seam
 }
 
 // NeedsInterior implements [Engine].
@@ -30,7 +31,7 @@ func (p *Plan) Workers(u *frame.Units, n int) (workers []Worker) {
 func (p *Plan) carefully() *Plan { return p.careful().WithHints(p.hints) }
 
 func (f *fallback) Set(theta []float64, basis *mat.Dense, k int) {
-	f.basis = basis
+	f.basis, f.seams = basis, f.seams[:0]
 	f.quick.Set(theta, basis, k)
 }
 
@@ -43,22 +44,37 @@ func (f *fallback) again() *worker {
 }
 
 func (f *fallback) Terms(dst []float64, lo, hi int) error {
-	if f.quick.terms(dst, lo, hi); math.IsNaN(vec.Sum(dst)) {
-		f.again().terms(dst, lo, hi)
+	w := f.quick
+	lead, err := w.leadTo(lo)
+	if err != nil {
+		return err
 	}
+	if w.terms(dst, lead, lo, hi); math.IsNaN(vec.Sum(dst)) {
+		w = f.again()
+		w.terms(dst, lead, lo, hi)
+	}
+	f.seams = w.seams(f.seams, lo, hi)
 	return nil
 }
 
 func (f *fallback) Sum(sums Sums, lo, hi int, order calculus.Order) error {
-	f.quick.sum(sums, lo, hi, order)
+	w := f.quick
+	lead, err := w.leadTo(lo)
+	if err != nil {
+		return err
+	}
+	w.sum(sums, lead, lo, hi, order)
 	// A recursion that has gone wrong makes a requirement fail, and so the value -Inf.
-	if value := sums[0]; !numeric.Finite(vec.Sum(sums)) && (!math.IsInf(value, -1) || f.quick.lostRecursion()) {
+	if value := sums[0]; !numeric.Finite(vec.Sum(sums)) && (!math.IsInf(value, -1) || w.lostRecursion()) {
 		clear(sums)
-		f.again().sum(sums, lo, hi, order)
+		f.again().sum(sums, lead, lo, hi, order)
 		if numeric.Finite(value) { // so that a value has the same bits with and without derivatives
 			sums[0] = value
+		} else {
+			w = f.careful
 		}
 	}
+	f.seams = w.seams(f.seams, lo, hi)
 	return nil
 }
 

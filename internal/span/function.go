@@ -133,6 +133,6 @@ func (p *Plan) AsFunction() Function {
 			w.Set(theta, nil, 0)
 		}
 		w.units.Columns = columns
-		w.terms(dst, 0, len(dst))
+		w.terms(dst, 0, 0, len(dst))
 	}}
 }

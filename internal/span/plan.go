@@ -1,6 +1,7 @@
 package span
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -20,9 +21,11 @@ type Plan struct {
 	careful func() *Plan
 	// The model's columns come first. The plan's own follow, up to width.
 	columns, width, weight int
+	// ends marks the rows on which a chain's likelihood so far is taken.
+	ends int
 
 	term *expr.RowProgram
-	// The gradient is that of the weighted term, and the Hessian that of the Lagrangian.
+	// The derivatives are those of the Lagrangian. Its gradient in a link is 0, and is left out.
 	grad, hess []expr.Derivative
 	final      [2]*expr.RowProgram // without the Hessian, and with it
 }
@@ -223,9 +226,10 @@ func (p *Plan) addChain(m Model) expr.Expr {
 	}
 	s.probe = slices.Concat(s.probe, c.Initial, slices.Concat(c.Transitions...))
 	// The total is 1, but the derivatives of its log on a series' last row are those of the whole likelihood.
-	end := Link{Kind: same, Column: p.newColumn(), Of: g.Times(g.Column(m.Last), total)}
+	p.ends = p.newColumn()
+	end := Link{Kind: same, Column: p.newColumn(), Of: g.Times(g.Column(p.ends), total)}
 	p.stages, p.chain = append(p.stages, s, &stage{Kind: same, links: []Link{end}}), len(p.stages)
-	return g.Apply(expr.Add, g.Column(scale), g.Builtin("log", g.Apply(expr.Add, g.Input(end.Column, 0), g.Apply(expr.Sub, g.Const(1), g.Column(m.Last)))))
+	return g.Apply(expr.Add, g.Column(scale), g.Builtin("log", g.Apply(expr.Add, g.Input(end.Column, 0), g.Apply(expr.Sub, g.Const(1), g.Column(p.ends)))))
 }
 
 // compile makes the programs.
@@ -237,11 +241,6 @@ func (p *Plan) compile(term expr.Expr) {
 		p.deriveStage(s)
 	}
 	if p.Exact() == calculus.Value {
-		return
-	}
-	p.grad, _ = p.Derive(lagrangian, calculus.Gradient)
-	p.final[0] = p.CompileDerivatives(nil, p.grad)
-	if p.Exact() < calculus.Hessian {
 		return
 	}
 	for _, s := range slices.Backward(p.stages) {
@@ -257,8 +256,11 @@ func (p *Plan) compile(term expr.Expr) {
 			lagrangian = p.Apply(expr.Add, lagrangian, p.Times(p.Column(s.multipliers[i]), f))
 		}
 	}
-	_, p.hess = p.Derive(lagrangian, calculus.Hessian)
-	p.final[1] = p.CompileDerivatives(nil, p.grad, p.hess)
+	p.grad, p.hess = p.Derive(lagrangian, p.Exact())
+	p.grad = slices.DeleteFunc(p.grad, func(d expr.Derivative) bool { return p.InputOf(d.J) >= 0 })
+	// A contraction takes together those that share their second variable.
+	slices.SortStableFunc(p.hess, func(a, b expr.Derivative) int { return cmp.Or(a.J-b.J, a.I-b.I) })
+	p.final = [...]*expr.RowProgram{p.CompileDerivatives(nil, p.grad), p.CompileDerivatives(nil, p.grad, p.hess)}
 }
 
 func (p *Plan) deriveStage(s *stage) {

@@ -3,12 +3,12 @@
 //
 // Each of these is a [Link]: a column c = L·f, where f is an expression of one row and L is a
 // linear map across rows. A logsumexp and a chain are made linear by scaling with values that
-// are then held constant. So one rule gives all derivatives. Tangents go forward through L,
-// and multipliers λ go backward through its transpose. The Hessian is then that of
-// Σ(term + λ·f), taken row by row along the tangents.
+// are then held constant. So one rule gives all derivatives. Multipliers λ go backward through
+// the transpose of L, and the gradient is that of Σ(term + λ·f) with the links held still.
+// The Hessian is that of the same sum, taken row by row along tangents that go forward through L.
 //
-// span.go states a model, plan.go compiles it, values.go and derivatives.go run it, and
-// carry.go holds the maps L.
+// span.go states a model, and plan.go compiles it. values.go, chain.go and derivatives.go run it.
+// groups.go and recursion.go hold the maps L, and pieces.go cuts a long series.
 package span
 
 import (

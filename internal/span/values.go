@@ -2,7 +2,6 @@ package span
 
 import (
 	"math"
-	"slices"
 
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
@@ -19,6 +18,7 @@ type worker struct {
 	// columns are the stretch's: views of the data, and the plan's own.
 	columns [][]float64
 	rows    int
+	lead    int // so many of them only lead up to a piece of a series
 	own     expr.Buffers
 	stages  []stageWork
 	derivatives
@@ -31,6 +31,7 @@ type stageWork struct {
 	coupling, tangents expr.Buffers
 	frame              *expr.Frame
 	list               [][]float64
+	carry              []float64 // a recursion's tangents, from one window to the next
 }
 
 func (p *Plan) newWorker(u *frame.Units) *worker {
@@ -40,14 +41,16 @@ func (p *Plan) newWorker(u *frame.Units) *worker {
 	return w
 }
 
-// load points the columns at the rows from lo up to hi.
-func (w *worker) load(lo, hi int) {
+// load points the columns at the rows from lo up to hi, and at so many before them, on
+// which a series is taken to begin.
+func (w *worker) load(lead, lo, hi int) {
 	p := w.plan
-	w.rows = hi - lo
+	lo -= lead
+	w.lead, w.rows = lead, hi-lo
 	for c := range p.columns {
 		w.columns[c] = w.units.Columns[c][lo:hi]
 	}
-	links := 0
+	links := 1 // for First
 	for _, s := range p.stages {
 		links += 2 * len(s.links)
 	}
@@ -65,6 +68,14 @@ func (w *worker) load(lo, hi int) {
 		vec.Fill(weights, 1)
 	} else {
 		copy(weights, w.units.Weights[lo:])
+	}
+	if lead > 0 {
+		copy(own[0], w.columns[p.First])
+		own[0][0], w.columns[p.First] = 1, own[0]
+	}
+	if p.chain >= 0 {
+		copy(w.columns[p.ends], w.columns[p.Last])
+		w.columns[p.ends][w.rows-1] = 1
 	}
 }
 
@@ -107,7 +118,7 @@ func (w *worker) fill() {
 // eachEnd calls f on the blocks of rows in which a series ends.
 func (w *worker) eachEnd(f func(lo, hi int)) {
 	for lo := 0; lo < w.rows; lo += expr.BlockRows {
-		if hi := min(w.rows, lo+expr.BlockRows); !expr.AllZero(w.columns[w.plan.Last][lo:hi]) {
+		if hi := min(w.rows, lo+expr.BlockRows); !expr.AllZero(w.columns[w.plan.ends][lo:hi]) {
 			f(lo, hi)
 		}
 	}
@@ -115,7 +126,7 @@ func (w *worker) eachEnd(f func(lo, hi int)) {
 
 // couple computes the matrices of a stage's recursion.
 func (w *worker) couple(s *stage, work *stageWork) {
-	work.cells, work.a = s.coupling, work.coupling.Get(len(s.coupling), w.rows)
+	work.size, work.cells, work.a = len(s.links), s.coupling, work.coupling.Get(len(s.coupling), w.rows)
 	work.first, work.last = w.columns[w.plan.First], w.columns[w.plan.Last]
 	w.Run(work.a, s.couple, w.columns, 0, w.rows)
 }
@@ -132,7 +143,7 @@ func (w *worker) fillAffine(s *stage, work *stageWork, filled [][]float64) {
 		}
 	}
 	w.couple(s, work)
-	work.forward(filled)
+	work.fromRest(filled)
 }
 
 // stepThrough fills any recursion, one row after another.
@@ -156,98 +167,23 @@ func (w *worker) stepThrough(s *stage, work *stageWork, filled [][]float64) {
 	}
 }
 
-// filter runs a chain's forward algorithm.
-func (w *worker) filter(s *stage, filled [][]float64) {
-	states := len(filled)
-	now, next := make([]float64, states), make([]float64, states)
-	for lo := 0; lo < w.rows; lo += expr.BlockRows {
-		hi := min(w.rows, lo+expr.BlockRows)
-		out := w.Block(s.probes, w.columns, lo, hi)
-		densities, initial, steps := out[:states], out[states:2*states], out[2*states:]
-		scale, totals := w.columns[s.links[0].Scale][lo:hi], w.columns[s.multipliers[0]][lo:hi]
-		relativeTo(scale, densities)
-		for t, first := range w.columns[w.plan.First][lo:hi] {
-			if first != 0 {
-				clear(now)
-			}
-			total := 0.0
-			for j := range next {
-				p := first * initial[j][t]
-				if first == 0 {
-					p = 0
-					for i, from := range now {
-						p += from * steps[i*states+j][t]
-					}
-				}
-				filled[j][lo+t], next[j] = now[j], p*densities[j][t]
-				total += next[j]
-			}
-			if total < leastTotal {
-				scale[t], total = w.stepInLogs(s, lo+t, now, next)
-			}
-			totals[t], total = total, 1/total
-			for j, p := range next {
-				now[j] = p * total
-			}
-		}
-		vec.Log(totals, totals)
-		vec.Add(scale, scale, totals)
-	}
-}
-
-// Below leastTotal, a row's densities may have underflowed beside that of a state which the chain cannot be in.
-const leastTotal = 1e-200
-
-// stepInLogs stores in next each state's probability times its density on a row, relative
-// to the greatest of those products. It returns the log of that, and the sum of next.
-func (w *worker) stepInLogs(s *stage, row int, now, next []float64) (top, total float64) {
-	states, out := len(next), new(expr.Buffers).Get(s.probes.Outputs, 1)
-	w.Run(out, s.probes, w.columns, row, row+1)
-	for j := range next {
-		p := out[states+j][0]
-		if w.columns[w.plan.First][row] == 0 {
-			p = 0
-			for i, from := range now {
-				p += from * out[(2+i)*states+j][0]
-			}
-		}
-		next[j] = math.Log(p) + out[j][0]
-	}
-	top = slices.Max(next)
-	for j, l := range next {
-		next[j] = math.Exp(l - top)
-	}
-	return top, vec.Sum(next)
-}
-
-// relativeTo stores in top the greatest of some logs on each row, and replaces each by exp(log - top).
-func relativeTo(top []float64, logs [][]float64) {
-	copy(top, logs[0])
-	for _, l := range logs[1:] {
-		vec.Max(top, top, l)
-	}
-	for _, l := range logs {
-		vec.Sub(l, l, top)
-		vec.Exp(l, l)
-	}
-}
-
-func (w *worker) terms(dst []float64, lo, hi int) {
-	w.load(lo, hi)
+func (w *worker) terms(dst []float64, lead, lo, hi int) {
+	w.load(lead, lo, hi)
 	w.fill()
-	w.Run([][]float64{dst}, w.plan.term, w.columns, 0, w.rows)
-	vec.Mul(dst, dst, w.columns[w.plan.weight])
+	w.Run([][]float64{dst}, w.plan.term, w.columns, lead, w.rows)
+	vec.Mul(dst, dst, w.columns[w.plan.weight][lead:])
 }
 
-func (w *worker) sum(sums Sums, lo, hi int, order calculus.Order) {
-	w.load(lo, hi)
+func (w *worker) sum(sums Sums, lead, lo, hi int, order calculus.Order) {
+	w.load(lead, lo, hi)
 	weights := w.columns[w.plan.weight]
 	if w.units.Factors != nil {
-		vec.Mul(weights, weights, w.units.Factors[lo:hi])
+		vec.Mul(weights, weights, w.units.Factors[lo-lead:hi])
 	}
+	w.discountLead()
 	w.fill()
 	var low float64 // what the sum has rounded away
-	for from := 0; from < w.rows; from += expr.BlockRows {
+	for from := lead; from < w.rows; from += expr.BlockRows {
 		to := min(w.rows, from+expr.BlockRows)
 		sum, size := vec.DotAbs(w.Block(w.plan.term, w.columns, from, to)[0], weights[from:to])
 		next := sums[0] + sum
@@ -271,7 +207,7 @@ func (p *Plan) Fill(u *frame.Units, theta []float64) (columns, predicted, smooth
 	p = p.carefully()
 	w := p.newWorker(u)
 	w.Set(theta, nil, 0)
-	w.load(0, u.Len)
+	w.load(0, 0, u.Len)
 	w.fill()
 	if p.chain >= 0 {
 		predicted, smoothed = w.states(p.stages[p.chain], &w.stages[p.chain])
@@ -292,33 +228,4 @@ func (p *Plan) Filled() (columns []int) {
 		}
 	}
 	return columns
-}
-
-// states returns a filled chain's probabilities.
-func (w *worker) states(s *stage, work *stageWork) (predicted, smoothed [][]float64) {
-	states, first, last := len(s.links), w.columns[w.plan.First], w.columns[w.plan.Last]
-	probes := new(expr.Buffers).Get(s.probes.Outputs, w.rows)
-	w.Run(probes, s.probes, w.columns, 0, w.rows)
-	smoothed = new(expr.Buffers).Get(states, w.rows)
-	w.Run(smoothed, s.values, w.columns, 0, w.rows)
-	w.couple(s, work)
-	// Baum's backward probabilities are the multipliers of the total on the last row.
-	backward := new(expr.Buffers).Get(states, w.rows)
-	for j := range states {
-		clear(backward[j])
-		predicted = append(predicted, make([]float64, w.rows))
-		for i, l := range s.links {
-			vec.MulAdd(predicted[j], w.columns[l.Column], probes[(2+i)*states+j], predicted[j])
-		}
-		vec.Select(predicted[j], first, probes[states+j], predicted[j])
-	}
-	for n, cell := range s.coupling {
-		vec.MulAdd(backward[cell.J], work.a[n], last, backward[cell.J])
-	}
-	work.backward(backward)
-	for j, b := range backward {
-		vec.Add(b, b, last)
-		vec.Mul(smoothed[j], smoothed[j], b)
-	}
-	return predicted, slices.Clone(smoothed)
 }

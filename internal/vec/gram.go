@@ -71,6 +71,46 @@ func (m *Gram) addRows(h, g []float64, cols [][]float64, center, w, r []float64,
 	}
 }
 
+// Cross adds to sums[i][j] the dot product of left[i] and right[j], which are all as long.
+func (m *Gram) Cross(sums, left, right [][]float64) {
+	// Fewer columns would not repay their packing.
+	const leastLeft, leastRight = 3, 6
+	n := len(left[0])
+	if len(left) < leastLeft || len(right) < leastRight || n > gramRows {
+		for i, l := range left {
+			for j, r := range right {
+				sums[i][j] += Dot(l, r)
+			}
+		}
+		return
+	}
+	if size := (len(left) + 2 + 4) * gramStride; len(m.packed) < size {
+		m.packed = make([]float64, size)
+	}
+	padded := (n + 7) &^ 7
+	pack := func(dst []float64, columns [][]float64) {
+		for j, column := range columns {
+			copy(dst[j*gramStride:], column)
+			clear(dst[j*gramStride:][n:padded])
+		}
+	}
+	panel, x := m.packed[:4*gramStride], m.packed[4*gramStride:]
+	pack(x, left)
+	for p := 0; p < len(right); p += 4 {
+		four := right[p:min(p+4, len(right))]
+		pack(panel, four)
+		for q := 0; q < len(left); q += 3 {
+			var out [3][4]float64
+			tile(&out, panel, x[q*gramStride:], padded, right[min(p+4+q/3, len(right)-1)])
+			for i, sum := range sums[q:min(q+3, len(left))] {
+				for j := range four {
+					sum[p+j] += out[i][j]
+				}
+			}
+		}
+	}
+}
+
 // tile sets out[q][p] to the dot product of packed column q of three and p of
 // four, over n rows. What follows ahead in memory will be wanted soon.
 func tile(out *[3][4]float64, four, three []float64, n int, ahead []float64) {
