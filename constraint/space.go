@@ -27,6 +27,9 @@ type Constraint struct {
 	Equality bool
 	Func     func(x []float64) float64
 	Grad     func(dst, x []float64) // optional: differences are used without it
+	// Linear promises that Func is a constant plus a multiple of each parameter, which spares
+	// measuring its curvature.
+	Linear bool
 }
 
 // Equal returns the constraint f(x) = 0.

@@ -129,11 +129,15 @@ func (s *stage) unfinished() *candidate {
 	return nil
 }
 
-// slopesTo reports whether the straight way from c to the winner is all uphill
-// in likelihood, in which case c is the same maximum, unfinished.
+// slopesTo reports whether the straight way from c to the winner, or to an end point that was
+// as high, is all uphill in likelihood. Then c is the same maximum, unfinished.
 func (s *stage) slopesTo(c, winner *candidate) bool {
 	defer s.bill(&s.counts.Verifier)()
-	du, height := profile.Displacement(s.Problem, c.X, winner.X), c.F
+	return s.risesTo(c, winner.X) || winner.converged() && slices.ContainsFunc(winner.equals, func(x []float64) bool { return s.risesTo(c, x) })
+}
+
+func (s *stage) risesTo(c *candidate, x []float64) bool {
+	du, height := profile.Displacement(s.Problem, c.X, x), c.F
 	for _, t := range []float64{0.01, 0.1, 0.3, 0.5, 0.7, 0.9} {
 		next := s.Value(c.Shifted(du, t))
 		if !(next <= height+c.Noise()) {

@@ -281,7 +281,7 @@ func (b *builder) finish() {
 	for _, r := range b.constraints {
 		value, grad := expr.NewScalar(b.g, n, r.e), expr.NewGradient(b.g, n, r.e)
 		b.program.constraints = append(b.program.constraints, constraint.Constraint{
-			Name: r.text, Equality: r.equality, Func: value.Value, Grad: grad.Eval,
+			Name: r.text, Equality: r.equality, Func: value.Value, Grad: grad.Eval, Linear: b.g.IsAffineInParams(r.e),
 		})
 	}
 	for _, mean := range b.withBlockEntries(b.angles) {

@@ -52,6 +52,15 @@ func (g *Graph) Copy(es ...*Expr) *Graph {
 
 // Degree returns that of e as a polynomial in some columns, or +Inf if it is none.
 func (g *Graph) Degree(e Expr, columns []int) float64 {
+	return g.degreeIn(e, func(leaf Expr) bool { return g.nodes[leaf].op == opColumn && slices.Contains(columns, g.index(leaf)) })
+}
+
+// IsAffineInParams reports whether e is affine in all the parameters.
+func (g *Graph) IsAffineInParams(e Expr) bool {
+	return g.degreeIn(e, func(leaf Expr) bool { return g.nodes[leaf].op == opParam }) == 1
+}
+
+func (g *Graph) degreeIn(e Expr, isVariable func(leaf Expr) bool) float64 {
 	degree := make([]float64, e+1)
 	for i := range e + 1 {
 		n, most, sum := &g.nodes[i], 0.0, 0.0
@@ -59,7 +68,7 @@ func (g *Graph) Degree(e Expr, columns []int) float64 {
 			most, sum = max(most, degree[a]), sum+degree[a]
 		}
 		switch {
-		case n.op == opColumn && slices.Contains(columns, g.index(i)):
+		case isVariable(i):
 			degree[i] = 1
 		case most == 0:
 		case n.op == Add, n.op == Sub, n.op == Neg, n.op == Div && degree[n.args[1]] == 0, n.op == opIf && degree[n.args[0]] == 0:

@@ -79,6 +79,16 @@ func (t *Top) onBoundary() bool {
 	return slices.Contains(t.found.AtBound, true)
 }
 
+// straight reports whether every active constraint is linear, so that its tangents stay on it.
+func (t *Top) straight() bool {
+	for i, c := range t.problem.Space.Constraints {
+		if t.found.Active[i] && !c.Linear {
+			return false
+		}
+	}
+	return true
+}
+
 // allows reports whether x meets the bounds and the inequalities, and all but
 // meets the equalities.
 func (t *Top) allows(x []float64) bool {
@@ -150,7 +160,7 @@ func (t *Top) across(normal []float64) *mat.Dense {
 // been moved onto them.
 func (t *Top) dropAt(x []float64, basis *mat.Dense) (drop float64, grad []float64, err error) {
 	var jet objective.Jet
-	if basis != nil && t.nll.Exact() >= objective.Gradient && !slices.Contains(t.found.Active, true) {
+	if basis != nil && t.nll.Exact() >= objective.Gradient && t.straight() {
 		err = t.nll.Eval(&jet, x, basis, objective.Gradient)
 		return jet.F - t.found.F, jet.Grad, err
 	}
@@ -205,7 +215,7 @@ func (t *Top) isCurved(q Quantity, z float64) bool {
 // than two values on each.
 func (t *Top) quadraticAlong(ridges [][]float64, z float64) ([]bool, error) {
 	quadratic, root := make([]bool, len(ridges)), t.found.Root
-	if t.nll.Exact() < objective.Hessian || root == nil || len(t.problem.Space.Constraints) > 0 ||
+	if t.nll.Exact() < objective.Hessian || root == nil || !t.straight() ||
 		t.problem.Data.Rows < manyRows || len(ridges) < 2*hessianProbes {
 		return quadratic, nil
 	}

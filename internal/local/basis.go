@@ -197,10 +197,10 @@ func (p *Point) Hold(params ...int) *Point {
 
 // Released returns the same point with no parameter held.
 func (p *Point) Released() *Point {
-	q := NewPoint(p.Problem, p.X)
-	if len(q.free) == len(p.free) {
+	if len(p.movable()) == len(p.free) {
 		return p.Clone()
 	}
+	q := NewPoint(p.Problem, p.X)
 	q.Iterations = p.Iterations
 	return q
 }

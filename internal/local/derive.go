@@ -113,6 +113,13 @@ func extrapolate(near, wide []float64) {
 
 // deriveConstraint returns the derivatives of c at x along the basis.
 func (p *Point) deriveConstraint(c constraint.Constraint, x []float64, order calculus.Order) *calculus.Jet {
+	if c.Linear && c.Grad != nil && order == calculus.Gradient {
+		f, _ := calculus.FromAxes(c.Func, c.Grad, nil)
+		jet := new(calculus.Jet)
+		if p.evalAlong(f, jet, x, p.basis, order); calculus.Finite(jet.Grad) && jet.F < math.Inf(1) {
+			return jet
+		}
+	}
 	// The objective's basis may be far longer than the constraint is straight.
 	k, short := len(p.free), p.basis
 	factors, row := slices.Repeat([]float64{1}, k), p.workspace().row[:k]

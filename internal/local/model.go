@@ -102,7 +102,7 @@ func (p *Point) findMultipliers(m *model) {
 		if f.equality || w > least {
 			m.binding = append(m.binding, i)
 		}
-		if f.constraint >= 0 && w != 0 {
+		if f.constraint >= 0 && w != 0 && !p.Space.Constraints[f.constraint].Linear {
 			curved := p.deriveConstraint(p.Space.Constraints[f.constraint], p.X, calculus.Hessian).Hess
 			curved.ScaleSym(w/f.norm, curved)
 			m.hess = m.hess.Plus(curved)

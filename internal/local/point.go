@@ -114,15 +114,21 @@ type lastHessian struct {
 
 // NewPoint returns the point of pr at x. Its F is +Inf if x is impossible.
 func NewPoint(pr *Problem, x []float64) *Point {
-	p := &Point{Problem: pr, LowestConcaveF: math.Inf(1), free: make([]int, 0, len(x))}
+	p := &Point{Problem: pr, LowestConcaveF: math.Inf(1), free: pr.movable()}
+	p.MoveTo(x)
+	return p
+}
+
+// movable lists the parameters that are not fixed.
+func (pr *Problem) movable() []int {
+	free := make([]int, 0, len(pr.Space.Domains))
 	for j, d := range pr.Space.Domains {
 		lo, _ := d.Lower()
 		if hi, _ := d.Upper(); lo < hi {
-			p.free = append(p.free, j)
+			free = append(free, j)
 		}
 	}
-	p.MoveTo(x)
-	return p
+	return free
 }
 
 // MoveTo puts the point at x, keeping its basis.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mle/mle/internal/calculus"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // Refine returns the minimum of pr near p, which is a measured minimum of the same
@@ -13,13 +14,16 @@ import (
 // is about ratio times p's. It also returns the value of pr at p.
 //
 // It steps by p's Hessian, which costs no pass, and measures pr's own only once,
-// close to the minimum. The result is Stationary only if that Hessian bears p's
-// out and the last step gains what it predicts. Otherwise it is a point to go on from.
+// close to the minimum. Where that will not do, it takes Newton's steps. The result is
+// Stationary only if the last Hessian bears out the one before, and the last step gains
+// what it predicts. Otherwise it is a point to go on from.
 func (p *Point) Refine(pr *Problem, ratio float64, goal Goal) (q *Point, before float64) {
 	plain := p.model != nil && len(p.free) > 0 && len(p.model.active) == 0 && len(pr.Space.Constraints) == 0 && !p.Weak()
 	if !plain || p.Stretch() > maxExactStretch/chordMargin {
 		q = p.On(pr, ratio)
-		return q, q.F
+		before = q.F
+		q.closeIn(goal)
+		return q, before
 	}
 	q = p.Clone()
 	lengths := make([]float64, len(p.free))
@@ -31,8 +35,12 @@ func (p *Point) Refine(pr *Problem, ratio float64, goal Goal) (q *Point, before 
 	q.measuredNoise *= ratio
 	before = q.chords(goal)
 	if q.known == calculus.Hessian {
-		q.lastStep()
+		m := q.reduce(new(model), nil)
+		if len(m.active) == 0 && slices.Min(m.curvature) >= 0.5 {
+			q.lastStep(m, m.axes.Drift(q.basis, slices.Repeat([]float64{1}, len(q.free)), m.floor))
+		}
 	}
+	q.closeIn(goal)
 	return q, before
 }
 
@@ -103,29 +111,58 @@ func (p *Point) slopeAt(x []float64) {
 	}
 }
 
-// lastStep takes Newton's step from a point whose Hessian is near the identity,
-// and keeps that Hessian for the new point if it cannot have changed much.
-func (p *Point) lastStep() {
-	m := p.reduce(new(model), nil)
-	if len(m.active) > 0 {
+// closeIn takes Newton's steps, with exact Hessians, until the last can be taken without one.
+func (p *Point) closeIn(goal Goal) {
+	if p.State == Stationary || !p.Possible() || len(p.free) == 0 || !p.exact() {
 		return
 	}
-	distance, drift := math.Sqrt(m.decrement), m.axes.Drift(p.basis, slices.Repeat([]float64{1}, len(p.free)), m.floor)
-	if slices.Min(m.curvature) < 0.5 || drift > chordDrift || distance*drift > staleHessian {
+	near := Goal{Decrement: chordReach * chordReach, Iterations: closingSteps, Warm: true}
+	if p.known == calculus.Hessian { // two Hessians must be compared, so it takes a step
+		near.Decrement = min(near.Decrement, p.reduce(new(model), nil).decrement/2)
+	}
+	height, gain := p.F, 0.0
+	near.Watch = func(x []float64, f float64) bool {
+		height, gain = f, height-f
+		return goal.Watch == nil || goal.Watch(x, f)
+	}
+	arrived := Newton(p, near) == nil && p.State == Stationary && gain > 0 && p.known == calculus.Hessian
+	p.State = Moving
+	if arrived && len(p.model.curvature) > 0 && !p.Weak() && !slices.ContainsFunc(p.model.active, func(i int) bool { return !p.model.faces[i].equality }) {
+		p.lastStep(p.model, p.model.drift/min(1, math.Sqrt(2*gain)))
+	}
+}
+
+// lastStep takes Newton's step by the point's model, and keeps its Hessian for the new
+// point if that cannot have changed much. It changes by less than drift over a unit step.
+func (p *Point) lastStep(m *model, drift float64) {
+	distance := math.Sqrt(m.decrement)
+	if !(drift <= chordDrift && distance*drift <= staleHessian) {
 		return
 	}
-	step, _ := p.within(m, math.Inf(1), 0)
 	next := p.Clone()
-	next.visit(p.shift(make([]float64, len(p.X)), p.X, step, p.basis), nil)
+	next.model = m
+	step, _ := p.within(m, math.Inf(1), 0)
+	step = slices.Clone(step)
+	x, taken := next.trial(step)
+	if x == nil || floats.Distance(taken, step, 2) > negligible*distance {
+		return
+	}
+	next.visit(x, nil)
 	// What is unexplained is noise, which must be too small to have upset differences.
 	slack := 2*noiseMargin*p.Noise() + drift*m.decrement*distance + differencedDrift*p.Step()*p.Step()/clearOfNoise
 	if !(math.Abs(p.F-next.F-m.decrement/2) < slack) {
 		return
 	}
-	left := drift * m.decrement
-	m.grad, m.slope = make([]float64, len(p.free)), make([]float64, len(p.free))
-	m.full.slope, m.decrement, m.drift = m.slope, left*left, distance*drift
-	next.jet = &calculus.Jet{Grad: m.grad, Hess: p.jet.Hess}
+	left, k := drift*m.decrement, len(p.free)
+	next.jet = &calculus.Jet{Grad: make([]float64, k), Hess: p.jet.Hess}
+	if len(m.active) > 0 { // the slope that is left gives the multipliers
+		grad := mat.NewVecDense(k, next.jet.Grad)
+		grad.MulVec(p.jet.Hess, mat.NewVecDense(k, step))
+		floats.Add(next.jet.Grad, p.jet.Grad)
+		m = next.reduce(new(model), nil)
+	}
+	m.grad, m.slope, m.full.slope = make([]float64, k), make([]float64, len(m.curvature)), make([]float64, k)
+	m.decrement, m.drift = left*left, distance*drift
 	next.known, next.model, next.State = calculus.Hessian, m, Stationary
 	next.Iterations++
 	*p = *next
