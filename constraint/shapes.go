@@ -23,6 +23,7 @@ func Simplex(n int) *Space {
 	return Vector(n, Unit).With(Constraint{
 		Name:     "sum == 1",
 		Equality: true,
+		Linear:   true,
 		Func:     func(x []float64) float64 { return floats.Sum(x) - 1 },
 		Grad: func(dst, _ []float64) {
 			for i := range dst {
@@ -38,8 +39,9 @@ func Ordered(n int, d Domain) *Space {
 	s := Vector(n, d)
 	for i := 1; i < n; i++ {
 		s.Constraints = append(s.Constraints, Constraint{
-			Name: fmt.Sprintf("[%d] <= [%d]", i, i+1),
-			Func: func(x []float64) float64 { return x[i-1] - x[i] },
+			Name:   fmt.Sprintf("[%d] <= [%d]", i, i+1),
+			Linear: true,
+			Func:   func(x []float64) float64 { return x[i-1] - x[i] },
 			Grad: func(dst, _ []float64) {
 				clear(dst)
 				dst[i-1], dst[i] = 1, -1

@@ -1,10 +1,13 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mle/mle/model"
 )
 
 // widthError explains a row that has too many cells or too few. It offers to skip only
@@ -38,7 +41,7 @@ func (r record) isNote() bool {
 // missingHint offers to drop the rows that lack a value. Where the cell may rather
 // stand for one, it says that first.
 func (t *table) missingHint(c *column, row int) error {
-	drop := optionErrorf("%v drops such rows", Setting{"DropMissing", true})
+	drop := missingAdvice(c.Use)
 	cell, _ := c.word(row)
 	switch {
 	case cell == "-" || strings.EqualFold(cell, "none"):
@@ -47,6 +50,14 @@ func (t *table) missingHint(c *column, row int) error {
 		return optionErrorf("if it means the same as above, as under a merged cell, fill it in, and if the value is unknown, %v", drop)
 	}
 	return drop
+}
+
+// missingAdvice says what to do about a value that is unknown.
+func missingAdvice(use model.Use) error {
+	if use.IfMissing != "" {
+		return errors.New(use.IfMissing)
+	}
+	return optionErrorf("%v drops such rows", Setting{"DropMissing", true})
 }
 
 // headsGroups reports whether a column may give each value only on the first row of its

@@ -185,7 +185,11 @@ func (s *stack) join(parts []*model.Data, uses []model.Use, dropMissing bool) (*
 	case len(gaps) == 0:
 		return data, nil
 	case !dropMissing:
-		return nil, optionErrorf("%s: %s is missing; %v drops such rows", data.Where(gaps[0].Row), gaps[0].Column, Setting{"DropMissing", true})
+		var use model.Use
+		if i := slices.IndexFunc(uses, func(u model.Use) bool { return u.Name == gaps[0].Column }); i >= 0 {
+			use = uses[i]
+		}
+		return nil, optionErrorf("%s: %s is missing; %v", data.Where(gaps[0].Row), gaps[0].Column, missingAdvice(use))
 	}
 	var kept []int
 	for row := range data.Source.Rows {

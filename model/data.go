@@ -52,6 +52,7 @@ type Source = frame.Source
 //	Kind     Kind
 //	OtherEnd string // for one end of an interval; where the other has a value, NaN is an open end
 //	Needs    Needs  // if set, only some rows read the column, and the others may lack a value
+//	IfMissing string // if set, a row that lacks a value cannot be dropped, and this says what to do
 type Use = frame.Use
 
 // Needs tells a reader of files which missing cells matter. One is NaN, or empty text.

@@ -31,12 +31,19 @@ type key struct {
 
 func (k *keys) all() []key { return append(slices.Clip(k.groups), k.series, k.order) }
 
-// keyUses adds the keys' columns to those that a model reads.
+// keyUses adds the keys' columns to those that a model reads, and notes that a series can lose no row.
 func (k *keys) keyUses(uses []frame.Use) []frame.Use {
+	for i := 0; i < len(uses) && k.grouping.Ordered; i++ {
+		uses[i].IfMissing = "a series cannot drop the row, so " + frame.GapAdvice(syntax.Spell(uses[i].Name))
+	}
 	for _, key := range k.all() {
 		for _, name := range key.names {
-			if !slices.ContainsFunc(uses, func(u frame.Use) bool { return u.Name == name }) {
-				uses = append(uses, frame.Use{Name: name, Kind: frame.AsLevels})
+			i := slices.IndexFunc(uses, func(u frame.Use) bool { return u.Name == name })
+			if i < 0 {
+				i, uses = len(uses), append(uses, frame.Use{Name: name, Kind: frame.AsLevels})
+			}
+			if k.grouping.Ordered {
+				uses[i].IfMissing = "fill it in, since every row of a series needs its place"
 			}
 		}
 	}

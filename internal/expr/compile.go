@@ -40,8 +40,8 @@ type design struct {
 	factors   []factor
 }
 
-// onesColumn stands for a column of ones.
-const onesColumn = -1
+// onesColumn stands for a column of ones, and storedColumn - i for the place where output i is stored.
+const onesColumn, storedColumn = -1, -3
 
 // A compiler builds a program. Until finish, each value has a register of its
 // own.

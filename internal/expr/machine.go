@@ -58,10 +58,13 @@ func (w *worker) run(lo, hi int, sums []float64) {
 			}
 		}
 		for i, column := range p.columns {
-			if column == onesColumn {
-				w.reg[p.buffers+i] = w.memory[:n]
-			} else {
+			switch {
+			case column >= 0:
 				w.reg[p.buffers+i] = w.columns[column][w.row:][:n]
+			case column == onesColumn:
+				w.reg[p.buffers+i] = w.memory[:n]
+			default:
+				w.reg[p.buffers+i] = w.stored[storedColumn-column][w.row:][:n]
 			}
 		}
 		for i := range p.steps {

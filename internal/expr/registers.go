@@ -42,7 +42,7 @@ func (c *compiler) finish() *program {
 				free, lastUse[*r] = append(free, assigned[*r]), -1
 			}
 		})
-		if s.dst >= 0 && !s.scratch {
+		if s.dst >= 0 && !s.scratch && c.views[s.dst] == 0 {
 			assigned[s.dst] = spare()
 			free = free[:len(free)-1]
 		}

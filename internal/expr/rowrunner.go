@@ -24,10 +24,11 @@ type RowRunner struct {
 	basis, along []float64
 
 	// A program's slots are set up if its stamp is the runner's.
-	slotsOf [][]float64
-	stamps  []int
-	stamp   int
-	outputs Buffers
+	slotsOf   [][]float64
+	stamps    []int
+	stamp     int
+	outputs   Buffers
+	projected []float64 // by coefficient
 }
 
 // Runner returns a new runner. It centres predictors on the ranges of the data.
@@ -76,7 +77,8 @@ func (m *RowRunner) IsParam(variable int) bool { return variable < m.plan.params
 // Direction returns the change in a parameter along each direction.
 func (m *RowRunner) Direction(param int) []float64 { return m.basis[param*m.K:][:m.K] }
 
-// Run stores in dst a program's outputs on the rows from lo up to hi. Each begins at 0.
+// Run stores in dst a program's outputs on the rows from lo up to hi. Each begins at 0, and
+// none may be a column that the program reads.
 func (m *RowRunner) Run(dst [][]float64, p *RowProgram, columns [][]float64, lo, hi int) {
 	m.runWith(m.point, dst, p, columns, lo, hi)
 }
@@ -101,11 +103,11 @@ func (m *RowRunner) runWith(coefficients []float64, dst [][]float64, p *RowProgr
 	m.program, m.slots, m.stored, m.variables = p.program, *slots, dst, coefficients
 	m.columns = slices.Grow(m.columns[:0], len(columns))[:len(columns)]
 	for _, c := range p.columns {
-		if c != onesColumn {
+		if c >= 0 {
 			m.columns[c] = columns[c][lo:hi]
 		}
 	}
-	m.run(0, hi-lo, nil)
+	m.run(0, hi-lo, m.projected)
 }
 
 // Tangents stores in dst the change in a predictor along each direction, on the rows from
@@ -114,6 +116,21 @@ func (m *RowRunner) Tangents(dst [][]float64, variable int, columns [][]float64,
 	for j := range dst {
 		m.runWith(m.along[j*len(m.point):][:len(m.point)], dst[j:j+1], m.predictors[variable-m.plan.params], columns, lo, hi)
 	}
+}
+
+// Project adds to grad the sum of one column of values times a predictor's change along each
+// direction, on the rows from lo on. It needs no tangents, or else reports false.
+func (m *RowRunner) Project(grad []float64, variable int, values [][]float64, columns [][]float64, lo int) bool {
+	p := m.projections[variable-m.plan.params]
+	if p == nil {
+		return false
+	}
+	m.projected = resize(m.projected, len(m.point))
+	m.Run(values, p, columns, lo, lo+len(values[0]))
+	for j := range grad {
+		grad[j] += floats.Dot(m.along[j*len(m.point):][:len(m.point)], m.projected)
+	}
+	return true
 }
 
 // Buffers are columns of equal length, whose storage is used again.

@@ -57,6 +57,11 @@ func (g *Graph) Degree(e Expr, columns []int) float64 {
 
 // IsAffineInParams reports whether e is affine in all the parameters.
 func (g *Graph) IsAffineInParams(e Expr) bool {
+	for i, uses := range g.uses(e) {
+		if uses > 0 && g.nodes[i].op == opCall {
+			return false
+		}
+	}
 	return g.degreeIn(e, func(leaf Expr) bool { return g.nodes[leaf].op == opParam }) == 1
 }
 
@@ -94,8 +99,10 @@ type Rowwise struct {
 	plan *plan
 	// predictors has the program of each, or nil for an input.
 	predictors []*RowProgram
-	programs   int
-	kept       map[Expr]int // the columns that Keep has given to expressions
+	// projections has that of Xᵀr, for each predictor that has no factor.
+	projections []*RowProgram
+	programs    int
+	kept        map[Expr]int // the columns that Keep has given to expressions
 }
 
 // NewRowwise copies expressions in so many parameters and columns, and replaces each by its copy.
@@ -121,9 +128,11 @@ func NewRowwise(src *Graph, params, columns int, careful bool, es ...*Expr) *Row
 		p.variables += p.predictors[i].width()
 	}
 	r := &Rowwise{Graph: p.Graph, plan: p, predictors: make([]*RowProgram, len(p.predictors))}
+	r.projections = make([]*RowProgram, len(p.predictors))
 	for e := range Expr(p.Len()) {
 		if p.nodes[e].op == opPredictor && !p.predictors[p.index(e)].input {
 			r.predictors[p.index(e)] = r.Compile(e)
+			r.projections[p.index(e)] = r.compileProjection(p.index(e))
 		}
 	}
 	return r
@@ -206,10 +215,28 @@ func (r *Rowwise) Keep(first int, es ...Expr) *RowProgram {
 func (r *Rowwise) Compile(es ...Expr) *RowProgram {
 	c := r.plan.newCompiler(r.kept)
 	for i, e := range es {
-		c.consume("store", store, e).s = int32(i)
+		if register := c.register(e); c.views[register] == 0 {
+			c.views[register] = storedColumn - i + 2 // so it is computed in place
+		} else {
+			c.consume("store", store, e).s = int32(i)
+		}
 	}
 	r.programs++
 	return &RowProgram{c.finish(), r.programs - 1, len(es)}
+}
+
+// compileProjection returns the program that sums a predictor's columns times its first
+// stored one, or nil if the predictor has factors.
+func (r *Rowwise) compileProjection(predictor int) *RowProgram {
+	if len(r.plan.predictors[predictor].factors) > 0 {
+		return nil
+	}
+	c := r.plan.newCompiler(nil)
+	d := c.design(predictor)
+	s := c.consume("project", project)
+	s.by, s.in[0], s.s = d, c.view(storedColumn), int32(d.first)
+	r.programs++
+	return &RowProgram{c.finish(), r.programs - 1, 0}
 }
 
 // CompileDerivatives returns the program for some expressions, and then for some derivatives.

@@ -20,10 +20,11 @@ func NumberUses(names []string) []Use {
 
 // Use is documented in package model.
 type Use struct {
-	Name     string
-	Kind     Kind
-	OtherEnd string
-	Needs    Needs
+	Name      string
+	Kind      Kind
+	OtherEnd  string
+	Needs     Needs
+	IfMissing string
 }
 
 // Kind is documented in package model.

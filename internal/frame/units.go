@@ -333,6 +333,11 @@ func Varies(values, codes []float64) int {
 // Grouped reports whether rows are grouped other than by series.
 func (g Grouping) Grouped() bool { return len(g.Groups) > 0 }
 
+// GapAdvice says how a model of a series can do without some cells of a column.
+func GapAdvice(column string) string {
+	return fmt.Sprintf(`end the line with "where known(%s)", and give previous a stand-in, as in "if(known(%[1]s), %[1]s, guess)"`, column)
+}
+
 // CheckSeries refuses series whose order or gaps would be a guess. Order names the column of
 // their times, and several says that the model has a column of series.
 func (u *Units) CheckSeries(order string, several bool) error {
@@ -341,7 +346,7 @@ func (u *Units) CheckSeries(order string, several bool) error {
 	}
 	switch source := SourceOf(u.Rows); {
 	case source != nil && source.Dropped > 0:
-		return Errorf(u.data, `dropping rows with missing cells would close gaps in the series; keep them, end the line with "where known(x)", and give previous a stand-in, as in "if(known(x), x, guess)"`)
+		return Errorf(u.data, "dropping rows with missing cells would close gaps in the series; keep them, %s", GapAdvice("x"))
 	case u.Skipped > 0 || u.Weights != nil && !u.Sampling:
 		return Errorf(u.data, `a step of a series happens once, and so has no frequency weight or weight of 0; "where" leaves a row's term out`)
 	}

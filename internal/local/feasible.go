@@ -168,7 +168,8 @@ func (p *Point) Restore() error {
 	if x == nil {
 		return p.contradiction()
 	}
-	if !slices.Equal(x, p.X) {
+	// The last few digits are not worth the derivatives that a move would lose.
+	if !slices.Equal(x, p.X) && (p.known == calculus.Value || !(p.DistanceTo(x) < min(touch, p.ulps(noiseMargin)))) {
 		p.MoveTo(x)
 	}
 	return nil

@@ -73,7 +73,7 @@ const (
 	// believed past chordDrift. Steps by it go on until they are within chordReach.
 	chordShrink, chordDrift, chordReach = 0.005, 0.2, 0.05
 	staleHessian                        = 1e-3 // bounds that error times the last step: standard errors keep 0.01 %
-	closingSteps                        = 8    // of Newton's are plenty from a subsample's answer
+	closingRounds, closingSteps         = 2, 8 // of Newton's steps are plenty from a subsample's answer
 	chordMargin                         = 10.0 // allows for a curvature or a stretch that has changed since
 )
 

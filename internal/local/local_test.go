@@ -250,6 +250,32 @@ func TestRefineCarriesAMinimumToMoreRows(t *testing.T) {
 	}
 }
 
+func TestRefineKeepsToAnEquality(t *testing.T) {
+	// Multinomial counts. The shares are their maximum, with the multiplier n.
+	counts := func(n float64, shares ...float64) *Problem {
+		eval, exact := calculus.FromAxes(
+			func(x []float64) float64 {
+				return -n * (shares[0]*math.Log(x[0]) + shares[1]*math.Log(x[1]) + shares[2]*math.Log(x[2]))
+			},
+			func(dst, x []float64) { floats.Scale(-n, floats.DivTo(dst, shares, x)) },
+			func(dst *mat.SymDense, x []float64) {
+				for i, share := range shares {
+					dst.SetSym(i, i, n*share/(x[i]*x[i]))
+				}
+			})
+		return &Problem{Ctx: t.Context(), Eval: eval, Exact: exact, Space: constraint.Simplex(3)}
+	}
+	p := run(t, Newton, NewPoint(counts(1e4, 0.21, 0.295, 0.495), []float64{0.3, 0.3, 0.4}))
+	q, _ := p.Refine(counts(1e6, 0.2, 0.3, 0.5), 100, fine)
+	if q.State != Stationary {
+		t.Fatalf("the state is %v", q.State)
+	}
+	_, multipliers := q.Multipliers()
+	near(t, "the minimum", q.X, []float64{0.2, 0.3, 0.5}, 1e-7)
+	near(t, "the multiplier", multipliers, []float64{1e6}, 1e-7)
+	near(t, "the variances", variances(q), []float64{0.16e-6, 0.21e-6, 0.25e-6}, 1e-3)
+}
+
 func TestMeasureNoise(t *testing.T) {
 	const sd = 1e-5
 	rng := rand.New(rand.NewPCG(1, 2))

@@ -113,9 +113,15 @@ func (p *Point) slopeAt(x []float64) {
 
 // closeIn takes Newton's steps, with exact Hessians, until the last can be taken without one.
 func (p *Point) closeIn(goal Goal) {
-	if p.State == Stationary || !p.Possible() || len(p.free) == 0 || !p.exact() {
-		return
+	for range closingRounds {
+		if p.State == Stationary || !p.Possible() || len(p.free) == 0 || !p.exact() || !p.closeInOnce(goal) {
+			return
+		}
 	}
+}
+
+// closeInOnce reports whether it came near a minimum that no bound or inequality holds.
+func (p *Point) closeInOnce(goal Goal) bool {
 	near := Goal{Decrement: chordReach * chordReach, Iterations: closingSteps, Warm: true}
 	if p.known == calculus.Hessian { // two Hessians must be compared, so it takes a step
 		near.Decrement = min(near.Decrement, p.reduce(new(model), nil).decrement/2)
@@ -127,9 +133,12 @@ func (p *Point) closeIn(goal Goal) {
 	}
 	arrived := Newton(p, near) == nil && p.State == Stationary && gain > 0 && p.known == calculus.Hessian
 	p.State = Moving
-	if arrived && len(p.model.curvature) > 0 && !p.Weak() && !slices.ContainsFunc(p.model.active, func(i int) bool { return !p.model.faces[i].equality }) {
-		p.lastStep(p.model, p.model.drift/min(1, math.Sqrt(2*gain)))
+	m := p.model
+	if !arrived || len(m.curvature) == 0 || p.Weak() || slices.ContainsFunc(m.active, func(i int) bool { return !m.faces[i].equality }) {
+		return false
 	}
+	p.lastStep(m, m.drift/min(1, math.Sqrt(2*gain)))
+	return true
 }
 
 // lastStep takes Newton's step by the point's model, and keeps its Hessian for the new

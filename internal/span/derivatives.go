@@ -11,21 +11,22 @@ import (
 // derivatives is a worker's storage for them.
 type derivatives struct {
 	sums expr.Contraction
-	// tangents has, by column, a link's change along each direction on a window of rows.
+	// The rows from lo up to hi are a block of the window, whose own run from from up to to.
+	from, to, lo, hi int
+	// tangents has, by column, a link's change along each direction on the window.
 	tangents [][][]float64
-	from, to int
-	// block has each variable's on the rows from lo up to hi, once they have been asked for.
-	block  []blockTangents
-	lo, hi int
+	// predictors has the same for each variable that is one, once it has been asked for.
+	predictors []predictorTangents
+	views      [][][]float64 // of each variable's on the block
 
 	// Scratch for the slopes of one link in the parameters.
+	inParams     []int
 	slopes       [][]float64
 	zeros, along []float64
 }
 
-type blockTangents struct {
-	known   bool
-	views   [][]float64
+type predictorTangents struct {
+	columns [][]float64 // or nil
 	storage expr.Buffers
 }
 
@@ -33,7 +34,8 @@ type blockTangents struct {
 func (w *worker) derive(sums Sums, order calculus.Order) {
 	p := w.plan
 	if w.tangents == nil {
-		w.tangents, w.block, w.zeros = make([][][]float64, p.width), make([]blockTangents, p.Variables()), make([]float64, p.Params())
+		w.tangents, w.zeros = make([][][]float64, p.width), make([]float64, p.Params())
+		w.predictors, w.views = make([]predictorTangents, p.Variables()), make([][][]float64, p.Variables())
 	}
 	for i, s := range slices.Backward(p.stages) {
 		if s.Kind == forward || s.byRow != nil {
@@ -49,12 +51,15 @@ func (w *worker) derive(sums Sums, order calculus.Order) {
 	w.sums.Begin(sums.Derivatives(w.K))
 	for w.from = 0; w.from < w.rows; w.from = w.to {
 		w.to = min(w.rows, w.from+window)
+		for i := range w.predictors {
+			w.predictors[i].columns = nil
+		}
 		for i := 0; i < len(p.stages) && order == calculus.Hessian; i++ {
 			w.pushTangents(p.stages[i], &w.stages[i])
 		}
 		for w.begin(w.from); w.lo < w.to; w.begin(w.hi) {
 			out := w.Block(p.final[order-calculus.Gradient], w.columns, w.lo, w.hi)
-			w.sums.Add(p.grad, out)
+			w.addGradient(sums, out)
 			if order == calculus.Hessian {
 				w.sums.Add(p.hess, out[len(p.grad):])
 			}
@@ -63,30 +68,34 @@ func (w *worker) derive(sums Sums, order calculus.Order) {
 	w.sums.Finish()
 }
 
-// begin moves to the block of rows from lo.
-func (w *worker) begin(lo int) {
-	w.lo, w.hi = lo, min(w.rows, lo+expr.BlockRows)
-	for i := range w.block {
-		w.block[i].known = false
+// addGradient adds the values of the gradient's entries on the block.
+func (w *worker) addGradient(sums Sums, values [][]float64) {
+	grad, _ := sums.Derivatives(w.K)
+	for n, d := range w.plan.grad {
+		if w.IsParam(d.J) || !w.Project(grad, d.J, values[n:n+1], w.columns, w.lo) {
+			w.sums.Add(w.plan.grad[n:n+1], values[n:n+1])
+		}
 	}
 }
 
+// begin moves to the block of rows from lo.
+func (w *worker) begin(lo int) { w.lo, w.hi = lo, min(w.rows, lo+expr.BlockRows) }
+
 // tangentsOf returns the tangents of a predictor or a link on the block.
 func (w *worker) tangentsOf(variable int) [][]float64 {
-	t := &w.block[variable]
-	if t.known {
-		return t.views
-	}
-	t.known, t.views = true, t.views[:0]
+	t := &w.predictors[variable]
 	if column := w.InputOf(variable); column >= 0 {
-		for _, whole := range w.tangents[column] {
-			t.views = append(t.views, whole[w.lo-w.from:w.hi-w.from])
-		}
-		return t.views
+		t.columns = w.tangents[column]
+	} else if t.columns == nil {
+		t.columns = t.storage.Get(w.K, w.to-w.from)
+		w.Tangents(t.columns, variable, w.columns, w.from, w.to)
 	}
-	t.views = append(t.views, t.storage.Get(w.K, w.hi-w.lo)...)
-	w.Tangents(t.views, variable, w.columns, w.lo, w.hi)
-	return t.views
+	views := w.views[variable][:0]
+	for _, column := range t.columns {
+		views = append(views, column[w.lo-w.from:w.hi-w.from])
+	}
+	w.views[variable] = views
+	return views
 }
 
 // pushTangents computes the tangents of a stage's links on the window: those of f, carried across rows.
@@ -124,12 +133,18 @@ func (w *worker) pushTangents(s *stage, work *stageWork) {
 // chainRule stores the tangents of one link's f on the block, given the values of its stage's slopes.
 func (w *worker) chainRule(tangents [][]float64, s *stage, link int, slopes [][]float64) {
 	lo, hi := w.lo-w.from, w.hi-w.from
+	w.inParams = w.inParams[:0]
+	for n, d := range s.slopes {
+		if d.I == link && w.IsParam(d.J) {
+			w.inParams = append(w.inParams, n)
+		}
+	}
 	for j, t := range tangents {
 		w.slopes, w.along = w.slopes[:0], w.along[:0]
-		for n, d := range s.slopes {
+		for _, n := range w.inParams {
 			// A parameter that is held still may have an infinite slope.
-			if d.I == link && w.IsParam(d.J) && w.Direction(d.J)[j] != 0 {
-				w.slopes, w.along = append(w.slopes, slopes[n]), append(w.along, w.Direction(d.J)[j])
+			if b := w.Direction(s.slopes[n].J)[j]; b != 0 {
+				w.slopes, w.along = append(w.slopes, slopes[n]), append(w.along, b)
 			}
 		}
 		if len(w.slopes) == 0 {

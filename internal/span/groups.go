@@ -18,11 +18,14 @@ type groups struct {
 func (g *groups) set(codes []float64) {
 	g.index = slices.Grow(g.index[:0], len(codes))[:len(codes)]
 	g.ends = slices.Grow(g.ends[:0], len(codes))[:len(codes)]
+	index, ends, first := g.index[:len(codes)], g.ends, codes[0]
 	most, adjacent := int32(0), true
 	for i, code := range codes {
-		at := int32(code - codes[0])
-		adjacent = adjacent && at >= most
-		g.index[i], g.ends[at], most = at, int32(i+1), max(most, at)
+		at := int32(code - first)
+		if at < most {
+			adjacent = false
+		}
+		index[i], ends[at], most = at, int32(i+1), max(most, at)
 	}
 	if g.ends = g.ends[:most+1]; !adjacent {
 		g.ends = g.ends[:0]
@@ -83,8 +86,9 @@ func (g *groups) sumEach(columns [][]float64) {
 // greatest replaces each value by its group's greatest, or by 0 if that is not finite.
 func (g *groups) greatest(values []float64) {
 	vec.Fill(g.totals, math.Inf(-1))
+	totals, values := g.totals, values[:len(g.index)]
 	for i, at := range g.index {
-		g.totals[at] = max(g.totals[at], values[i])
+		totals[at] = max(totals[at], values[i])
 	}
 	for i, v := range g.totals {
 		if math.IsInf(v, 0) {
@@ -95,7 +99,8 @@ func (g *groups) greatest(values []float64) {
 }
 
 func (g *groups) spread(values []float64) {
+	totals, values := g.totals, values[:len(g.index)]
 	for i, at := range g.index {
-		values[i] = g.totals[at]
+		values[i] = totals[at]
 	}
 }

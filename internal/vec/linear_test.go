@@ -84,3 +84,27 @@ func BenchmarkLinear(b *testing.B) {
 		benchBothWays(b, fmt.Sprint("Gram", k), n, func() { gram.Add(h, g, cols, center, w, w) })
 	}
 }
+
+func TestCross(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		rng := rand.New(rand.NewPCG(9, 9))
+		var m Gram
+		for _, size := range [][2]int{{1, 7}, {10, 15}, {3, 6}, {4, 9}} {
+			for _, n := range rowCounts {
+				left, right, sums := columns(rng, size[0], n), columns(rng, size[1], n), columns(rng, size[0], size[1])
+				want := make([][]float64, len(sums))
+				for i := range want {
+					want[i] = slices.Clone(sums[i])
+					for j := range right {
+						for row := range n {
+							want[i][j] += left[i][row] * right[j][row]
+						}
+					}
+				}
+				if m.Cross(sums, left, right); !slices.EqualFunc(sums, want, slices.Equal) {
+					t.Errorf("%v columns of %d rows: got %v, want %v", size, n, sums, want)
+				}
+			}
+		}
+	})
+}
