@@ -222,6 +222,10 @@ type Engine struct {
 func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
 	e := &Engine{Plan: p, version: p.versionFor(u), Options: o, factors: p.factorsOf(u)}
 	e.Opaque = e.Opaque || e.quick.Exact() < calculus.Hessian
+	if e.Opaque && e.normal { // a Go function would not show it, and one node needs an exact curvature
+		e.version = new(*e.version)
+		e.normal = false
+	}
 	for _, f := range e.factors {
 		e.order = append(e.order, f.axes...)
 	}

@@ -9,7 +9,7 @@ import (
 // Accuracy returns how the log-likelihood at theta is integrated, and an estimate of how far
 // it is from the true marginal.
 func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
-	if e.normal && !e.Opaque {
+	if e.normal {
 		return Exact, 0
 	}
 	w, total, allExact := e.newWorker(u, newMemory(u)), 0.0, true
@@ -30,7 +30,7 @@ func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
 		return true
 	})
 	switch total = math.Abs(total) * float64(u.Len) / float64(seen); {
-	case allExact || e.normal:
+	case allExact:
 		return Exact, total
 	case e.Laplace:
 		return Laplace, total
