@@ -27,6 +27,7 @@ func main() {
 	rugged := flag.Bool("rugged", false, "draw the rugged kinds, which have exhaustive references")
 	structured := flag.Bool("structured", false, "draw the kinds with vectors of parameters")
 	dependent := flag.Bool("dependent", false, "draw the kinds whose rows belong together, in groups or series")
+	mixed := flag.Bool("mixed", false, "draw the kinds with random effects or latent classes")
 	properties := flag.Bool("properties", false, "also check fits with a parameter fixed, intervals and starts")
 	dir := flag.String("save", "", "write the model and rows of each draw that fails to this `directory`")
 	limit := flag.Duration("limit", 5*time.Minute, "count a draw as wrong if its fits take longer than this")
@@ -41,6 +42,8 @@ func main() {
 		set = trials.Structured
 	case *dependent:
 		set = trials.Dependent
+	case *mixed:
+		set = trials.Mixed
 	}
 	chosen := set.Seeds(*only, *first, *draws)
 	if chosen == nil {

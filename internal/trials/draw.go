@@ -25,6 +25,7 @@ type draw struct {
 
 	symmetric bool
 	reference *reference
+	marginal  marginal
 }
 
 func (d *draw) uniform(lo, hi float64) float64 { return lo + (hi-lo)*d.rng.Float64() }

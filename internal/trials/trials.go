@@ -103,6 +103,7 @@ var (
 	Rugged     = Set{ruggedRounds}
 	Structured = Set{structuredKinds}
 	Dependent  = Set{dependentKinds}
+	Mixed      = Set{mixedKinds}
 )
 
 func (set Set) kindOf(seed uint64) kind { return set.kinds[seed%uint64(len(set.kinds))] }
@@ -138,6 +139,8 @@ type sample struct {
 	symmetric bool
 	// reference is nil unless the kind is rugged.
 	reference *reference
+	// marginal is nil unless the kind is mixed.
+	marginal marginal
 }
 
 func (s sample) data() *model.Data { return &model.Data{Columns: s.Columns} }
@@ -165,7 +168,7 @@ func (k kind) draw(seed uint64, variant int) sample {
 	if variant > 0 {
 		d.shuffle()
 	}
-	return sample{strings.Join(d.params, "\n") + "\n" + d.body + "\n", d.truth, d.columns, d.shares, d.symmetric, d.reference}
+	return sample{strings.Join(d.params, "\n") + "\n" + d.body + "\n", d.truth, d.columns, d.shares, d.symmetric, d.reference, d.marginal}
 }
 
 // maximise returns a fit without its height.
@@ -238,6 +241,11 @@ func try(ctx context.Context, s, restated sample, options Options) Trial {
 			o = Lower // the other default fit missed that limit
 		}
 		t.Outcome = worse(t.Outcome, o)
+	}
+	if s.marginal != nil && fits[0].Status == mle.Converged {
+		if fault := s.marginal.refute(fits[0].Result); fault != "" {
+			t.Outcome, t.Detail = Wrong, t.Detail+"; "+fault
+		}
 	}
 	if options.Properties {
 		t.Breaches = audit{sample: s, opaque: opaque, free: fits[0]}.breaches(ctx)

@@ -43,6 +43,14 @@ func TestEveryKindIsRight(t *testing.T) {
 	for i, k := range slices.Concat(structuredKinds, dependentKinds) {
 		fresh(k, i, false)
 	}
+	for _, k := range mixedKinds {
+		const fewRows = 64 // since each evaluation is an integral
+		seed := 0
+		for k.draw(uint64(seed), 0).rows() > fewRows {
+			seed++
+		}
+		fresh(k, seed, false)
+	}
 	for i, k := range writtenKinds {
 		fresh(k, len(writtenKinds)+i, true)
 	}
@@ -54,7 +62,7 @@ func checkFrozen(t *testing.T, kindName string, seed uint64, opaque bool) {
 	check(t, fmt.Sprint(kindName, "/", seed), opaque, func(t *testing.T) (samples [2]sample) {
 		path := fmt.Sprintf("testdata/%s.json.gz", kind{name: kindName}.fileName(seed))
 		if _, err := os.Stat(path); err != nil && *freeze {
-			all := slices.Concat(kinds, structuredKinds, dependentKinds)
+			all := slices.Concat(kinds, structuredKinds, dependentKinds, mixedKinds)
 			k := all[slices.IndexFunc(all, func(k kind) bool { return k.name == kindName })]
 			if err := save(path, k.samples(seed)); err != nil {
 				t.Fatal(err)
@@ -158,6 +166,28 @@ func TestRoundingMakesNoPlateauForAGoFunction(t *testing.T) {
 // With no family to propose starts, the first few all put the Weibull on the wrong part.
 func TestAGoFunctionsComponentsAreSwapped(t *testing.T) {
 	checkFrozen(t, "~mixture-lifetimes", 81196, true)
+}
+
+// A Weibull density once lost all its digits where the scale was about exp(1e21), and seemed to rise there.
+func TestRoundingMakesNoRunawayForAFrailty(t *testing.T) {
+	checkFrozen(t, "frailty", 49, false)
+}
+
+func TestAMarginalRefutesAFalseTop(t *testing.T) {
+	s := mixedKinds[0].draw(0, 0)
+	top, err := s.maximise(t.Context(), false, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b0 := slices.Index(top.Names, "b0")
+	for want, m := range map[string]marginal{
+		"the reference's is": func(p named) float64 { return s.marginal(p) + 0.001 },
+		"is higher":          func(p named) float64 { return s.marginal(p) + 0.1*(p["b0"]-top.Estimates[b0])/top.StdErrs[b0] },
+	} {
+		if got := m.refute(top.Result); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestJudge(t *testing.T) {
