@@ -19,12 +19,17 @@ func coverageCommand() *cobra.Command {
 	var intervals mle.IntervalSettings
 	samples := cmd.Flags().Uint16("samples", 2000, "samples in each setting")
 	seed := cmd.Flags().Uint64("seed", 1, "seed of the data")
+	mixed := cmd.Flags().Bool("mixed", false, "take the settings with random effects")
 	cmd.Flags().StringVar((*string)(&intervals.Method), "interval", "auto", "auto, wald or bootstrap")
 	cmd.Flags().IntVar(&intervals.Replicates, "replicates", 0, "replicates in each bootstrap")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 3, ' ', 0)
 		fmt.Fprintf(w, "setting\tquantity\t%s\ttoo low\ttoo high\tfailed\tplain Wald\n", intervals.Method)
-		for _, s := range scenarios() {
+		settings := scenarios()
+		if *mixed {
+			settings = mixedScenarios()
+		}
+		for _, s := range settings {
 			all, err := s.cover(cmd.Context(), int(*samples), *seed, &intervals)
 			if err != nil {
 				return err
@@ -124,6 +129,35 @@ func clusteredMean(clusters int) scenario {
 			}
 			return model.Table(model.Numbers("x", x), model.Text("group", group))
 		}, []truth{{"mean", 5}}}
+}
+
+// mixedScenarios have a random intercept, in few groups and in many.
+func mixedScenarios() (all []scenario) {
+	normal := func(rng *rand.Rand, eta float64) float64 { return eta + rng.NormFloat64() }
+	binary := func(rng *rand.Rand, eta float64) float64 {
+		return distuv.Bernoulli{P: 1 / (1 + math.Exp(-eta)), Src: rng}.Rand()
+	}
+	for _, groups := range []int{10, 100} {
+		all = append(all,
+			randomIntercept("normal", groups, "param sigma > 0\ny ~ normal(eta, sigma)", normal),
+			randomIntercept("logistic", groups, "y ~ bernoulli(logistic(eta))", binary))
+	}
+	return all
+}
+
+// randomIntercept has 10 rows in a group. Half of the groups are treated, and x varies within each.
+func randomIntercept(name string, groups int, response string, draw func(rng *rand.Rand, eta float64) float64) scenario {
+	const head = "param intercept, between, within\nparam tau >= 0\nrandom u by group ~ normal(0, tau)\neta = intercept + between*treated + within*x + u\n"
+	return scenario{fmt.Sprintf("%s, %d groups", name, groups), head + response,
+		func(rng *rand.Rand) *model.Data {
+			effects, x := drawn(groups, rng.NormFloat64), drawn(10*groups, rng.NormFloat64)
+			var group, treated, y []float64
+			for i := range x {
+				group, treated = append(group, float64(i%groups)), append(treated, float64(i%2))
+				y = append(y, draw(rng, -0.5+treated[i]+0.5*x[i]+effects[i%groups]))
+			}
+			return model.Table(model.Numbers("group", group), model.Numbers("treated", treated), model.Numbers("x", x), model.Numbers("y", y))
+		}, []truth{{"within", 0.5}, {"between", 1}, {"tau", 1}}}
 }
 
 // A coverage counts the samples whose 95 % interval held one true value.
