@@ -46,6 +46,9 @@ func TestResidualsWithRandomEffectsAreStandard(t *testing.T) {
 	if sd := stat.StdDev(f.Panels[1].Series[1].Y, nil); math.Abs(sd-1) > 0.08 {
 		t.Errorf("the residuals' sd is %v, want 1", sd)
 	}
+	if z := f.Panels[1].Series[1].Y; math.Abs(stat.Correlation(z[:pairs], z[pairs:], nil)) > 0.15 {
+		t.Errorf("the residuals of a pair have a correlation of %v, want 0", stat.Correlation(z[:pairs], z[pairs:], nil))
+	}
 	if got := f.Panels[2].Y.Label; got != "g, by rank (120 of 400 shown)" {
 		t.Errorf("the third panel's axis is %q", got)
 	}

@@ -218,12 +218,18 @@ func (a *averager) principalAxes(axes []int) *mat.Dense {
 func (a *averager) changesAlong(direction, steepest []float64) bool {
 	const rounding = 1e-5 // what a direction that was found by differences may show
 	defer clear(a.scores)
-	for _, t := range []float64{0, probe, -probe} {
+	size := 0.0
+	for _, t := range []float64{probe, -probe, 0} {
 		floats.ScaleTo(a.scores, t, steepest)
 		here := a.atScores(0)
+		if a.inLogs {
+			size = max(1, math.Abs(here))
+		} else {
+			size = max(size, math.Abs(here))
+		}
 		for _, move := range []float64{2 * probe, -4 * probe} {
 			floats.AddScaled(a.scores, move, direction)
-			if there := a.atScores(0); there != here && !(math.Abs(there-here) <= rounding*math.Abs(here)) {
+			if there := a.atScores(0); there != here && !(math.Abs(there-here) < rounding*size) {
 				return true
 			}
 		}

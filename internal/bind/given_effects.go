@@ -14,6 +14,7 @@ import (
 	"github.com/mle/mle/internal/latent"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/span"
+	"github.com/mle/mle/special"
 )
 
 // A variable is one random variable of an effect.
@@ -225,16 +226,21 @@ func GivenDrawnEffects(b *Bound, theta []float64, rows *frame.Rows, seed uint64)
 	for _, row := range heads {
 		cases[frame.Place(together.Units.Rows, row)] = t.cases[row]
 	}
-	n, rng := len(prog.variables), rand.New(rand.NewPCG(seed, 2))
+	n, scoreOf := len(prog.variables), prog.groupScores(rows, seed)
 	known, scores, places, drawn := newKnownRow(n), make([]float64, n), make([]int, n), make([][]float64, n)
 	for i := range n {
 		places[i], drawn[i] = i, slices.Repeat([]float64{math.NaN()}, rows.Len)
 	}
 	for row := range rows.Len {
 		known.setCases(cases[frame.Place(rows, row)], places)
-		known.chooseAt(rng.Float64())
+		share := 0.0 // of the cases, which the first discrete variable's score chooses between
+		for i, v := range slices.Backward(prog.variables) {
+			if scores[i] = scoreOf(i, row); v.Discrete {
+				share = special.NormCDF(scores[i])
+			}
+		}
+		known.chooseAt(share)
 		for i := range n {
-			scores[i] = rng.NormFloat64()
 			drawn[i][row] = known.value(i, scores)
 		}
 	}
@@ -248,4 +254,21 @@ func GivenDrawnEffects(b *Bound, theta []float64, rows *frame.Rows, seed uint64)
 		outcomes[i].effectsHeld = true
 	}
 	return rows, outcomes
+}
+
+// groupScores returns a function that gives a variable a random Normal score on a row, the same
+// on all the rows of its group.
+func (prog *program) groupScores(rows *frame.Rows, seed uint64) func(variable, row int) float64 {
+	rng, drawn := rand.New(rand.NewPCG(seed, 2)), map[[2]int]float64{}
+	return func(variable, row int) float64 {
+		key := prog.variables[variable].Key
+		if key < 0 {
+			return rng.NormFloat64()
+		}
+		group := [2]int{variable, int(rows.Columns[key][row])}
+		if _, met := drawn[group]; !met {
+			drawn[group] = rng.NormFloat64()
+		}
+		return drawn[group]
+	}
 }
