@@ -300,7 +300,7 @@ func (n *instance) value(program int, x float64) float64 {
 		return x
 	}
 	if n.effects != nil {
-		return n.effects.logMean(func() float64 { return n.parts[0].value(program, x) })
+		return n.effects.average(func() float64 { return n.parts[0].value(program, x) }, true)
 	}
 	return n.run(program, x, 0).Output(0)
 }

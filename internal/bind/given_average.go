@@ -41,12 +41,8 @@ func (prog *program) newAverager(given *givenGroups, theta, row []float64) *aver
 	return a
 }
 
-// mean returns that of f, which reads the row.
-func (a *averager) mean(f func() float64) float64 { return a.average(f, false) }
-
-// logMean returns the log of the mean of exp(f). NaN stands for an impossible value.
-func (a *averager) logMean(f func() float64) float64 { return a.average(f, true) }
-
+// average returns the mean of f, which reads the row. With inLogs it returns the log of the
+// mean of exp(f), and takes NaN for an impossible value.
 func (a *averager) average(f func() float64, inLogs bool) float64 {
 	a.f, a.inLogs = f, inLogs
 	sum := a.zero()
