@@ -57,11 +57,6 @@ func (g *Graph) Degree(e Expr, columns []int) float64 {
 
 // IsAffineInParams reports whether e is affine in all the parameters.
 func (g *Graph) IsAffineInParams(e Expr) bool {
-	for i, uses := range g.uses(e) {
-		if uses > 0 && g.nodes[i].op == opCall {
-			return false
-		}
-	}
 	return g.degreeIn(e, func(leaf Expr) bool { return g.nodes[leaf].op == opParam }) == 1
 }
 

@@ -229,7 +229,8 @@ func (p *Plan) addChain(m Model) expr.Expr {
 	p.ends = p.newColumn()
 	end := Link{Kind: same, Column: p.newColumn(), Of: g.Times(g.Column(p.ends), total)}
 	p.stages, p.chain = append(p.stages, s, &stage{Kind: same, links: []Link{end}}), len(p.stages)
-	return g.Apply(expr.Add, g.Column(scale), g.Builtin("log", g.Apply(expr.Add, g.Input(end.Column, 0), g.Apply(expr.Sub, g.Const(1), g.Column(p.ends)))))
+	logTotal := g.Builtin("log", g.Apply(expr.Add, g.Input(end.Column, 0), g.Apply(expr.Sub, g.Const(1), g.Column(p.ends))))
+	return g.Apply(expr.Add, g.Column(scale), g.Apply(expr.Mul, g.Column(p.ends), logTotal))
 }
 
 // compile makes the programs.
