@@ -56,8 +56,8 @@ type Grouped interface {
 	ByUnit
 	// Rows returns the number of rows in all units.
 	Rows() int
-	// Head returns the likelihood of the first share of each series. It is nil if the
-	// units are not series that can be cut.
+	// Head returns the likelihood of the first share of each series, or of crossed groups.
+	// It is nil if the units cannot be cut.
 	Head(share float64) ByUnit
 }
 
@@ -66,6 +66,8 @@ type Grouped interface {
 type Costly interface {
 	// Rough returns a far cheaper approximation, or nil. A search uses it only to choose where to start.
 	Rough() ByUnit
+	// Skim limits the work of an evaluation, which is enough to rank starts, or lifts that limit.
+	Skim(on bool)
 	// Refocus forgets the highest point, so that those near the next one get full accuracy.
 	Refocus()
 }

@@ -173,10 +173,15 @@ func (s *unitSum) Select(units []int, factors []float64, once float64) ByUnit {
 
 func (s *unitSum) Head(share float64) ByUnit {
 	u := s.byUnit.units
-	if !u.Ordered || u.Grouped() {
+	switch integrals, ok := s.byUnit.engine.(*latent.Engine); {
+	case ok && integrals.Crossed():
+		u = integrals.Corner(u, share)
+	case u.Ordered && !u.Grouped():
+		u = u.Head(share)
+	default:
 		return nil
 	}
-	return newUnitSum(s.env, s.byUnit.engine, u.Head(share), share*s.once)
+	return newUnitSum(s.env, s.byUnit.engine, u, share*s.once)
 }
 
 func (s *unitSum) Rough() ByUnit {
@@ -186,9 +191,15 @@ func (s *unitSum) Rough() ByUnit {
 	return nil
 }
 
+func (s *unitSum) Skim(on bool) {
+	if w, ok := s.total.workers[0].(latent.Thrifty); ok {
+		w.Skim(on)
+	}
+}
+
 func (s *unitSum) Refocus() {
 	for _, k := range []*unitKernel{s.total, s.byUnit} {
-		if w, ok := k.workers[0].(interface{ Refocus() }); ok {
+		if w, ok := k.workers[0].(latent.Thrifty); ok {
 			w.Refocus()
 		}
 	}

@@ -44,6 +44,20 @@ func (s sample) rough() sample {
 	return s
 }
 
+// skim limits the work of each evaluation, until the function that it returns is called.
+func (s *stage) skim() (end func()) {
+	costly, ok := s.units.(objective.Costly)
+	if !ok || s.skimming || s.Effort == Bare {
+		return func() {}
+	}
+	s.skimming = true
+	costly.Skim(true)
+	return func() {
+		s.skimming = false
+		costly.Skim(false)
+	}
+}
+
 // grouped reports whether some units hold several rows.
 func (s sample) grouped() bool { return s.units != nil && s.Rows() > s.units.Units() }
 

@@ -29,7 +29,8 @@ type stage struct {
 	starts     int
 	// rugged records that starts have come to rest at different places, or might.
 	rugged     bool
-	skipped    bool    // the sample was given up as too small
+	skipped    bool // the sample was given up as too small
+	skimming   bool
 	climbed    float64 // the most that verifying has gained on a smooth candidate
 	infeasible error
 }
@@ -226,6 +227,7 @@ func (s *stage) try(x []float64, goal local.Goal) {
 	if x == nil {
 		return
 	}
+	defer s.skim()()
 	p := local.NewPoint(s.Problem, x)
 	if !p.Possible() {
 		return

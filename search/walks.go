@@ -22,6 +22,7 @@ func (s *stage) walk(top *candidate) {
 		return
 	}
 	s.walkedF = top.F
+	defer s.skim()()
 	// A top that most starts reach is no peak among many. Only a shallow dip could hide a higher one.
 	const consensus, shallow = 0.6, 2 * rivalMargin
 	agreed := top.verdict != nil && top.verdict.Bowl() && float64(top.hits) > consensus*float64(s.starts)

@@ -474,6 +474,20 @@ func (u *Units) Head(share float64) *Units {
 	return u.part(rows, each)
 }
 
+// Filter returns the units that the rows which pass a test make.
+func (u *Units) Filter(keep func(row int) bool) *Units {
+	var rows []int
+	var each []float64
+	for unit := range u.Count() {
+		for row := u.Starts[unit]; row < u.Starts[unit+1]; row++ {
+			if keep(row) {
+				rows, each = append(rows, row), append(each, u.Factor(unit))
+			}
+		}
+	}
+	return u.part(rows, each)
+}
+
 // part returns some rows, which are in order, with their factors.
 func (u *Units) part(rows []int, factors []float64) *Units {
 	p := Arrange(u.Select(rows, nil), u.Grouping)

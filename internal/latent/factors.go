@@ -2,6 +2,7 @@ package latent
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/frame"
@@ -58,6 +59,23 @@ func nested(u *frame.Units, factors []factor) bool {
 		}
 	}
 	return true
+}
+
+// Crossed reports whether some factors are not nested.
+func (e *Engine) Crossed() bool { return e.crossed }
+
+// Corner returns about a share of the rows of crossed factors: those in the first groups of
+// the smallest and of the largest. The first row is always among them.
+func (e *Engine) Corner(u *frame.Units, share float64) *frame.Units {
+	const fewGroups = 50 // of the smallest factor cost little
+	keyed := slices.DeleteFunc(slices.Clone(e.factors), func(f factor) bool { return f.key < 0 })
+	small, large := keyed[0].key, keyed[len(keyed)-1].key
+	_, smallMost := u.Range(small)
+	_, largeMost := u.Range(large)
+	part := min(1, max(math.Sqrt(share), fewGroups/(smallMost+1)))
+	return u.Filter(func(row int) bool {
+		return u.Columns[small][row] <= part*smallMost && u.Columns[large][row] <= share/part*largeMost
+	})
 }
 
 // firstContinuous returns the coarsest factor that has a continuous variable, or their number.

@@ -23,6 +23,8 @@ type laplace struct {
 	// they give each row's place in a vector and, in the border, among those that its block meets.
 	laidOut       int
 	places, slots [][]int32
+	entries       [][]int32 // by pair of axes, each row's place in the array that holds that pair
+	factorized    bool
 
 	mode, step, trial, gradient, logs []float64
 	roots, sums                       expr.Buffers
@@ -35,7 +37,7 @@ func (l *laplace) layOut(batch int) {
 	if l.laidOut == batch+1 {
 		return
 	}
-	l.laidOut, l.places, l.slots = batch+1, nil, nil
+	l.laidOut, l.places, l.slots, l.entries, l.factorized = batch+1, nil, nil, nil, false
 	last, next := len(l.factors)-1, 0
 	for n, f := range l.factors {
 		l.border = next
@@ -72,6 +74,11 @@ func (l *laplace) layOut(batch int) {
 		}
 		l.slots = append(l.slots, slots)
 	}
+	for a := range l.order {
+		for b := range a + 1 {
+			l.entries = append(l.entries, l.entriesOf(a, b))
+		}
+	}
 }
 
 // put puts a vector in the axes' columns.
@@ -81,29 +88,47 @@ func (l *laplace) put(z []float64) {
 	}
 }
 
-// eachEntry calls visit with each row's place, for a pair of axes a ≥ b, in one of the matrix's arrays.
-func (l *laplace) eachEntry(a, b int, diagonal, edge, corner []float64, visit func(array []float64, row, at int)) {
-	outer, w := len(l.slots), l.bordered.width
+// entriesOf returns each row's place, for a pair of axes a ≥ b, in the array that holds that pair.
+func (l *laplace) entriesOf(a, b int) []int32 {
+	outer, w, entries := len(l.slots), int32(l.bordered.width), make([]int32, l.count)
 	for row, g := range l.groupings[len(l.factors)-1].of {
 		switch {
 		case b >= outer:
-			visit(diagonal, row, (int(g)*w+a-outer)*w+b-outer)
+			entries[row] = (g*w+int32(a-outer))*w + int32(b-outer)
 		case a >= outer:
-			visit(edge, row, w*int(l.from[g])+(a-outer)*int(l.from[g+1]-l.from[g])+int(l.slots[b][row]))
+			entries[row] = w*l.from[g] + int32(a-outer)*(l.from[g+1]-l.from[g]) + l.slots[b][row]
 		default:
-			visit(corner, row, int(l.places[b][row])*l.border+int(l.places[a][row]))
+			entries[row] = l.places[b][row]*int32(l.border) + l.places[a][row]
 		}
 	}
+	return entries
 }
 
-// assemble makes the gradient and the factorised matrix from the rows' derivatives. It reports
-// whether the matrix needed no ridge.
-func (l *laplace) assemble(out [][]float64) (definite bool) {
-	const firstRidge, mostRidge = 0.1, 1e30
-	d, w := len(l.order), l.bordered.width
+// holder returns the one of a matrix's arrays that holds a pair of axes a ≥ b.
+func (l *laplace) holder(a, b int, diagonal, edge, corner []float64) []float64 {
+	switch outer := len(l.slots); {
+	case b >= outer:
+		return diagonal
+	case a >= outer:
+		return edge
+	}
+	return corner
+}
+
+// slope makes the gradient from the rows' derivatives.
+func (l *laplace) slope(out [][]float64) {
 	l.gradient = calculus.Zeros(l.gradient, l.size())
 	for a, axis := range l.order {
 		addInto(l.gradient, out[1+axis], l.places[a])
+	}
+}
+
+// assemble makes the factorised matrix from them, and reports whether it needed no ridge.
+func (l *laplace) assemble(out [][]float64) (definite bool) {
+	const firstRidge, mostRidge = 0.1, 1e30
+	d, w := len(l.order), l.bordered.width
+	for _, bends := range out[1+d:] {
+		vec.Neg(bends, bends)
 	}
 	for ridge := 0.0; ridge < mostRidge; ridge = max(firstRidge, 10*ridge) {
 		l.clear()
@@ -113,8 +138,7 @@ func (l *laplace) assemble(out [][]float64) (definite bool) {
 		}
 		for a, axis := range l.order {
 			for b, other := range l.order[:a+1] {
-				bends := out[1+d+cell(axis, other)]
-				l.eachEntry(a, b, l.diagonal, l.edge, corner, func(array []float64, row, at int) { array[at] -= bends[row] })
+				addInto(l.holder(a, b, l.diagonal, l.edge, corner), out[1+d+cell(axis, other)], l.entries[cell(a, b)])
 			}
 		}
 		for g := 0; g < l.blocks && w > 1; g++ {
@@ -158,13 +182,16 @@ func (l *laplace) integrate(batch int) (logs []float64, noise float64) {
 // climb finds the mode, and leaves each unit's value there in logs. It returns the square of the
 // step that is left, in standard deviations, which is NaN if there is no mode.
 func (l *laplace) climb() (left float64) {
-	const closeEnough, near, slow = 1e-18, 1e-8, 0.01
+	const closeEnough, near, slow = 1e-16, 1e-8, 0.01
 	l.mode, l.step, l.trial = calculus.Zeros(l.mode, l.size()), calculus.Zeros(l.step, l.size()), calculus.Zeros(l.trial, l.size())
-	if l.modes != nil { // the last mode is a better start, unless the parameters have gone far
+	// The last mode is a better start, and its matrix gives cheap steps, unless the parameters have gone far.
+	stale := false
+	if l.modes != nil {
 		l.put(l.mode)
 		cold := vec.Sum(l.values())
 		if l.put(l.modes); vec.Sum(l.values()) > cold {
 			copy(l.mode, l.modes)
+			stale = l.factorized
 		}
 	}
 	l.reset(1)
@@ -173,24 +200,42 @@ func (l *laplace) climb() (left float64) {
 		l.put(floats.AddScaledTo(l.trial, l.mode, l.share[0], l.step))
 		out := l.alongAxes()
 		if !l.accepts(0, vec.Sum(out[0])) {
+			stale = false
 			continue
 		}
 		copy(l.mode, l.trial)
-		clear(l.logs)
-		addInto(l.logs, out[0], l.unitOf)
-		before, definite := left, l.assemble(out)
+		l.slope(out)
+		before := left
+		if stale {
+			left = l.newton()
+			const staleSlow = 1e-3
+			if stale = left > closeEnough && !(left > staleSlow*before); stale {
+				continue
+			}
+			before = math.NaN()
+		}
+		l.factorized = l.assemble(out)
 		if !numeric.Finite(vec.Sum(l.gradient)) {
 			return math.NaN()
 		}
-		l.solve(l.step, l.gradient)
-		if left = floats.Dot(l.step, l.gradient); !definite {
+		if left = l.newton(); !l.factorized {
 			left = math.NaN()
 		}
-		if left < closeEnough || left < near && left > slow*before {
-			break
+		l.promised[0] = left
+		if left < closeEnough || left < near && left > slow*before || climb == mostClimbs-1 {
+			clear(l.logs)
+			addInto(l.logs, out[0], l.unitOf)
+			return left
 		}
+		stale = left < near && l.border > 0
 	}
-	return left
+	return math.NaN()
+}
+
+// newton finds the step, and returns its square in standard deviations.
+func (l *laplace) newton() float64 {
+	l.solve(l.step, l.gradient)
+	return floats.Dot(l.step, l.gradient)
 }
 
 // findRoots finds a lower triangular root of the covariance of each row's variables.
@@ -204,7 +249,7 @@ func (l *laplace) findRoots() {
 	for a := range d {
 		for b := range a + 1 {
 			entries := l.root[cell(a, b)]
-			l.eachEntry(a, b, diagonal, edge, corner, func(array []float64, row, at int) { entries[row] = array[at] })
+			spread(entries, l.holder(a, b, diagonal, edge, corner), l.entries[cell(a, b)])
 			for c := range b {
 				vec.NegMulAdd(entries, l.root[cell(a, c)], l.root[cell(b, c)], entries)
 			}

@@ -14,6 +14,7 @@
 //	factors.go     how the variables' groups lie in one another
 //	rules.go       nodes and weights
 //	mode.go        the mode and the curvature of nested variables
+//	cliff.go       a better centre for an integrand that falls steeply
 //	quadrature.go  the sum over nodes
 //	louis.go       its derivatives
 //	laplace.go     Laplace's approximation; bordered.go has its algebra
@@ -213,6 +214,7 @@ type Engine struct {
 	Options
 	// rough stops at the rule of one node.
 	rough   bool
+	crossed bool
 	factors []factor
 	// order gives each axis its place among the factors' own, the coarsest first.
 	order []int
@@ -239,7 +241,7 @@ func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
 	case discrete && nodes > mostNodes:
 		return nil, fmt.Errorf("a group's random variables need %.3g terms together, past the limit of %d", nodes, mostNodes)
 	}
-	e.Laplace = o.Laplace || crossed || nodes > mostNodes
+	e.crossed, e.Laplace = crossed, o.Laplace || crossed || nodes > mostNodes
 	if err := e.checkWeights(u); err != nil {
 		return nil, err
 	}

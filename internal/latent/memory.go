@@ -6,6 +6,12 @@ import (
 	"github.com/mle/mle/internal/frame"
 )
 
+// Thrifty is implemented by an engine's workers, each for all that were made with it.
+type Thrifty interface {
+	Skim(on bool)
+	Refocus()
+}
+
 // A memory is what the evaluations of some units have learnt. Each batch's part is used by one
 // worker at a time, whichever that is, so the number of threads changes no bit.
 type memory struct {
@@ -13,6 +19,8 @@ type memory struct {
 	batches []*record
 	// best is the highest log-likelihood so far.
 	best float64
+	// skimming forbids the largest rules.
+	skimming bool
 	// modes are those of crossed factors at the last point.
 	modes []float64
 }
@@ -32,13 +40,14 @@ type setting struct {
 	error         float64
 	finest        bool // no finer rule was to be had
 	strict        bool // no slack was used
+	skimming      bool
 	reused        bool
 }
 
 // like reports whether the integrands of so many units have about the same shape in both settings.
 func (s setting) like(t setting, units int) bool {
 	const share, moved, ofValue = 0.05, 1, 1e-3
-	return math.Abs(t.volume-s.volume) <= share*min(math.Abs(s.volume), float64(units)) &&
+	return !(s.finest && s.skimming && !t.skimming) && math.Abs(t.volume-s.volume) <= share*min(math.Abs(s.volume), float64(units)) &&
 		math.Abs(t.value-s.value) < moved+ofValue*math.Abs(s.value)
 }
 
@@ -52,6 +61,9 @@ func (m *memory) of(batch int) *record {
 	}
 	return m.batches[batch]
 }
+
+// Skim forbids the largest rules, or allows them again.
+func (m *memory) Skim(on bool) { m.skimming = on }
 
 // Refocus forgets the best point.
 func (m *memory) Refocus() {

@@ -87,8 +87,9 @@ func substitute(x, a, rhs []float64, first, n int) {
 type centring struct {
 	centre, root [][]float64
 	// volume has the log of the Jacobian for each of the finest groups.
-	volume  []float64
-	storage expr.Buffers
+	volume   []float64
+	atCliffs bool
+	storage  expr.Buffers
 }
 
 // A tier is the Newton system of one factor's groups. Each group's record has its own axes

@@ -47,9 +47,6 @@ func (e *Engine) Posterior(u *frame.Units, theta []float64, visit func(first int
 	w.Set(theta, nil, 0)
 	w.each(0, u.Len, func(first int) bool {
 		w.integrate(first)
-		if q, ok := w.method.(*quadrature); ok && q.rung < leastRung && len(q.axes) > 0 {
-			q.sumOver(leastRung, q.span) // one node may give the integral, but shows no spread
-		}
 		w.posterior(func(weights []float64) { visit(u.Starts[first], w.columns[:w.Plan.columns], weights) })
 		return true
 	})

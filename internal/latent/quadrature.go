@@ -27,6 +27,7 @@ type quadrature struct {
 	found              []bool
 	rung, span         int
 	logs, kept, doubts []float64
+	change             float64 // the distance between logs and kept
 	work               expr.Buffers
 	louis
 }
@@ -103,7 +104,11 @@ func (q *quadrature) integrate(batch int) (logs []float64, noise float64) {
 		vec.Fill(q.logs, math.NaN())
 	}
 	q.last = q.value()
-	return q.logs, max(0, err-q.allowed()) + smooth*err
+	noise = max(0, err-q.allowed()) + smooth*err
+	if q.rung > cliffRung { // the curvature is then too poor for a solver to follow smaller gains
+		noise += q.allowed() / 100
+	}
+	return q.logs, noise
 }
 
 func (q *quadrature) value() float64 { return vec.Dot(q.logs, q.weights) }
@@ -112,28 +117,32 @@ func (q *quadrature) value() float64 { return vec.Dot(q.logs, q.weights) }
 func (q *quadrature) allowed() float64 { return tolerance * float64(q.count) / float64(q.units.Len) }
 
 // limit returns the error that the batch may have. Far from the best point so far, where a search
-// spends most of its time, a small share of the difference does no harm.
+// spends most of its time, a share of the difference does no harm.
 func (q *quadrature) limit() float64 {
-	// Within near standard errors of the best, one batch's part of the change may be a gain or a loss.
-	// The share that it may err by grows with the change, from what an interval's end can bear.
-	const near, ofGain, leastOfLoss, mostOfLoss, deep = 3, 0.01, 5e-4, 0.05, 200
-	change, part := q.value()-q.atBest, float64(q.count)/float64(q.units.Len)
-	chance := near * math.Sqrt(part*(1-part))
-	gain, loss := change-chance, -change-chance
-	switch {
-	case q.rough:
+	if q.rough {
 		return math.MaxFloat64
-	case gain > 0:
-		return max(q.allowed(), ofGain*min(gain, gain*gain))
-	case loss > 0:
-		return max(q.allowed(), loss*min(mostOfLoss, leastOfLoss+mostOfLoss*loss/deep))
 	}
-	return q.allowed()
+	// The share grows from what an interval's end can bear to its most, at a deep loss. One batch
+	// may gain or lose by chance where the whole does not, the more so if rows are sorted.
+	const most, deep = 0.05, 200
+	share, chance := 5e-4, 100.0
+	if q.skimming {
+		share, chance = 0.01, 3
+	}
+	change, part := q.value()-q.atBest, float64(q.count)/float64(q.units.Len)
+	switch far := math.Abs(change) - chance*math.Sqrt(part*(1-part)); {
+	case !(far > 0):
+		return q.allowed()
+	case change > 0:
+		return max(q.allowed(), share*min(far, far*far))
+	default:
+		return max(q.allowed(), far*min(most, share+most*far/deep))
+	}
 }
 
 // refine goes on from the rule of one node to one that suffices, and returns its error.
 func (q *quadrature) refine() float64 {
-	now := setting{value: q.value()}
+	now := setting{value: q.value(), skimming: q.skimming}
 	for i, found := range q.found {
 		if found {
 			now.volume += vec.Sum(q.centrings[i].volume)
@@ -149,7 +158,7 @@ func (q *quadrature) refine() float64 {
 		q.sumOver(leastRung-1, 0)
 	}
 	now.error, now.finest = q.raise()
-	now.rung, now.span, now.strict = q.rung, q.span, now.finest || q.limit() == q.allowed()
+	now.rung, now.span, now.strict = q.rung, q.span, q.limit() == q.allowed()
 	q.checked = now
 	return now.error
 }
@@ -164,13 +173,27 @@ func (q *quadrature) raise() (err float64, finest bool) {
 		case cut > tolerance/float64(q.units.Len) && more > q.nodesAt(leastRung, q.span) && more <= mostNodes:
 			q.found, q.kept = q.found[:0], q.kept[:0]
 			q.sumOver(leastRung-1, q.span+1)
-		case (rough > q.limit() || q.limit() == q.allowed() && q.blursCurvature()) && q.rung+1 < len(ladder()) && q.nodesAt(q.rung+1, q.span) <= mostNodes:
+		case (rough > q.limit() || q.limit() == q.allowed() && q.blursCurvature()) && q.rung+1 < len(ladder()) && q.affords(q.rung+1):
 			q.kept = append(q.kept[:0], q.logs...)
 			q.sumOver(q.rung+1, q.span)
 		default:
-			return rough + cut, rough+cut > q.limit()
+			finest = rough+cut > q.limit()
+			// A rule that was only seen to agree with the one below has shown that one to suffice.
+			if !finest && q.rung > leastRung && ladder()[q.rung].share == 1 {
+				q.sumOver(q.rung-1, q.span)
+			}
+			return rough + cut, finest
 		}
 	}
+}
+
+// affords reports whether a rung's nodes are worth their time at this point.
+func (q *quadrature) affords(rung int) bool {
+	const fewNodes, loose = 400, 0.01
+	if (q.skimming || q.limit() > loose) && rung > leastRung+1 && len(q.axes) > 1 {
+		return q.nodesAt(rung, 0) <= fewNodes && q.nodesAt(rung, q.span) <= mostNodes
+	}
+	return q.nodesAt(rung, q.span) <= mostNodes
 }
 
 // sumOver finds each unit's log-likelihood, and each node's probability, by some rules.
@@ -226,10 +249,16 @@ func (q *quadrature) moveTo(node int) *centring {
 		q.centrings = append(q.centrings, centring{})
 	}
 	c := &q.centrings[outer]
-	if !q.found[outer] {
+	if cliffs := q.rung >= cliffRung && len(q.axes) == 1; !q.found[outer] || c.atCliffs != cliffs {
+		inner := func(visit func()) { q.eachInner(0, visit) }
 		q.setDiscrete(node)
-		q.find(c, func(visit func()) { q.eachInner(0, visit) })
-		q.found[outer] = true
+		if !q.found[outer] || c.atCliffs {
+			q.find(c, inner)
+		}
+		if cliffs {
+			q.moveToCliffs(c, inner)
+		}
+		q.found[outer], c.atCliffs = true, cliffs
 	}
 	q.setDiscrete(node)
 	for a, axis := range q.order {
@@ -313,7 +342,7 @@ func (q *quadrature) logWeight(factor, node int) (sum float64) {
 // cut short. The log-likelihoods by the rung below are in kept, if they are known. It leaves
 // each unit's error of the first kind in doubts.
 func (q *quadrature) errors() (rough, cut float64) {
-	const rounding = 1e-14
+	const rounding, large = 1e-14, 0.01 // shares of a value, and a change for each unit
 	q.doubts = calculus.Zeros(q.doubts, q.unitCount)
 	if !numeric.Finite(vec.Sum(q.logs)) {
 		return q.errorsIfImpossible()
@@ -334,11 +363,18 @@ func (q *quadrature) errors() (rough, cut float64) {
 		return math.Inf(1), cut
 	case share > 0:
 		for unit, log := range q.logs {
-			q.doubts[unit] = share * max(0, math.Abs(log-q.kept[unit])-rounding*math.Abs(log))
+			q.doubts[unit] = max(0, math.Abs(log-q.kept[unit])-rounding*math.Abs(log))
 		}
+		// Changes that shrink slowly have far to go, as a geometric series has.
+		const mostToGo = 30
+		before := q.change
+		if q.change = vec.Dot(q.doubts, q.weights); q.rung > leastRung+1 || q.rung > leastRung && q.change > large*vec.Sum(q.weights) {
+			share = max(share, q.change/max(before-q.change, q.change/mostToGo, math.SmallestNonzeroFloat64))
+		}
+		vec.MulScalar(q.doubts, q.doubts, share)
 	}
 	for i := range q.dimensions {
-		if d := &q.dimensions[i]; d.axis >= 0 && d.checks[0] != nil {
+		if d := &q.dimensions[i]; d.axis >= 0 && q.rung >= leastRung {
 			q.check(d)
 		}
 	}
@@ -372,11 +408,10 @@ func (q *quadrature) check(d *dimension) {
 				vec.ScaleAdd(means[c], l.joint[node], v, means[c])
 			}
 		}
-		vec.Abs(means[c], means[c])
 	}
-	vec.Add(means[0], means[0], means[1])
-	vec.PowScalar(means[0], means[0], d.power)
-	addInto(q.doubts, means[0], q.tiers[d.factor].unit)
+	for g, unit := range q.tiers[d.factor].unit {
+		q.doubts[unit] += d.doubt(math.Abs(means[0][g]) + math.Abs(means[1][g]))
+	}
 }
 
 // blursCurvature reports whether the doubts would show in a standard error. In Louis's formula
@@ -398,6 +433,7 @@ func (q *quadrature) blursCurvature() bool {
 }
 
 func (q *quadrature) posterior(visit func(weights []float64)) {
+	q.needSpread()
 	last := len(q.levels) - 1
 	weights := make([]float64, q.count)
 	for node, joint := range q.levels[last].joint {

@@ -16,16 +16,19 @@ const mostValues = 4096
 // A rule integrates over one axis, in standard deviations from the mode.
 type rule struct {
 	nodes, logWeights []float64
-	// The mean of each check under the posterior is near 0 if the rule is accurate. Their
-	// size to the given power estimates its error.
+	// The mean of each check under the posterior is near 0 if the rule is accurate. Given the sum
+	// of their sizes, doubt estimates its error.
 	checks [2][]float64
-	power  float64
+	doubt  func(size float64) float64
 	// It also errs by about this share of its difference from the rung below.
 	share float64
 }
 
 // leastRung has three nodes, which Louis's formula needs. The one below only checks it.
 const leastRung = 1
+
+// From cliffRung on, the nodes of one variable gather about any cliff.
+const cliffRung = 10
 
 // ladder lists ever finer rules. Gauss and Hermite's suit an integrand that is nearly Normal.
 // The later ones also follow heavy tails, and a cliff beside the mode.
@@ -52,10 +55,16 @@ func hermite(n int) rule {
 	for i, x := range r.nodes {
 		r.nodes[i], r.logWeights[i] = math.Sqrt2*x, math.Log(math.Sqrt2*r.logWeights[i])+x*x
 	}
-	// Three nodes miss part of the effect of skewness, and for a Poisson count just so much
-	// that they agree with one. The mean shows it.
-	if n == 3 {
-		r.checks[0], r.power = r.nodes, 2
+	// The check is the mean. Far from 0, it shows that the mass runs on past the nodes.
+	const offCentre, pastNodes = 1, 10
+	r.checks[0], r.doubt = r.nodes, func(mean float64) float64 {
+		switch {
+		case mean > offCentre:
+			return pastNodes * mean
+		case n == 3: // these miss part of the effect of skewness, and for a Poisson count then agree with one
+			return mean * mean
+		}
+		return 0
 	}
 	return r
 }
@@ -64,7 +73,7 @@ func hermite(n int) rule {
 // each side out to reach. Its checks are the difference from the rule of twice the step, and the ends.
 func hyperbolic(half int, finest, reach float64) rule {
 	const endMatters = 1e3 // so that a weight there counts as itself, after the power
-	r, step := rule{power: 1.5}, math.Asinh(reach/finest)/float64(half)
+	r, step := rule{doubt: func(size float64) float64 { return size * math.Sqrt(size) }}, math.Asinh(reach/finest)/float64(half)
 	for i := -half; i <= half; i++ {
 		t, end := step*float64(i), 0.0
 		if i == half || i == -half {
@@ -86,7 +95,8 @@ func (v Variable) count(span int) int {
 func (v Variable) summed(span int) rule {
 	const slowTail = 30 // times a last value's probability may lie beyond it
 	n := v.count(span)
-	r := rule{nodes: make([]float64, n), logWeights: make([]float64, n), checks: [2][]float64{make([]float64, n), make([]float64, n)}, power: 1}
+	r := rule{nodes: make([]float64, n), logWeights: make([]float64, n), checks: [2][]float64{make([]float64, n), make([]float64, n)}}
+	r.doubt = func(size float64) float64 { return size }
 	for i := range n {
 		r.nodes[i] = v.Low + float64(i)
 	}
