@@ -47,8 +47,20 @@ func (s *stage) settle(c *candidate) {
 // finishAndJudge runs the solver to its end, and sets the verdict there.
 func (s *stage) finishAndJudge(c *candidate) {
 	if costly, ok := s.units.(objective.Costly); ok {
+		// A point that stays well below the winner needs no accurate values.
+		if below := func() bool { return s.winner != nil && s.winner.converged() && c.F > s.winner.F+1 }; below() {
+			end := s.skim()
+			s.finish(c)
+			if end(); below() {
+				return
+			}
+		}
 		costly.Refocus()
 	}
+	s.finish(c)
+}
+
+func (s *stage) finish(c *candidate) {
 	goal := verify.Fine
 	if s.auto && len(s.verifier.Cycles) > 0 { // the verifier's profile gets round a winding valley sooner
 		goal.Iterations = verify.Coarse.Iterations / 4

@@ -1,6 +1,7 @@
 package latent
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/calculus"
@@ -8,6 +9,7 @@ import (
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/vec"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // negligible is the probability of a node that adds nothing to a derivative.
@@ -46,9 +48,30 @@ func (q *quadrature) derive(sums span.Sums, order calculus.Order) {
 
 // needSpread turns to a rule that has the variance of the variables, if this one has not.
 func (q *quadrature) needSpread() {
-	if q.rung < leastRung && len(q.axes) > 0 {
+	switch {
+	case q.rung >= leastRung || len(q.axes) == 0:
+	case q.normal: // each node's chance is known without its value
+		q.allot(leastRung, q.span)
+		for n, l := range q.levels {
+			for node, given := range l.given {
+				vec.Fill(given, q.normalChance(n, node*l.stride))
+			}
+		}
+		q.join()
+	default:
 		q.sumOver(leastRung, q.span)
 	}
+}
+
+// normalChance returns the probability of one factor's part of a node, if the integrand is Normal.
+func (q *quadrature) normalChance(factor, node int) float64 {
+	chance := math.Exp(q.logWeight(factor, node))
+	for i := range q.dimensions {
+		if d := &q.dimensions[i]; d.factor == factor {
+			chance *= distuv.UnitNormal.Prob(d.nodes[d.digit(node)])
+		}
+	}
+	return chance
 }
 
 // scoreNodes returns the gradient of each of the finest groups at each node, and the weighted

@@ -196,14 +196,19 @@ func (q *quadrature) affords(rung int) bool {
 	return q.nodesAt(rung, q.span) <= mostNodes
 }
 
-// sumOver finds each unit's log-likelihood, and each node's probability, by some rules.
-func (q *quadrature) sumOver(rung, span int) {
+// allot takes some rules, and makes room for their nodes.
+func (q *quadrature) allot(rung, span int) {
 	q.choose(rung, span)
 	for n := range q.levels {
 		l := &q.levels[n]
 		size := q.groupings[n].size()
 		l.given, l.joint = l.storage[0].Get(q.nodes/l.stride, size), l.storage[1].Get(q.nodes/l.stride, size)
 	}
+}
+
+// sumOver finds each unit's log-likelihood, and each node's probability, by some rules.
+func (q *quadrature) sumOver(rung, span int) {
+	q.allot(rung, span)
 	last := len(q.levels) - 1
 	for node, sums := range q.levels[last].given {
 		c := q.moveTo(node)
@@ -219,6 +224,11 @@ func (q *quadrature) sumOver(rung, span int) {
 	for n := last; n >= 0; n-- {
 		q.reduce(n)
 	}
+	q.join()
+}
+
+// join finds each node's probability from those given the coarser factors.
+func (q *quadrature) join() {
 	for n, l := range q.levels {
 		for node, joint := range l.joint {
 			if n == 0 {
