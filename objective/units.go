@@ -122,6 +122,9 @@ func (k *unitKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 	if math.IsInf(dst.F, -1) { // the pass has stopped
 		dst.F = math.Inf(1)
 	}
+	if w, ok := k.workers[0].(latent.Thrifty); ok && !numeric.Finite(dst.F) {
+		dst.Overflow = w.GaveUp()
+	}
 	if order == Value || !numeric.Finite(dst.F) {
 		return nil
 	}

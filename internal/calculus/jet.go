@@ -30,7 +30,7 @@ type Jet struct {
 	Noise float64
 	Grad  []float64
 	Hess  *mat.SymDense
-	// Overflow says that the point is impossible because F came out as -Inf.
+	// Overflow says that the point is impossible because F came out as -Inf, or could not be computed.
 	Overflow bool
 }
 

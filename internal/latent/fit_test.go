@@ -66,6 +66,7 @@ func TestVerdictsWithNoTop(t *testing.T) {
 		{"occupancy from one visit", "param psi, p in (0, 1)\nrandom z ~ bernoulli(psi)\ncoin ~ bernoulli(z*p)", mle.NotIdentified},
 		{"separation", "param b\nparam tau >= 0\nrandom u by school ~ normal(0, tau)\nabove ~ bernoulli(logistic(b*x + u))", mle.NoMaximum},
 		{"no spread within groups", strings.Replace(oneWay, "y ~", "odd ~", 1), mle.NoMaximum},
+		{"groups all or none", "param mu\nparam tau >= 0\nrandom u by school ~ normal(mu, tau)\nodd ~ bernoulli(logistic(u))", mle.NoMaximum},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			if fit, err := mle.Fit(t.Context(), parse(t, tc.source), d.data(), nil); fit == nil || fit.Status != tc.want {

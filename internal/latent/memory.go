@@ -2,6 +2,7 @@ package latent
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mle/mle/internal/frame"
 )
@@ -10,6 +11,7 @@ import (
 type Thrifty interface {
 	Skim(on bool)
 	Refocus()
+	GaveUp() bool
 }
 
 // A memory is what the evaluations of some units have learnt. Each batch's part is used by one
@@ -30,6 +32,7 @@ type record struct {
 	// last is its weighted log-likelihood in the latest pass, and atBest that at the best point.
 	last, atBest float64
 	checked      setting
+	gaveUp       bool // no rule came near in the latest pass
 }
 
 // A setting is a point at which some rules' error was measured.
@@ -62,6 +65,11 @@ func (m *memory) of(batch int) *record {
 	return m.batches[batch]
 }
 
+// GaveUp reports whether the latest pass failed for want of a rule, where the model may be sound.
+func (m *memory) GaveUp() bool {
+	return slices.ContainsFunc(m.batches, func(r *record) bool { return r != nil && r.gaveUp })
+}
+
 // Skim forbids the largest rules, or allows them again.
 func (m *memory) Skim(on bool) { m.skimming = on }
 
@@ -92,7 +100,7 @@ func (m *memory) beginPass() {
 			r.atBest = r.last
 		}
 		if r != nil {
-			r.last = math.NaN()
+			r.last, r.gaveUp = math.NaN(), false
 		}
 	}
 }

@@ -111,7 +111,7 @@ type modeFinder struct {
 	accepted      []bool
 	sums, mixed   expr.Buffers
 	trial         []float64
-	// arrived is 1 for a unit whose last step is all but exact, and is to be taken untried.
+	// arrived is 1 for a unit whose last step is exact, and is to be taken untried.
 	arrived []float64
 }
 
@@ -139,7 +139,7 @@ func (m *modeFinder) layOut() {
 func (m *modeFinder) find(c *centring, inner func(visit func())) {
 	// These are squares of a step, in standard deviations. One step up a parabola is exact,
 	// unless it is so long that its rounding matters.
-	const closeEnough, exactStep = 1e-6, 1e12
+	const closeEnough, exactStep = 1e-7, 1e12
 	const aside = 1e-6 // the first point lies so far from 0, where a formula may be 0/0
 	for n := range m.tiers {
 		t := &m.tiers[n]
@@ -149,6 +149,10 @@ func (m *modeFinder) find(c *centring, inner func(visit func())) {
 		for i := range t.step {
 			t.step[i] = aside * float64(1+i%t.end)
 		}
+	}
+	untried := 0.0 // even a short step may cross a cliff
+	if m.normal {
+		untried = 1
 	}
 	m.reset(m.unitCount)
 	m.arrived = calculus.Zeros(m.arrived, m.unitCount)
@@ -162,7 +166,7 @@ func (m *modeFinder) find(c *centring, inner func(visit func())) {
 				m.promised[unit] = left
 			}
 			if m.accepted[unit] && (left < closeEnough || m.normal && left < exactStep) {
-				m.share[unit], m.arrived[unit] = 0, 1
+				m.share[unit], m.arrived[unit] = 0, untried
 			}
 		}
 	}

@@ -100,7 +100,7 @@ func (q *quadrature) integrate(batch int) (logs []float64, noise float64) {
 	q.found, q.record = q.found[:0], q.of(batch)
 	q.sumOver(leastRung-1, 0)
 	err := q.refine()
-	if q.checked.finest && err > q.limit()+hopeless {
+	if q.gaveUp = q.checked.finest && err > q.limit()+hopeless; q.gaveUp {
 		vec.Fill(q.logs, math.NaN())
 	}
 	q.last = q.value()
