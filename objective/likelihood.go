@@ -96,6 +96,8 @@ func (l *likelihood) Breaks() []Break { return bind.Breaks(l.bound, l.bound.Rows
 
 func (l *likelihood) Locations() []Location { return bind.TermsOf(l.bound).Locations }
 
+func (l *likelihood) Concave() bool { return bind.Concave(l.bound) }
+
 func (l *likelihood) Columns() [][]float64 { return l.bound.Rows.Columns }
 
 func (l *likelihood) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Order) error {

@@ -91,6 +91,13 @@ type Hinted interface {
 	Columns() [][]float64
 }
 
+// Shaped is implemented by an objective that may know that it has one minimum at most.
+type Shaped interface {
+	// Concave reports whether the log-likelihood is concave, and its space convex, in the
+	// parameters or in other coordinates for them. A search then ends at its first maximum.
+	Concave() bool
+}
+
 // A Break names, by its index Param, a parameter along which an objective may have a
 // great many maxima. Places(theta) returns values of it, given the other parameters.
 // If Periodic, it is a frequency or a period, and they are a grid that misses no peak,

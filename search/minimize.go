@@ -55,6 +55,7 @@ type run struct {
 	space    *constraint.Space // with the fixed parameters pinned
 	method   local.Method
 	auto     bool // no solver was named, so a direct search may finish
+	concave  bool // the objective has proved that any maximum is the highest
 	rng      *rand.Rand
 	columns  []starts.Column
 	// userStart is the user's start, completed. userStrayed says that on the first sample
@@ -105,6 +106,9 @@ func newRun(ctx context.Context, obj objective.Objective, space *constraint.Spac
 	}
 	if s := solver.Wrap(r.Solver); s != solver.Auto {
 		r.method, r.auto = s.(local.Solver).Method(), false
+	}
+	if shaped, ok := obj.(objective.Shaped); ok {
+		r.concave = shaped.Concave()
 	}
 	r.space, r.payer = &pinned, &r.counts.Search
 	const stream = 0x6d6c65 // "mle"

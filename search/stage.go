@@ -68,7 +68,7 @@ func (s *stage) explore(below *stage) {
 		s.breaks = slices.DeleteFunc(s.breaks, func(b objective.Break) bool { return b.Periodic })
 	}
 	s.scanBreaks()
-	if s.bearsOut(below) {
+	if s.endsAtFirst() || s.bearsOut(below) {
 		return
 	}
 	if peaked {
@@ -90,6 +90,33 @@ func (s *stage) explore(below *stage) {
 func (s *stage) isBowl(c *candidate) bool {
 	defer s.bill(&s.counts.Verifier)()
 	return c.sound() && verify.IsBowl(c.Point)
+}
+
+// endsAtFirst reports whether concavity makes further starts needless, and then has chosen
+// the winner. They can still help a run that has not reached a bowl, unless they are very slow.
+func (s *stage) endsAtFirst() bool {
+	if slow := s.concave && s.Effort == Default && s.verifier.ManyParams; !slow && !s.hasFirstMaximum() {
+		return false
+	}
+	if s.choose(); s.winner == nil || s.stopped() {
+		return false
+	}
+	if !s.soleMaximum() && (!s.verifier.ManyParams || s.winner.verdict.Status() == NotConverged) {
+		return false
+	}
+	s.rugged = false
+	return true
+}
+
+// hasFirstMaximum reports whether a run seems to have reached the one maximum that there can be.
+func (s *stage) hasFirstMaximum() bool {
+	lead := s.leader()
+	return s.concave && s.Effort == Default && lead != nil && lead.sound()
+}
+
+// soleMaximum reports whether the winner is known to be the only maximum.
+func (s *stage) soleMaximum() bool {
+	return s.concave && s.winner != nil && s.winner.converged() && s.winner.verdict.Bowl()
 }
 
 // bearsOut reports whether the wide search that was made on fewer rows stands.
@@ -167,7 +194,7 @@ func (s *stage) runGiven(below *stage) {
 	}
 	blank := slices.Repeat([]float64{math.NaN()}, len(s.space.Domains))
 	for i, hint := range append(slices.Clone(given), blank) {
-		if i > 0 && len(s.candidates) > 0 && (i >= enough || floats.Same(hint, given[i-1])) {
+		if i > 0 && len(s.candidates) > 0 && (i >= enough || floats.Same(hint, given[i-1]) || s.hasFirstMaximum()) {
 			break
 		}
 		x := s.source.Complete(hint, s.Effort == Bare)

@@ -44,6 +44,9 @@ func (c *candidate) noteEqual(p *local.Point) {
 // compareMaxima decides what is to be said of the maxima beside the winner. below is the
 // stage on fewer rows, or nil.
 func (s *stage) compareMaxima(below *stage) {
+	if s.soleMaximum() {
+		return
+	}
 	if s.whole {
 		s.verifyOthers()
 	}

@@ -49,7 +49,8 @@ type builder struct {
 	written   []expr.Expr         // what the user wrote that may step, bend or repeat
 	distances []expr.Expr         // and what may be a distance from a column
 	terms     []expr.Term
-	scope     *scope // set while a family's formulas are read
+	lemmas    []expr.Lemma // for a proof of concavity
+	scope     *scope       // set while a family's formulas are read
 	// rewritten counts the operations that rewrites added, which are not held against maxOperations.
 	rewritten int
 	// arguments are those of all laws.
@@ -291,6 +292,7 @@ func (b *builder) finish() {
 		}
 	}
 	b.compile(b.program, b.terms)
+	b.concavity = b.proveConcave()
 }
 
 // compile gives f the sum of terms as its log-likelihood.

@@ -20,9 +20,10 @@ type Terms struct {
 	Once []OnceTerm
 	// Turns are held during every call into a Go function. There are none if all are concurrent.
 	Turns Turns
-	// Locations and breaks are hints for a search.
+	// Locations, breaks and concavity are hints for a search.
 	Locations []Location
 	breaks    []*expr.Break
+	concavity *expr.Proof
 }
 
 // TermsOf returns the terms of b.

@@ -82,7 +82,11 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 		if strict {
 			return edged("density", x, given{}, never, never)
 		}
-		return value("density", given{"x": x})
+		density := value("density", given{"x": x})
+		if f.Concave && !g.UsesParams(x) {
+			b.lemmas = append(b.lemmas, expr.Lemma{Value: density, Args: args})
+		}
+		return density
 	}
 	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
 		name, side, below, above := "cdf", 1.0, never, 0.0

@@ -157,6 +157,7 @@ func (b *builder) exactTerms(l *law, where, x expr.Expr) []expr.Term {
 		precise, large := l.logProb(x, false), b.atMost(b.g.Const(largeCount), x)
 		b.precise = false
 		if precise != quick {
+			b.lemmas = append(b.lemmas, expr.Lemma{Value: precise, Equal: quick})
 			small := b.below(x, b.g.Const(largeCount))
 			return []expr.Term{{Where: b.and(where, small), Value: quick}, {Where: b.and(where, large), Value: precise}}
 		}

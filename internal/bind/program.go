@@ -35,6 +35,7 @@ type program struct {
 	grouped   span.Engine
 	breaks    []*expr.Break
 	locations []expr.Location
+	concavity *expr.Proof // or nil
 	angles    []int
 	states    int // of a random variable that chooses entries, or 0
 	splines   []spline
@@ -138,7 +139,7 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 		return nil, err
 	}
 	if !opaque {
-		b.terms.breaks = prog.breaks
+		b.terms.breaks, b.terms.concavity = prog.breaks, prog.concavity
 		for _, l := range prog.locations {
 			b.terms.Locations = append(b.terms.Locations, Location{l.Param, l.Column, l.Scale, l.Power, prog.isCovariate(l.Column)})
 		}

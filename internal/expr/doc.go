@@ -30,6 +30,7 @@
 //	builtin.go, extreme.go   the functions of the catalogue's formulas
 //	breaks.go                where a parameter makes steps, kinks or cycles
 //	locations.go             where it is a place among the rows
+//	concave.go               proofs that a sum is concave, by curvature.go and chart.go
 //	rewrite.go               substitution, start values
 //	logs.go, logs_ops.go     logs of sums, products and powers, without overflow
 //

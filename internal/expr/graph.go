@@ -56,6 +56,9 @@ type Graph struct {
 	// cost in speed.
 	careful bool
 
+	// antilogs has, for a result of LogOf, the earlier expression that it is the log of.
+	antilogs table[Expr]
+
 	sites   map[siteKey]*site
 	outputs map[output]Expr
 }

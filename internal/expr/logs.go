@@ -43,7 +43,11 @@ type widener struct {
 // part of it would overflow or underflow.
 func (g *Graph) LogOf(e Expr) Expr {
 	varies := func(e Expr) bool { return g.nodes[e].dep != 0 }
-	return g.newWidener(rowFactors, varies).log(e)
+	log := g.newWidener(rowFactors, varies).log(e)
+	if log > e {
+		g.antilogs.set(log, e)
+	}
+	return log
 }
 
 // LogOfIntegrand is LogOf for a function that is to be integrated, and so is

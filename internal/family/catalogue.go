@@ -158,6 +158,7 @@ var gamma = &Family{Name: "gamma", Params: []Param{positive("shape"), positive("
 		cdf = loggammap(shape, rate*x)
 		survival = loggammaq(shape, rate*x)`,
 	Standard: shapeRate,
+	Concave:  true,
 	Start: func(s *Sample) []float64 {
 		// Minka's approximation, in Estimating a Gamma distribution (2002).
 		d := math.Log(s.mean()) - s.logs().mean()

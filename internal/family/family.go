@@ -35,6 +35,8 @@ type Family struct {
 	// A fitted distribution, and a row with a large count, take precise.name in place of
 	// name if there is one: a form for extreme values that would slow every fit.
 	formulas string
+	// Concave says that the density is concave in the parameters, where its formula hides that.
+	Concave bool
 	// Start proposes parameters for a sample.
 	Start func(s *Sample) []float64
 	// Draw is a sampler. Without it, the quantile function serves.
