@@ -43,14 +43,16 @@ func wordIndex(value float64) int { return int(math.Float64bits(value) &^ nanBit
 func (c *column) numeric() bool { return c.Kind == model.AsNumbers || c.Kind == model.AsEither }
 
 // add appends a trimmed cell.
-func (c *column) add(cell string, n notation) {
+func (c *column) add(cell string, n notation) { c.push(c.fromText(cell, n)) }
+
+// fromText returns the value that stands for a trimmed cell.
+func (c *column) fromText(cell string, n notation) float64 {
 	if c.numeric() {
 		if x, ok := n.parse(cell); ok && !slices.Contains(c.sought, x) {
-			c.push(x)
-			return
+			return x
 		}
 	}
-	c.push(c.intern(cell))
+	return c.intern(cell)
 }
 
 func (c *column) push(value float64) {
@@ -89,12 +91,15 @@ func (c *column) absorb(part *column) {
 		recoded[i] = c.intern(word)
 	}
 	part.join()
-	for _, value := range part.values {
-		if math.IsNaN(value) {
-			value = recoded[wordIndex(value)]
+	for row := 0; row < len(part.values) && len(recoded) > 0; row++ {
+		if value := part.values[row]; math.IsNaN(value) {
+			part.values[row] = recoded[wordIndex(value)]
 		}
-		c.push(value)
 	}
+	if n := len(part.values); len(c.values)+n > cap(c.values) && len(c.values) >= blockSize {
+		c.full, c.values = append(c.full, c.values), make([]float64, 0, max(n, 2*blockSize))
+	}
+	c.values = append(c.values, part.values...)
 	part.values, part.words = part.values[:0], part.words[:0]
 	clear(part.index)
 }

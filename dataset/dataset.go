@@ -126,15 +126,20 @@ func read(ctx context.Context, r io.Reader, q *request) (*table, error) {
 		}
 		whole = io.NewSectionReader(bytes.NewReader(all), 0, int64(len(all)))
 	}
-	return readGuarded(func() (*table, error) { return binary(ctx, whole, q) })
+	var t *table
+	err = guarded(func() (err error) {
+		t, err = binary(ctx, whole, q)
+		return err
+	})
+	return t, err
 }
 
-// readGuarded turns a panic into an error, since the libraries for binary
+// guarded turns a panic into an error, since the libraries for binary
 // formats trust the offsets and counts that they find in a file.
-func readGuarded(read func() (*table, error)) (t *table, err error) {
+func guarded(read func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			t, err = nil, fmt.Errorf("the file is damaged: %v", cause)
+			err = fmt.Errorf("the file is damaged: %v", cause)
 		}
 	}()
 	return read()

@@ -1,9 +1,10 @@
 package dataset
 
 import (
-	"compress/gzip"
 	"fmt"
 	"io"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // An unpacker reads a gzip stream, within the limit on expansion.

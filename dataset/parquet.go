@@ -44,12 +44,14 @@ func readParquet(ctx context.Context, file *io.SectionReader, q *request) (*tabl
 		return nil, fmt.Errorf("the columns would take %.0f MiB, past the limit of %d MiB or %d times the file's size", expanded/(1<<20), maxExpanded>>20, maxExpansion)
 	}
 	t.lines = lines{rows: int(rows), jumps: []jump{{0, 1}}}
-	t.reserve(t.lines.rows)
-	for i := range t.columns {
-		c := &t.columns[i]
-		if err := t.readColumn(ctx, c, f, fields[c.field]); err != nil {
-			return nil, fmt.Errorf("column %s: %w", c.Name, err)
+	err = t.eachColumn(func(c *column) error {
+		if err := guarded(func() error { return t.readColumn(ctx, c, f, fields[c.field]) }); err != nil {
+			return fmt.Errorf("column %s: %w", c.Name, err)
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	t.noteParquetLabels(ctx, f)
 	if len(q.Skip) > 0 {
@@ -75,51 +77,32 @@ func (t *table) readColumn(ctx context.Context, c *column, f *parquet.File, fiel
 	c.days = isDuration && c.numeric()
 	// Parquet has nulls for what is missing, so its text is meant as it stands.
 	c.verbatim = field.Type().Kind() == parquet.ByteArray
-	left, values := t.lines.rows, make([]parquet.Value, 1024)
+	c.values = t.room(t.lines.rows)
+	r := &pageReader{column: c, decode: decode, notation: t.notation, rows: t.lines.rows}
 	for group := range f.RowGroups() {
-		reader, err := openChunk(f, group, field)
+		pages, narrow, err := openChunk(f, group, field)
 		if err != nil {
 			return err
 		}
-		for err == nil {
-			var n int
-			n, err = reader.ReadValues(values)
-			for _, v := range values[:n] {
-				switch {
-				case v.IsNull():
-					c.push(c.intern(""))
-				case decode.text != nil && (decode.number == nil || !c.numeric()):
-					c.add(trim(decode.text(v)), t.notation)
-				default:
-					c.addNumber(decode.number(v))
-				}
-			}
-			left -= n
-			if left < 0 {
-				err = errRowCount
-			} else if ctx.Err() != nil {
-				err = ctx.Err()
-			}
-		}
-		reader.Close()
-		if err != io.EOF {
+		if err := r.readChunk(ctx, pages, narrow); err != nil {
 			return err
 		}
 	}
-	if left > 0 {
+	if len(c.values) != t.lines.rows {
 		return errRowCount
 	}
-	c.join()
 	return nil
 }
 
 // addNumber appends a cell that a file holds as a number.
-func (c *column) addNumber(x float64) {
+func (c *column) addNumber(x float64) { c.push(c.fromNumber(x)) }
+
+// fromNumber returns the value that stands for a cell that a file holds as a number.
+func (c *column) fromNumber(x float64) float64 {
 	if c.numeric() && !math.IsNaN(x) {
-		c.push(x)
-	} else {
-		c.push(c.intern(strconv.FormatFloat(x, numberFormat(x), -1, 64)))
+		return x
 	}
+	return c.intern(strconv.FormatFloat(x, numberFormat(x), -1, 64))
 }
 
 // numberFormat writes out the numbers that may be compared as text, such as

@@ -16,17 +16,18 @@ import (
 // is the same for both widths, so this file has such a chunk decoded as 64-bit
 // integers. Their low halves are right whichever way the differences were taken.
 
-// openChunk returns a reader of one column's values in one row group.
-func openChunk(f *parquet.File, group int, field *parquet.Column) (parquet.ColumnChunkValueReader, error) {
+// openChunk returns the pages of one column in one row group. Narrow says that their
+// values are 64-bit integers, of which only the low halves count.
+func openChunk(f *parquet.File, group int, field *parquet.Column) (pages parquet.Pages, narrow bool, err error) {
 	chunk := f.Metadata().RowGroups[group].Columns[field.Index()].MetaData
 	if chunk.Type != format.Int32 || !onlyDeltas(chunk.Encoding) {
-		return parquet.NewColumnChunkValueReader(f.RowGroups()[group].ColumnChunks()[field.Index()]), nil
+		return f.RowGroups()[group].ColumnChunks()[field.Index()].Pages(), false, nil
 	}
 	wide, err := asInt64(f, chunk, field.Optional())
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return lowHalves{parquet.NewColumnChunkValueReader(wide.RowGroups()[0].ColumnChunks()[0])}, nil
+	return wide.RowGroups()[0].ColumnChunks()[0].Pages(), true, nil
 }
 
 // onlyDeltas reports whether all of a chunk's values are stored as differences. The
@@ -68,17 +69,4 @@ func asInt64(f *parquet.File, chunk format.ColumnMetaData, optional bool) (*parq
 	file.Write(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))))
 	file.WriteString(magic)
 	return parquet.OpenFile(bytes.NewReader(file.Bytes()), int64(file.Len()), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-}
-
-// lowHalves reads 64-bit integers as 32-bit ones.
-type lowHalves struct{ parquet.ColumnChunkValueReader }
-
-func (r lowHalves) ReadValues(values []parquet.Value) (int, error) {
-	n, err := r.ColumnChunkValueReader.ReadValues(values)
-	for i, v := range values[:n] {
-		if !v.IsNull() {
-			values[i] = parquet.Int32Value(int32(v.Int64()))
-		}
-	}
-	return n, err
 }

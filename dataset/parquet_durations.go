@@ -126,7 +126,7 @@ func arrowDurationUnit(f *parquet.File, name string) (float64, error) {
 }
 
 // A flatBuffer is a message in the FlatBuffers format. Its methods take and return
-// offsets, and panic at one that is out of range, which readGuarded reports as damage.
+// offsets, and panic at one that is out of range, which guarded reports as damage.
 type flatBuffer []byte
 
 func (b flatBuffer) uint16(at int) int { return int(binary.LittleEndian.Uint16(b[at:])) }

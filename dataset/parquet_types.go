@@ -18,6 +18,7 @@ import (
 type decoder struct {
 	number func(parquet.Value) float64
 	text   func(parquet.Value) string
+	bare   bool // number only converts the signed integer or float that is stored
 }
 
 func parquetDecoder(t parquet.Type) (decoder, error) {
@@ -43,8 +44,8 @@ func parquetDecoder(t parquet.Type) (decoder, error) {
 	case *format.IntType:
 		if !l.IsSigned {
 			return decoder{
-				func(v parquet.Value) float64 { return float64(unsigned(v)) },
-				func(v parquet.Value) string { return strconv.FormatUint(unsigned(v), 10) },
+				number: func(v parquet.Value) float64 { return float64(unsigned(v)) },
+				text:   func(v parquet.Value) string { return strconv.FormatUint(unsigned(v), 10) },
 			}, nil
 		}
 	}
@@ -53,8 +54,9 @@ func parquetDecoder(t parquet.Type) (decoder, error) {
 		return decoder{number: func(v parquet.Value) float64 { return float64(count(v.Boolean())) }}, nil
 	case parquet.Int32, parquet.Int64:
 		return decoder{
-			func(v parquet.Value) float64 { return float64(signed(v)) },
-			func(v parquet.Value) string { return strconv.FormatInt(signed(v), 10) },
+			number: func(v parquet.Value) float64 { return float64(signed(v)) },
+			text:   func(v parquet.Value) string { return strconv.FormatInt(signed(v), 10) },
+			bare:   true,
 		}, nil
 	case parquet.Int96: // an old timestamp: nanoseconds, then the Julian day
 		const unixEpoch = 2440588
@@ -64,11 +66,12 @@ func parquetDecoder(t parquet.Type) (decoder, error) {
 		}}, nil
 	case parquet.Float:
 		return decoder{
-			func(v parquet.Value) float64 { return float64(v.Float()) },
-			func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32) },
+			number: func(v parquet.Value) float64 { return float64(v.Float()) },
+			text:   func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32) },
+			bare:   true,
 		}, nil
 	case parquet.Double:
-		return decoder{number: parquet.Value.Double}, nil
+		return decoder{number: parquet.Value.Double, bare: true}, nil
 	case parquet.ByteArray, parquet.FixedLenByteArray:
 		return decoder{text: func(v parquet.Value) string { return view(v.ByteArray()) }}, nil
 	}

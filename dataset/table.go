@@ -1,10 +1,15 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/mle/mle/model"
@@ -125,14 +130,35 @@ func (t *table) addColumns(uses []model.Use) error {
 	return nil
 }
 
-func (t *table) reserve(rows int) {
-	for i := range t.columns {
-		t.columns[i].values = make([]float64, 0, min(rows, maxExpanded/8/len(t.columns)))
+// room returns an empty column with room for so many rows, within the limit on memory.
+func (t *table) room(rows int) []float64 {
+	return make([]float64, 0, min(rows, maxExpanded/8/len(t.columns)))
+}
+
+// eachColumn does a job for each column, on all cores, and returns the first column's error.
+func (t *table) eachColumn(job func(*column) error) error {
+	var (
+		errs    = make([]error, len(t.columns))
+		taken   atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), len(t.columns)) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(errs); i = int(taken.Add(1)) - 1 {
+				errs[i] = job(&t.columns[i])
+			}
+		})
 	}
+	workers.Wait()
+	return cmp.Or(errs...)
 }
 
 // add appends a row.
-func (t *table) add(r record) error {
+func (t *table) add(r record) error { return t.addRead(r, nil) }
+
+// addRead appends a row of which some cells have been read: numbers is nil, or has each
+// cell's number or NaN.
+func (t *table) addRead(r record, numbers []float64) error {
 	if t.skips(r.line) {
 		return nil
 	}
@@ -151,7 +177,11 @@ func (t *table) add(r record) error {
 	}
 	for i := range t.columns {
 		c := &t.columns[i]
-		c.add(trim(r.cells[c.field]), t.notation)
+		if numbers != nil && !math.IsNaN(numbers[c.field]) && c.numeric() && c.sought == nil {
+			c.push(numbers[c.field])
+		} else {
+			c.add(trim(r.cells[c.field]), t.notation)
+		}
 	}
 	t.lines.add(r.line)
 	t.noteLabels(r)

@@ -60,7 +60,9 @@ func readText(ctx context.Context, r io.Reader, size int64, q *request) (*table,
 	// With room for all the rows, the columns need no copying at the end.
 	if body := sample[l.offset:]; size > 0 && body != "" && len(head) > maxLine {
 		perByte := float64(strings.Count(body, "\n")) / float64(len(body))
-		t.reserve(int(1.05 * perByte * float64(size)))
+		for i := range t.columns {
+			t.columns[i].values = t.room(int(1.05 * perByte * float64(size)))
+		}
 	}
 	return t, t.fill(ctx, source)
 }
@@ -146,7 +148,17 @@ func (t *table) fill(ctx context.Context, source *splitter) error {
 func (c *chunk) parse() error {
 	s := scanner{text: view(c.text), dialect: c.part.dialect, line: c.line}
 	c.open = ""
+	plain, lines := newPlainScanner(c.part), c.text[:bytes.LastIndexByte(c.text, '\n')+1]
 	for s.text != "" {
+		if at := len(c.text) - len(s.text); plain != nil && at < len(lines) {
+			if n := plain.split(lines[at:]); n > 0 && (len(plain.cells) > 1 || trim(plain.cells[0]) != "") {
+				if err := c.part.addRead(record{plain.cells, s.line}, plain.numbers); err != nil {
+					return err
+				}
+				s.text, s.line = s.text[n:], s.line+1
+				continue
+			}
+		}
 		text := s.text
 		r, err := s.next()
 		if errors.Is(err, errOpenQuote) {
