@@ -3,6 +3,7 @@ package dataset
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mle/mle/model"
@@ -25,6 +26,7 @@ type column struct {
 	values []float64
 	words  []string
 	index  map[string]float64 // of words
+	recent [256]uint16        // guesses at a word's index, by its slot, which are quicker than the map
 }
 
 const (
@@ -51,8 +53,47 @@ func (c *column) fromText(cell string, n notation) float64 {
 		if x, ok := n.parse(cell); ok && !slices.Contains(c.sought, x) {
 			return x
 		}
+	} else if c.Kind == model.AsLevels && c.sought == nil {
+		if x, ok := wholeLabel(cell); ok {
+			return x
+		}
 	}
 	return c.intern(cell)
+}
+
+// wholeLabel returns the number that a label is, if that loses nothing of its spelling.
+// Such labels are kept as numbers, since there may be millions of them.
+func wholeLabel(cell string) (float64, bool) {
+	if cell == "" || len(cell) > exactDigits || cell[0] == '0' && len(cell) > 1 {
+		return 0, false
+	}
+	var n int64
+	for _, b := range []byte(cell) {
+		if b-'0' > 9 {
+			return 0, false
+		}
+		n = 10*n + int64(b-'0')
+	}
+	return float64(n), true
+}
+
+// spellLabels makes words of the labels that were kept as numbers. The words stay in
+// the order in which they first appear.
+func (c *column) spellLabels() {
+	if !slices.ContainsFunc(c.values, func(value float64) bool { return !math.IsNaN(value) }) {
+		return
+	}
+	words := c.words
+	c.words, c.index = nil, nil
+	var spelling []byte
+	for row, value := range c.values {
+		if math.IsNaN(value) {
+			c.values[row] = c.intern(words[wordIndex(value)])
+		} else {
+			spelling = strconv.AppendInt(spelling[:0], int64(value), 10)
+			c.values[row] = c.intern(view(spelling))
+		}
+	}
 }
 
 func (c *column) push(value float64) {
@@ -64,7 +105,12 @@ func (c *column) push(value float64) {
 
 // intern returns the value that stands for a word.
 func (c *column) intern(word string) float64 {
+	recent := &c.recent[slot(word)]
+	if i := int(*recent); i < len(c.words) && c.words[i] == word {
+		return math.Float64frombits(nanBits | uint64(i))
+	}
 	if value, ok := c.index[word]; ok {
+		*recent = uint16(wordIndex(value))
 		return value
 	}
 	if c.Kind == model.AsNumbers && len(c.words) >= maxStrayWords && onlyForMessages(word) {
@@ -77,6 +123,15 @@ func (c *column) intern(word string) float64 {
 	value := math.Float64frombits(nanBits | uint64(len(c.words)))
 	c.words, c.index[word] = append(c.words, word), value
 	return value
+}
+
+// slot hashes a word by its length and its ends, where labels tend to differ.
+func slot(word string) uint8 {
+	n := len(word)
+	if n == 0 {
+		return 0
+	}
+	return word[n-1] + 11*word[max(0, n-2)] + 37*word[0] + 101*uint8(n)
 }
 
 // onlyForMessages reports whether a word can have no meaning among numbers.

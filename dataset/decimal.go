@@ -12,6 +12,9 @@ import (
 // Within these powers of ten, mostDigits digits neither overflow nor underflow.
 const leastPower, mostPower, mostDigits = -300, 280, 19
 
+// exactDigits make a whole number that a float64 holds exactly.
+const exactDigits = 15
+
 // A power is a power of ten, as its first 64 bits times 2^exponent. It is never rounded up.
 type power struct {
 	bits     uint64
@@ -63,20 +66,33 @@ func decimalAt(text []byte, at int, mark byte) (x float64, end int) {
 	exponent := 0
 	if text[end] == mark {
 		end++
-		for n := 8; n == 8; {
+		point := end
+		for {
 			word := wordAt(text, end) ^ '0'*eachByte
-			n = bits.TrailingZeros64((word+(0x80-10)*eachByte|word)&(0x80*eachByte)) / 8 // digits at its start
-			next := eightDigits(word << uint(64-8*n))
+			others := (word + (0x80-10)*eachByte | word) & (0x80 * eachByte) // the bytes that are no digits
+			if others == 0 && digits < tens[mostDigits-8] {
+				digits, end = digits*tens[8]+eightDigits(word), end+8
+				continue
+			}
+			n := bits.TrailingZeros64(others) >> 3
 			if digits >= tens[mostDigits-n] {
 				return math.NaN(), at
 			}
-			digits, end, exponent = digits*tens[n]+next, end+n, exponent-n
+			digits, end = digits*tens[n]+eightDigits(word<<uint(64-8*n)), end+n
+			break
 		}
+		exponent = point - end
 	}
 	if text[end]|0x20 == 'e' {
 		var written int
 		written, end = exponentAt(text, end)
 		exponent += written
+	}
+	// One division of exact operands rounds correctly (Clinger, 1990). The length, unlike the
+	// value, seldom changes from row to row, so the processor predicts it.
+	if end-first <= exactDigits && uint(-exponent) <= mostDigits-1 {
+		x = float64(int64(digits)) / float64(int64(tens[-exponent]))
+		return math.Float64frombits(math.Float64bits(x) | uint64(negative)<<63), end
 	}
 	magnitude, ok := nearestFloat(digits, exponent)
 	if !ok {

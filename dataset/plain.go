@@ -11,11 +11,12 @@ import (
 // a row is one line with a cell for each field, and any quotes in it enclose a whole cell.
 // Its cells are those that a scanner would find, to which all other rows are left.
 type plainScanner struct {
-	delimiter byte
+	dialect
 	notation
 	numeric []bool // the fields whose numbers are wanted
 	cells   []string
 	numbers []float64 // of the cells, or NaN where one has not been read
+	copies  []byte    // of the cells that are not slices of the text
 }
 
 // newPlainScanner returns nil if the table's delimiter does not simply end a cell.
@@ -24,7 +25,7 @@ func newPlainScanner(t *table) *plainScanner {
 		return nil
 	}
 	width := len(t.header.cells)
-	s := &plainScanner{t.delimiter, t.notation, make([]bool, width), make([]string, width), make([]float64, width)}
+	s := &plainScanner{dialect: t.dialect, notation: t.notation, numeric: make([]bool, width), cells: make([]string, width), numbers: make([]float64, width)}
 	for _, c := range t.columns {
 		s.numeric[c.field] = s.numeric[c.field] || c.numeric()
 	}
@@ -75,12 +76,31 @@ func (s *plainScanner) finish(text []byte, at, end int, x float64, numeric bool)
 	if text[closing] != '"' || text[closing-1] == '\\' {
 		return nil, x, at
 	}
+	if text[closing+1] == '"' && !s.backslash {
+		return s.undouble(text, at)
+	}
 	if numeric {
 		if x, end = decimalAt(text, at+1, s.mark); end != closing {
 			x = math.NaN()
 		}
 	}
 	return text[at+1 : closing], x, closing + 1 + count(endsLine(text, closing+1))
+}
+
+// undouble is finish for a quoted cell that holds quotes.
+func (s *plainScanner) undouble(text []byte, at int) ([]byte, float64, int) {
+	start := len(s.copies)
+	for from := at + 1; ; {
+		closing := nextStop(text, from, '"')
+		if text[closing] != '"' {
+			return nil, math.NaN(), at
+		}
+		s.copies = append(s.copies, text[from:closing+1]...)
+		if text[closing+1] != '"' {
+			return s.copies[start : len(s.copies)-1], math.NaN(), closing + 1 + count(endsLine(text, closing+1))
+		}
+		from = closing + 2
+	}
 }
 
 func endsLine(text []byte, at int) bool { return text[at] == '\r' && text[at+1] == '\n' }

@@ -30,6 +30,7 @@ func TestDecimalsAreCorrectlyRounded(t *testing.T) {
 	usual := 0
 	for range trials {
 		usual += count(read(strconv.FormatFloat(rng.NormFloat64(), 'f', -1, 64)))
+		read(strconv.FormatFloat(1e3*rng.NormFloat64(), "ef"[rng.IntN(2)], rng.IntN(16), 64))
 		x := math.Float64frombits(rng.Uint64N(0x7fe << 52))
 		read(strconv.FormatFloat(-x, 'e', rng.IntN(21), 64))
 		tie := new(big.Float).SetPrec(60).Add(big.NewFloat(x), big.NewFloat(math.Nextafter(x, math.Inf(1))))
@@ -42,7 +43,7 @@ func TestDecimalsAreCorrectlyRounded(t *testing.T) {
 
 func TestPlainRowsAreSplitAsAnyOther(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	pieces := []string{"1", "234", ".", "-", "e", ",", ";", ";", `"`, `"`, " ", "\r", "\n", `\`, "é", "12345678"}
+	pieces := []string{"1", "234", ".", "-", "e", ",", ";", ";", `"`, `"`, `""`, " ", "\r", "\n", `\`, "é", "12345678"}
 	plainRows := 0
 	for range 200_000 {
 		var text strings.Builder
@@ -51,13 +52,13 @@ func TestPlainRowsAreSplitAsAnyOther(t *testing.T) {
 		}
 		text.WriteString("\n")
 		n := []notation{withPoint, withComma, {mark: '.', unsure: true}}[rng.IntN(3)]
-		plain := plainScanner{';', n, []bool{rng.IntN(2) == 0, true}, make([]string, 2), make([]float64, 2)}
+		plain := plainScanner{dialect{';', rng.IntN(2) == 0}, n, []bool{rng.IntN(2) == 0, true}, make([]string, 2), make([]float64, 2), nil}
 		length := plain.split([]byte(text.String()))
 		if length == 0 {
 			continue
 		}
 		plainRows++
-		s := scanner{text: text.String(), dialect: dialect{';', rng.IntN(2) == 0}}
+		s := scanner{text: text.String(), dialect: plain.dialect}
 		r, err := s.next()
 		if err != nil || s.line != 1 || length+len(s.text) != text.Len() ||
 			!slices.EqualFunc(r.cells, plain.cells, func(a, b string) bool { return trim(a) == trim(b) }) {

@@ -12,7 +12,12 @@ import (
 // data selects the rows, judges their cells and hands them over.
 func (t *table) data(file string) (*model.Data, error) {
 	for i := range t.columns {
-		t.columns[i].join()
+		c := &t.columns[i]
+		c.join()
+		// Beside other words, or rows that may be summaries, labels are judged as text.
+		if c.Kind == model.AsLevels && len(c.words)+len(t.mentions.list) > 0 {
+			c.spellLabels()
+		}
 	}
 	t.trimEmptyLines()
 	if t.lines.rows == 0 {

@@ -132,7 +132,9 @@ func (t *table) addColumns(uses []model.Use) error {
 
 // room returns an empty column with room for so many rows, within the limit on memory.
 func (t *table) room(rows int) []float64 {
-	return make([]float64, 0, min(rows, maxExpanded/8/len(t.columns)))
+	values := make([]float64, 0, min(rows, maxExpanded/8/len(t.columns)))
+	adviseHugePages(values)
+	return values
 }
 
 // eachColumn does a job for each column, on all cores, and returns the first column's error.
@@ -175,18 +177,23 @@ func (t *table) addRead(r record, numbers []float64) error {
 	if n := len(r.cells); n != width && (n != t.otherWidth || n > width && !(record{cells: r.cells[width:]}).blank()) {
 		return t.widthError(r)
 	}
-	for i := range t.columns {
-		c := &t.columns[i]
-		if numbers != nil && !math.IsNaN(numbers[c.field]) && c.numeric() && c.sought == nil {
-			c.push(numbers[c.field])
-		} else {
-			c.add(trim(r.cells[c.field]), t.notation)
-		}
-	}
+	t.addCells(r.cells, numbers)
 	t.lines.add(r.line)
 	t.noteLabels(r)
 	t.last = record{append(t.last.cells[:0], r.cells...), r.line}
 	return nil
+}
+
+func (t *table) addCells(cells []string, numbers []float64) {
+	columns := t.columns
+	for i := range columns {
+		c := &columns[i]
+		if c.field < len(numbers) && !math.IsNaN(numbers[c.field]) && c.numeric() && c.sought == nil {
+			c.values = append(c.values, numbers[c.field]) // a chunk's rows are too few to need blocks
+		} else {
+			c.add(trim(cells[c.field]), t.notation)
+		}
+	}
 }
 
 // emptyCopy returns a table for one part of the file.

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 	"unsafe"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -25,16 +27,13 @@ const (
 var errLongLine = fmt.Errorf("the row is longer than %d MiB, which is the limit", maxLine>>20)
 
 // readText reads delimited text, whose size in bytes is 0 if unknown.
-func readText(ctx context.Context, r io.Reader, size int64, q *request) (*table, error) {
-	var decoder transform.Transformer = transform.Nop
-	if encoding, err := htmlindex.Get(q.Encoding); err == nil {
-		decoder = encoding.NewDecoder()
-	}
-	r = transform.NewReader(r, unicode.BOMOverride(decoder))
-	head, err := io.ReadAll(io.LimitReader(r, maxLine+1))
-	if err != nil {
+func readText(ctx context.Context, file *bufio.Reader, size int64, q *request) (*table, error) {
+	r := decoded(file, q.Encoding)
+	first := bytes.NewBuffer(make([]byte, 0, min(size, maxLine+1)+bytes.MinRead))
+	if _, err := first.ReadFrom(io.LimitReader(r, maxLine+1)); err != nil {
 		return nil, err
 	}
+	head := first.Bytes()
 	if bytes.Count(head[:min(len(head), 1024)], []byte{0}) > 1 { // one may be a stray in a cell
 		return nil, optionErrorf("the file is binary, not CSV, xlsx or Parquet; if it is UTF-16 text, use %v", Setting{"Encoding", "utf-16le"})
 	}
@@ -65,6 +64,17 @@ func readText(ctx context.Context, r io.Reader, size int64, q *request) (*table,
 		}
 	}
 	return t, t.fill(ctx, source)
+}
+
+// decoded returns the text in UTF-8, without a byte order mark.
+func decoded(r *bufio.Reader, name string) io.Reader {
+	var decoder transform.Transformer = transform.Nop
+	if encoding, err := htmlindex.Get(name); err == nil {
+		decoder = encoding.NewDecoder()
+	} else if start, _ := r.Peek(min(1, r.Buffered())); len(start) == 1 && start[0] < utf8.RuneSelf {
+		return r // no mark begins so
+	}
+	return transform.NewReader(r, unicode.BOMOverride(decoder))
 }
 
 // view returns b as a string, which is valid until b changes.

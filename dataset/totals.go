@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/floats"
 )
 
 // mostChance is how often a clean file may be taken to end in an unlabelled sum.
@@ -59,10 +60,7 @@ func termsOfSum(values []float64) (terms []float64, ok bool) {
 	if len(values) == 0 {
 		return nil, false
 	}
-	last, sum := values[len(values)-1], 0.0
-	for _, x := range values[:len(values)-1] {
-		sum += x
-	}
+	last, sum := values[len(values)-1], floats.Sum(values[:len(values)-1])
 	if last == 0 || math.IsInf(last, 0) || !(math.Abs(sum-last) <= sumTolerance*math.Abs(last)) {
 		return nil, false
 	}
