@@ -19,6 +19,7 @@ import (
 
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/mat"
 )
@@ -202,6 +203,9 @@ func (s *rowSum) Terms(dst, theta []float64) error {
 				return err
 			}
 		}
+	}
+	if inside && numeric.Finite(vec.Sum(dst)) {
+		return nil
 	}
 	for i, v := range dst {
 		if !inside || !numeric.Finite(v) {

@@ -58,6 +58,12 @@ func (s *stage) skim() (end func()) {
 	}
 }
 
+// summarized reports whether an evaluation takes no longer for more units.
+func (s sample) summarized() bool {
+	summed, ok := s.units.(objective.Summarized)
+	return ok && summed.Summarized()
+}
+
 // grouped reports whether some units hold several rows.
 func (s sample) grouped() bool { return s.units != nil && s.Rows() > s.units.Units() }
 

@@ -85,7 +85,7 @@ func (s *stage) noteRegular(c *candidate, before float64) {
 	if len(c.verdict.Rough()) == 0 && c.State == local.Stationary {
 		s.climbed = max(s.climbed, before-c.F)
 	}
-	if len(s.candidates) > 1 && !s.grouped() {
+	if len(s.candidates) > 1 && !s.grouped() && !s.concave {
 		s.verifier.FindSpike(c.verdict)
 	}
 }

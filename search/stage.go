@@ -95,7 +95,7 @@ func (s *stage) isBowl(c *candidate) bool {
 // endsAtFirst reports whether concavity makes further starts needless, and then has chosen
 // the winner. They can still help a run that has not reached a bowl, unless they are very slow.
 func (s *stage) endsAtFirst() bool {
-	if slow := s.concave && s.Effort == Default && s.verifier.ManyParams; !slow && !s.hasFirstMaximum() {
+	if slow := s.concave && s.Effort == Default && s.verifier.ManyParams; !slow && !s.hasFirstMaximum() && !s.mayEndAtCorner() {
 		return false
 	}
 	if s.choose(); s.winner == nil || s.stopped() {
@@ -114,9 +114,32 @@ func (s *stage) hasFirstMaximum() bool {
 	return s.concave && s.Effort == Default && lead != nil && lead.sound()
 }
 
+// mayEndAtCorner reports whether it is worth verifying a first run that has found no bowl.
+func (s *stage) mayEndAtCorner() bool {
+	return s.concave && s.Effort == Default && s.summarized() && s.leader() != nil
+}
+
 // soleMaximum reports whether the winner is known to be the only maximum.
 func (s *stage) soleMaximum() bool {
-	return s.concave && s.winner != nil && s.winner.converged() && s.winner.verdict.Bowl()
+	return s.concave && s.winner != nil && s.winner.converged() && (s.winner.verdict.Bowl() || s.isSimpleCorner(s.winner))
+}
+
+// isSimpleCorner reports whether a verified point is rough only at ends of the support and in
+// one more parameter. Kinks in two could hide a ridge that rises between their axes.
+func (s *stage) isSimpleCorner(c *candidate) bool {
+	defer s.bill(&s.counts.Verifier)()
+	rough, kinks := c.verdict.Rough(), 0
+	for _, j := range rough {
+		excluded := func(towards float64) bool {
+			x := slices.Clone(c.X)
+			x[j] = math.Nextafter(x[j], towards)
+			return s.Excludes(x)
+		}
+		if !excluded(math.Inf(1)) && !excluded(math.Inf(-1)) {
+			kinks++
+		}
+	}
+	return len(rough) > 0 && kinks <= 1 && !c.verdict.Degenerate()
 }
 
 // bearsOut reports whether the wide search that was made on fewer rows stands.

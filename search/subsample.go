@@ -1,12 +1,12 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/verify"
-	"github.com/mle/mle/objective"
 )
 
 const (
@@ -38,8 +38,7 @@ func (s sample) sizes() []int {
 	}
 	var sizes []int
 	// Stages in between save passes, which some objectives do not make.
-	summed, ok := s.units.(objective.Summarized)
-	for m := n / stageRatio; m > leastRatio*first && !(ok && summed.Summarized()); m /= stageRatio {
+	for m := n / stageRatio; m > leastRatio*first && !s.summarized(); m /= stageRatio {
 		sizes = append(sizes, m)
 	}
 	sizes = append(sizes, first)
@@ -52,6 +51,9 @@ func (s sample) sizes() []int {
 func (r *run) searchInStages() *stage {
 	whole := r.allUnits()
 	r.allRows = whole.Rows()
+	if s := whole.searchAtOnce(); s != nil {
+		return s
+	}
 	var last *stage
 	var special []int
 	rugged := false
@@ -92,6 +94,25 @@ func (r *run) searchInStages() *stage {
 		}
 	}
 	return last
+}
+
+// searchAtOnce returns the finished stage on many rows if they cost no more than few, and
+// the first start leads to their only maximum. Otherwise it returns nil.
+func (s sample) searchAtOnce() *stage {
+	if !s.concave || s.Effort != Default || !s.summarized() || s.sizes() == nil {
+		return nil
+	}
+	only := newStage(s)
+	only.source.Terms = func([]float64) []float64 { return nil } // each would be a pass over the rows
+	hint := slices.Repeat([]float64{math.NaN()}, len(s.space.Domains))
+	if len(s.Starts) > 0 {
+		hint = s.Starts[0]
+	}
+	if only.try(only.source.Complete(hint, true), verify.Coarse); len(only.breaks) > 0 || !only.endsAtFirst() {
+		return nil
+	}
+	only.compareMaxima(nil)
+	return only
 }
 
 // dominant reports whether the winner is a maximum with no close rival.

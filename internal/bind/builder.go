@@ -49,8 +49,9 @@ type builder struct {
 	written   []expr.Expr         // what the user wrote that may step, bend or repeat
 	distances []expr.Expr         // and what may be a distance from a column
 	terms     []expr.Term
-	lemmas    []expr.Lemma // for a proof of concavity
-	scope     *scope       // set while a family's formulas are read
+	lemmas    []expr.Lemma  // for a proof of concavity
+	oneTop    [][]expr.Expr // lists of terms whose sum, alone, has one maximum
+	scope     *scope        // set while a family's formulas are read
 	// rewritten counts the operations that rewrites added, which are not held against maxOperations.
 	rewritten int
 	// arguments are those of all laws.

@@ -86,6 +86,9 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 		if f.Concave && !g.UsesParams(x) {
 			b.lemmas = append(b.lemmas, expr.Lemma{Value: density, Args: args})
 		}
+		if f.OneTop && !g.UsesParams(x) {
+			b.noteOneTop(l, args, density)
+		}
 		return density
 	}
 	l.logTail = func(x expr.Expr, upper bool) expr.Expr {

@@ -156,7 +156,11 @@ func BreachAt(b *Bound, theta []float64) *Breach {
 			}
 			f := expr.NewScalar(g, len(theta), r.holds, r.value).Frame(nil)
 			f.Set(theta)
-			for _, i := range n.places(b.Rows) {
+			places := []int{0} // any row will do, if the requirement reads none
+			if n.only != nil || g.UsesRows(r.holds) {
+				places = n.places(b.Rows)
+			}
+			for _, i := range places {
 				f.At(frame.Load(b.Rows, row, i))
 				if f.Output(0) == 0 {
 					return r.breach(f.Output(1), i, g.UsesRows(r.holds))

@@ -32,12 +32,14 @@ type Jet struct {
 	Hess  *mat.SymDense
 	// Overflow says that the point is impossible because F came out as -Inf, or could not be computed.
 	Overflow bool
+	// Excluded says that it is impossible because a parameter that is an end of the support has passed a row.
+	Excluded bool
 }
 
 // Reset zeroes the jet and sizes it for k directions up to the given order,
 // reusing its storage.
 func (j *Jet) Reset(k int, order Order) {
-	j.F, j.Noise, j.Overflow = 0, 0, false
+	j.F, j.Noise, j.Overflow, j.Excluded = 0, 0, false, false
 	if order >= Gradient {
 		j.Grad = Zeros(j.Grad, k)
 	}

@@ -143,6 +143,9 @@ type caller struct {
 type callers struct {
 	hints []float64
 	made  []*caller
+	// The rows, and their trees by column, are for [distanceSum].
+	columns [][]float64
+	trees   []*split
 }
 
 func (cs *callers) get(v *invocation) *caller {
@@ -152,7 +155,12 @@ func (cs *callers) get(v *invocation) *caller {
 		}
 	}
 	k := len(v.slots)
-	c := &caller{Call: Call{Args: make([]float64, k), order: v.order}, of: v, do: v.New(cs.hints)}
+	c := &caller{Call: Call{Args: make([]float64, k), order: v.order}, of: v}
+	if v.Routine == distanceSum {
+		c.do = cs.sumDistances
+	} else {
+		c.do = v.New(cs.hints)
+	}
 	if v.order > calculus.Value {
 		c.grad, c.hess = make([]float64, k), make([]float64, k*k)
 	}

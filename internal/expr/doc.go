@@ -9,6 +9,7 @@
 //	simplify.go, product.go  factors free of the rows move out of products
 //	hoist.go                 the sum moves inward, leaving sums of data alone
 //	support.go               a support that a column's extremes decide
+//	distances.go             a sum of absolute distances, from a partial sort
 //	derive.go                gradient and Hessian, on the same graph
 //	tape.go                  scalar steps
 //	compile.go, sums.go      kernel calls on blocks of rows

@@ -35,6 +35,7 @@ type Evaluator struct {
 
 	ready   bool
 	stats   []float64
+	ranges  map[int][2]float64 // of the columns that have extremes among the stats
 	slotsOf [len(plan{}.programs)][]float64
 	sums    []float64
 	change  change
@@ -50,7 +51,7 @@ func (l *Likelihood) bind(d Data, r Runner, m mode) *Evaluator {
 	for i := range e.workers {
 		e.workers[i].machine, e.workers[i].callers.hints = &e.machine, d.Hints
 	}
-	e.callers.hints, e.count = d.Hints, d.Rows
+	e.callers.hints, e.callers.columns, e.count = d.Hints, d.Columns, d.Rows
 	return e
 }
 
@@ -81,9 +82,12 @@ func (e *Evaluator) prepare() error {
 	p, d := e.plan, e.data
 	e.stats = make([]float64, len(p.stats))
 	e.stats[0] = float64(d.Rows)
+	if len(p.extremes) > 0 {
+		e.ranges = map[int][2]float64{}
+	}
 	for _, x := range p.extremes {
 		least, greatest := d.Range(x.column)
-		e.stats[x.stat] = least
+		e.stats[x.stat], e.ranges[x.column] = least, [2]float64{least, greatest}
 		if x.greatest {
 			e.stats[x.stat] = greatest
 		}
@@ -186,7 +190,7 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 		return err
 	}
 	if !numeric.Finite(e.sums[0]) {
-		dst.F = e.sums[0]
+		dst.F, dst.Excluded = e.sums[0], e.excludes(theta)
 		return nil
 	}
 	for i, a := range p.arrivals {
@@ -205,7 +209,7 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 			}
 		}
 	}
-	dst.F, dst.Noise = f, noise
+	dst.F, dst.Noise, dst.Excluded = f, noise, !numeric.Finite(f) && e.excludes(theta)
 	return err
 }
 

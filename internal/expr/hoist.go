@@ -21,16 +21,18 @@ type hoistKey struct {
 // It is finite exactly where every row's term is.
 type hoister struct {
 	*algebra
-	done map[hoistKey]Expr
+	done  map[hoistKey]Expr
+	edges []edge
 }
 
-// hoist returns the sum over rows of weight·e.
-func hoist(a *algebra, weight, e Expr) Expr {
+// hoist returns the sum over rows of weight·e, and the edges of its support that it states.
+func hoist(a *algebra, weight, e Expr) (Expr, []edge) {
 	if a.careful {
-		return a.sum(a.mul(weight, e))
+		return a.sum(a.mul(weight, e)), nil
 	}
-	h := hoister{a, map[hoistKey]Expr{}}
-	return h.total(weighting{weight, one}, e)
+	h := hoister{algebra: a, done: map[hoistKey]Expr{}}
+	total := h.total(weighting{weight, one}, e)
+	return total, h.edges
 }
 
 func (h *hoister) total(w weighting, e Expr) Expr {
@@ -86,6 +88,8 @@ func (h *hoister) push(w weighting, e Expr) Expr {
 			cross := h.add(h.mul(h.Const(2), h.plain(w, deviation)), h.total(w, offset))
 			return h.add(h.plain(w, h.Apply(opSquare, deviation)), h.mul(offset, cross))
 		}
+	case opAbs:
+		return h.distances(w, x)
 	case opVersine:
 		if data, ok := h.shifted(x); ok {
 			// V(d + o) is V(o) + V(d)cos(o) + sin(d)sin(o), and d is small about the mean.
@@ -154,6 +158,7 @@ func (h *hoister) pushChoice(w weighting, c, a, b Expr) Expr {
 	for i, branch := range [2]Expr{a, b} {
 		if v, ok := h.Constant(branch); ok && math.IsInf(v, -1) && w.mask == one && h.is(w.factor, positive) {
 			if all := h.inAllRows(c); i == 1 && all != none {
+				h.edges = h.appendEdges(h.edges, c)
 				return h.add(h.total(w, a), h.Apply(opIf, all, zero, branch))
 			}
 			support := [2]Expr{zero, zero}

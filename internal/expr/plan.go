@@ -34,6 +34,7 @@ type plan struct {
 	stored   map[Expr]int
 	setup    []setupPass
 	extremes []extreme
+	edges    []edge
 	// passes says that an evaluation visits the rows, and not only the stats.
 	passes bool
 
@@ -86,7 +87,7 @@ func newPlan(src *Graph, root Expr, params int, signs []Sign, weighted, careful 
 	if weighted {
 		weight = p.column(len(signs), positive)
 	}
-	p.total = hoist(p.algebra, weight, p.row)
+	p.total, p.edges = hoist(p.algebra, weight, p.row)
 
 	p.stats = []Expr{p.sum(one)}
 	for i, uses := range p.uses(p.total) {

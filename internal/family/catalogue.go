@@ -237,7 +237,8 @@ var pareto = &Family{Name: "pareto", Params: []Param{positive("shape"), positive
 		cdf = log1mexp(survival)
 		survival = -shape*log1p((x - minimum)/minimum)
 		quantile = minimum*exp(-lq/shape)`,
-	Start: func(s *Sample) []float64 { return []float64{1 / (s.logs().mean() - math.Log(s.least())), s.least()} },
+	OneTop: true, // it is concave in shape and shape·log(minimum)
+	Start:  func(s *Sample) []float64 { return []float64{1 / (s.logs().mean() - math.Log(s.least())), s.least()} },
 }
 
 var gpd = &Family{Name: "gpd", Params: []Param{scale, {Name: "shape"}}, Support: nonNegatives,
@@ -275,7 +276,8 @@ var uniform = &Family{Name: "uniform", Params: []Param{{Name: "min"}, {Name: "ma
 		cdf = log((x - min)/(max - min))
 		survival = log((max - x)/(max - min))
 		quantile = if(lp < lq, min + (max - min)*exp(lp), max - (max - min)*exp(lq))`,
-	Start: func(s *Sample) []float64 { return []float64{s.least(), s.greatest()} },
+	OneTop: true, // it falls with the width, on a convex set
+	Start:  func(s *Sample) []float64 { return []float64{s.least(), s.greatest()} },
 }
 
 var vonMises = &Family{Name: "von_mises", Support: Support{Circular: true},

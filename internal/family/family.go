@@ -37,6 +37,9 @@ type Family struct {
 	formulas string
 	// Concave says that the density is concave in the parameters, where its formula hides that.
 	Concave bool
+	// OneTop says that the likelihood of a plain sample has no maximum but the highest, within
+	// any bounds on the parameters, although it is not concave in them.
+	OneTop bool
 	// Start proposes parameters for a sample.
 	Start func(s *Sample) []float64
 	// Draw is a sampler. Without it, the quantile function serves.

@@ -96,13 +96,14 @@ func Codes(r *Rows, what string, names ...string) ([]float64, error) {
 // risingCodes numbers values that never fall, as those of most files' groups do. It needs no table.
 func risingCodes(values []float64) (codes []float64, ok bool) {
 	codes = make([]float64, len(values))
-	for i := 1; i < len(values); i++ {
+	for i, code := 1, 0; i < len(values); i++ {
 		if !(values[i] >= values[i-1]) {
 			return nil, false
 		}
-		if codes[i] = codes[i-1]; values[i] != values[i-1] {
-			codes[i]++
+		if values[i] > values[i-1] {
+			code++
 		}
+		codes[i] = float64(code)
 	}
 	return codes, len(values) > 1
 }
@@ -220,7 +221,8 @@ func (g Grouping) arranged(r *Rows, keys []int) *Units {
 	if len(keys) != 1 || r.Len == 0 || r.Columns[keys[0]][0] != 0 {
 		return nil
 	}
-	codes, starts := r.Columns[keys[0]], []int{0}
+	codes := r.Columns[keys[0]]
+	starts := make([]int, 1, 2+min(r.Len, int(max(0, codes[r.Len-1]))))
 	for i := 1; i < len(codes); i++ {
 		switch step := codes[i] - codes[i-1]; {
 		case step == 1:

@@ -38,7 +38,7 @@ type Problem struct {
 
 // eval calls the function, unless x lies outside the space.
 func (pr *Problem) eval(dst *calculus.Jet, x []float64, basis *mat.Dense, order calculus.Order) {
-	dst.Noise, dst.Overflow = 0, false
+	dst.Noise, dst.Overflow, dst.Excluded = 0, false, false
 	if !pr.Space.Contains(x) {
 		dst.F = math.Inf(1)
 		return
@@ -51,6 +51,9 @@ func (pr *Problem) Value(x []float64) float64 { return pr.value(x).F }
 
 // Overflows reports whether x is impossible because the function overflows to -Inf there.
 func (pr *Problem) Overflows(x []float64) bool { return pr.value(x).Overflow }
+
+// Excludes reports whether x is impossible because the model says so, with no rounding to blame.
+func (pr *Problem) Excludes(x []float64) bool { return pr.value(x).Excluded }
 
 // value is Value with its noise, good until the next call.
 func (pr *Problem) value(x []float64) *calculus.Jet {

@@ -85,6 +85,23 @@ func (g *groups) sumEach(columns [][]float64) {
 
 // greatest replaces each value by its group's greatest, or by 0 if that is not finite.
 func (g *groups) greatest(values []float64) {
+	from := int32(0)
+	for _, to := range g.ends {
+		group, most := values[from:to], math.Inf(-1)
+		for _, v := range group {
+			most = max(most, v)
+		}
+		if math.IsInf(most, 0) {
+			most = 0
+		}
+		for i := range group {
+			group[i] = most
+		}
+		from = to
+	}
+	if len(g.ends) > 0 {
+		return
+	}
 	vec.Fill(g.totals, math.Inf(-1))
 	totals, values := g.totals, values[:len(g.index)]
 	for i, at := range g.index {

@@ -28,7 +28,8 @@ func (vf *Verifier) FindSpike(v *Verdict) {
 }
 
 // rowsHeld returns how many rows' worth of probability is lost when parameter j is
-// moved far away, and each unit's loss in log-likelihood.
+// moved far away, and each unit's loss in log-likelihood. It stops counting at spikeRows, and
+// then gives no losses.
 func (vf *Verifier) rowsHeld(p *local.Point, j int, base []float64) (worth float64, losses []float64) {
 	const farAway = 40.0 // standard errors are clear of a few rows
 	du := make([]float64, len(p.X))
@@ -40,12 +41,12 @@ func (vf *Verifier) rowsHeld(p *local.Point, j int, base []float64) (worth float
 			if moved[i] > 0 {
 				sum -= vf.Units.Weight(i) * math.Expm1(-moved[i])
 			}
+			if sum >= spikeRows {
+				return sum, nil
+			}
 		}
 		if sum > worth {
 			worth, losses = sum, moved
-		}
-		if worth >= spikeRows {
-			break
 		}
 	}
 	return worth, losses

@@ -23,6 +23,9 @@ func (a axis) isWall(side float64, units Units) bool {
 		return false
 	}
 	in, out := a.bisect(0, side, func(t float64) bool { return math.IsInf(a.rise(t), 1) })
+	if a.Excludes(a.Shifted(a.du, out)) {
+		return false
+	}
 	return a.Overflows(a.Shifted(a.du, out)) || a.saturates(in-side, in, out, units) || a.endsInStairs(in, -side)
 }
 
