@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -36,6 +37,12 @@ func newPlainScanner(t *table) *plainScanner {
 // length, or 0 if the row is not plain.
 func (s *plainScanner) split(text []byte) int {
 	at, last := 0, len(s.cells)-1
+	var bare []byte // the line, if it has no quote and some cells are only to be found
+	if slices.Contains(s.numeric[:last], false) {
+		if line := text[:bytes.IndexByte(text, '\n')]; bytes.IndexByte(line, '"') < 0 {
+			bare = line
+		}
+	}
 	for field, numeric := range s.numeric {
 		stop := s.delimiter
 		if field == last {
@@ -44,6 +51,10 @@ func (s *plainScanner) split(text []byte) int {
 		x, end := math.NaN(), at
 		if numeric {
 			x, end = decimalAt(text, at, s.mark)
+		} else if bare != nil && field < last {
+			if end += bytes.IndexByte(bare[at:], stop); end < at {
+				return 0
+			}
 		}
 		cell := text[at:end]
 		if text[end] != stop {
