@@ -21,6 +21,7 @@ type candidate struct {
 	start   []float64
 	hits    int
 	equals  [][]float64     // end points elsewhere that were as high
+	images  []*local.Point  // those of them that are stationary
 	verdict *verify.Verdict // nil until it is settled
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/floats"
 )
 
 // blank returns a result at a candidate, with no verdict and no standard errors.
@@ -72,7 +72,7 @@ func (s *stage) result() *Result {
 	}
 	for _, j := range c.Free() {
 		if !res.AtBound[j] && !res.Rough[j] && res.Root != nil {
-			res.StdErrs[j] = mat.Norm(res.Root.RowView(j), 2)
+			res.StdErrs[j] = floats.Norm(res.Root.RawRowView(j), 2)
 		}
 	}
 	return res

@@ -216,7 +216,11 @@ func (s *stage) runGiven(below *stage) {
 		goal = verify.Fine
 	}
 	blank := slices.Repeat([]float64{math.NaN()}, len(s.space.Domains))
-	for i, hint := range append(slices.Clone(given), blank) {
+	hints := append(slices.Clone(given), blank)
+	if s.whole && s.runsStraight(hints[0]) {
+		return
+	}
+	for i, hint := range hints {
 		if i > 0 && len(s.candidates) > 0 && (i >= enough || floats.Same(hint, given[i-1]) || s.hasFirstMaximum()) {
 			break
 		}
@@ -226,6 +230,24 @@ func (s *stage) runGiven(below *stage) {
 			s.userStart = x
 		}
 	}
+}
+
+// runsStraight reports whether Newton's method soon finds the top of a concave likelihood from
+// a start that has had little care. If not, that run is forgotten.
+func (s *stage) runsStraight(hint []float64) bool {
+	const soon = 15 // iterations, which cost about what that care does
+	if !s.concave || s.Effort != Default || !s.auto || s.Exact < calculus.Hessian || s.verifier.ManyParams || len(s.candidates) > 0 {
+		return false
+	}
+	x, goal := s.source.Fill(hint), verify.Coarse
+	goal.Iterations = soon
+	before := s.starts
+	if s.try(x, goal); s.hasFirstMaximum() {
+		s.source.First = x
+		return true
+	}
+	s.candidates, s.starts = nil, before
+	return false
 }
 
 // widen runs generated starts until the budget is spent, and chooses the winner.
@@ -309,13 +331,18 @@ func (s *stage) try(x []float64, goal local.Goal) {
 	}
 }
 
-// basinOf returns the known minimum whose quadratic bowl holds x, or nil.
+// basinOf returns the known minimum whose quadratic bowl holds x, or nil. The bowl may be
+// that of an equal, such as a relabelling.
 func (s *stage) basinOf(x []float64, height float64) *candidate {
 	// A run may stop up to highest in a bowl, if the model is right within this share.
 	const highest, share = 1.0, 0.2
 	for _, c := range s.candidates {
 		if rise := height - c.F; c.State == local.Stationary && rise > 0 && rise < highest {
-			if d := c.DistanceTo(x); math.Abs(d*d/2-rise) < share*rise+verify.Coarse.Decrement {
+			holds := func(top *local.Point) bool {
+				d := top.DistanceTo(x)
+				return math.Abs(d*d/2-rise) < share*rise+verify.Coarse.Decrement
+			}
+			if holds(c.Point) || slices.ContainsFunc(c.images, holds) {
 				return c
 			}
 		}

@@ -38,6 +38,9 @@ func (c *candidate) noteEqual(p *local.Point) {
 	near := func(x []float64) bool { return !(p.DistanceTo(x) > 1) }
 	if len(c.equals) < mostEquals && atRest(p) && !near(c.X) && !slices.ContainsFunc(c.equals, near) {
 		c.equals = append(c.equals, p.X)
+		if p.State == local.Stationary {
+			c.images = append(c.images, p)
+		}
 	}
 }
 

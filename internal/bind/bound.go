@@ -67,20 +67,28 @@ func Declare(params []Param, constraints []constraint.Constraint) (*Bound, error
 	}
 	b := &Bound{Names: make([]string, 0, len(params)), Start: make([]float64, 0, len(params))}
 	declared, blocks := make(map[string]bool), make([]*constraint.Space, 0, len(params))
+	var scalars []constraint.Domain // since the last block
 	for i, p := range params {
 		if strings.TrimSpace(p.Name) == "" {
 			return nil, fmt.Errorf("parameter %d has no name", i+1)
 		}
-		names, space, err := p.entries()
-		if err != nil {
-			return nil, fmt.Errorf("parameter %s: %w", p.Name, err)
+		names, domains := []string{p.Name}, []constraint.Domain{p.Domain}
+		if p.Block == nil && len(p.Start) <= 1 { // the usual kind needs no space of its own
+			scalars = append(scalars, p.Domain)
+		} else {
+			entries, space, err := p.entries()
+			if err != nil {
+				return nil, fmt.Errorf("parameter %s: %w", p.Name, err)
+			}
+			names, domains = entries, space.Domains
+			blocks, scalars = append(blocks, &constraint.Space{Domains: scalars}, space), nil
 		}
 		for j, name := range names {
 			if declared[name] {
 				return nil, fmt.Errorf("parameter %s is declared twice", name)
 			}
 			declared[name] = true
-			start, domain := math.NaN(), space.Domains[j]
+			start, domain := math.NaN(), domains[j]
 			if len(p.Start) > 0 {
 				start = p.Start[j]
 			}
@@ -93,8 +101,8 @@ func Declare(params []Param, constraints []constraint.Constraint) (*Bound, error
 			b.Start = append(b.Start, start)
 		}
 		b.Names = append(b.Names, names...)
-		blocks = append(blocks, space)
 	}
+	blocks = append(blocks, &constraint.Space{Domains: scalars})
 	b.Space = constraint.Join(blocks...).With(constraints...)
 	return b, b.Space.Check()
 }

@@ -213,5 +213,8 @@ func (prog *program) observe(b *Bound, propose bool) (hints []float64, err error
 
 // someRows returns the rows that stand for all where starts and hints are found.
 func someRows(all *frame.Rows) *frame.Rows {
+	if all.Len <= family.SampleRows {
+		return all
+	}
 	return all.Select(numeric.Spread(all.Len, family.SampleRows), nil)
 }

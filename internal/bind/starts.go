@@ -77,8 +77,11 @@ const hintSteps = 16
 
 // hintsOf returns quantiles, which show an integral where the mass is.
 func hintsOf(s *family.Sample) []float64 {
-	var hints []float64
-	for i := 0; i <= hintSteps && len(s.Values) > 0; i++ {
+	if len(s.Values) == 0 {
+		return nil
+	}
+	hints := make([]float64, 0, hintSteps+1)
+	for i := range hintSteps + 1 {
 		hints = append(hints, s.Quantile(float64(i)/hintSteps))
 	}
 	return slices.Compact(hints)

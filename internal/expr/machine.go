@@ -10,6 +10,9 @@ import (
 // to hide the cost of calling a kernel.
 const blockRows = 256
 
+// ones is a block of them, which no kernel writes to.
+var ones = slices.Repeat([]float64{1}, blockRows)
+
 // A machine is what the workers of a pass share. They write only to their own
 // rows of stored.
 type machine struct {
@@ -33,7 +36,7 @@ type worker struct {
 	sums   []float64
 	ranges [][2]float64
 
-	memory  []float64 // a block of ones, then the buffers
+	memory  []float64 // the buffers
 	list    [][]float64
 	gram    vec.Gram
 	callers callers
@@ -43,9 +46,10 @@ type worker struct {
 // run adds the program's sums over the rows from lo up to hi to sums.
 func (w *worker) run(lo, hi int, sums []float64) {
 	p := w.program
-	if size := (1 + p.buffers) * blockRows; len(w.memory) < size {
+	const line = 8 // numbers in a line of the cache
+	stride := min(blockRows, (hi-lo+line-1)/line*line)
+	if size := p.buffers * stride; len(w.memory) < size {
 		w.memory = make([]float64, size)
-		vec.Fill(w.memory[:blockRows], 1)
 	}
 	w.reg = slices.Grow(w.reg[:0], p.buffers+len(p.columns))[:p.buffers+len(p.columns)]
 	w.sums = sums
@@ -54,7 +58,7 @@ func (w *worker) run(lo, hi int, sums []float64) {
 		w.rows = n
 		if w.row == lo || n < blockRows {
 			for i := range p.buffers {
-				w.reg[i] = w.memory[(1+i)*blockRows:][:n]
+				w.reg[i] = w.memory[i*stride:][:n]
 			}
 		}
 		for i, column := range p.columns {
@@ -62,7 +66,7 @@ func (w *worker) run(lo, hi int, sums []float64) {
 			case column >= 0:
 				w.reg[p.buffers+i] = w.columns[column][w.row:][:n]
 			case column == onesColumn:
-				w.reg[p.buffers+i] = w.memory[:n]
+				w.reg[p.buffers+i] = ones[:n]
 			default:
 				w.reg[p.buffers+i] = w.stored[storedColumn-column][w.row:][:n]
 			}

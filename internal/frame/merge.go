@@ -3,6 +3,7 @@ package frame
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/mle/mle/internal/numeric"
 )
@@ -23,7 +24,7 @@ func (r *Rows) Merged() *Rows {
 	if r.Len < repeatSample || len(r.Columns) == 0 {
 		return nil
 	}
-	if few, _ := r.Select(numeric.Spread(r.Len, repeatSample), nil).distinct(repeatSample - leastRepeats); few == nil {
+	if !r.repeats() {
 		return nil
 	}
 	firsts, weights := r.distinct(min(r.Len/mergeRatio, mostMerged))
@@ -33,6 +34,31 @@ func (r *Rows) Merged() *Rows {
 	merged := r.Select(firsts, nil)
 	merged.Weights, merged.N, merged.Clusters = weights, r.N, nil
 	return merged
+}
+
+// repeats reports whether a sample of the rows has enough equal ones. Rows that differ
+// in their first columns need no more compared.
+func (r *Rows) repeats() bool {
+	var hashes [repeatSample]uint64
+	rows := numeric.Spread(r.Len, repeatSample)
+	for j, column := range r.Columns {
+		for i, row := range rows {
+			hashes[i] = mix(hashes[i], math.Float64bits(column[row]))
+		}
+		if isPowerOfTwo := j&(j+1) == 0; isPowerOfTwo || j == len(r.Columns)-1 {
+			sorted := hashes
+			slices.Sort(sorted[:])
+			if len(slices.Compact(sorted[:])) > repeatSample-leastRepeats {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func mix(hash, cell uint64) uint64 {
+	hash = (hash ^ cell ^ cell>>32) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>29
 }
 
 // distinct returns the first of each set of equal rows and the set's weight, or
@@ -46,8 +72,7 @@ func (r *Rows) distinct(limit int) (firsts []int, weights []float64) {
 		var hash uint64
 		for j, column := range r.Columns {
 			key[j] = math.Float64bits(column[row])
-			hash = (hash ^ key[j] ^ key[j]>>32) * 0x9e3779b97f4a7c15
-			hash ^= hash >> 29
+			hash = mix(hash, key[j])
 		}
 	probe:
 		for slot := hash * 0x9e3779b97f4a7c15 >> shift; ; slot = (slot + 1) & uint64(len(table)-1) {

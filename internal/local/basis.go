@@ -6,6 +6,7 @@ import (
 
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/metric"
+	"gonum.org/v1/gonum/floats"
 )
 
 // scale gives the point a first, diagonal basis if it has none.
@@ -32,10 +33,11 @@ func (p *Point) scaleBy(trusted calculus.Order) {
 	if !p.Possible() {
 		return
 	}
-	var exact calculus.Jet
+	exact := new(calculus.Jet)
 	if trusted == calculus.Hessian {
-		p.evalAlong(p.eval, &exact, p.X, p.basis, calculus.Hessian)
+		p.evalAlong(p.eval, exact, p.X, p.basis, calculus.Hessian)
 	}
+	first, smooth := slices.Clone(p.unit), exact.Hess != nil && exact.F < math.Inf(1)
 	for c, j := range p.free {
 		limit := calculus.Furthest * p.unit[c]
 		if p.Space.Domains[j].Transformed() {
@@ -48,10 +50,17 @@ func (p *Point) scaleBy(trusted calculus.Order) {
 				continue
 			}
 		}
+		smooth = false
 		line := func(t float64) float64 { return p.Value(p.moved(p.X, j, t)) }
 		p.unit[c] = min(limit, calculus.Unit(line, p.F, p.unit[c], limit))
 	}
 	p.basis = metric.Diagonal(p.unit)
+	if smooth && p.exact() { // the same derivatives serve the first step
+		exact.Stretch(floats.DivTo(first, p.unit, first), calculus.Hessian)
+		if p.bend(exact) {
+			p.jet, p.known = exact, calculus.Hessian
+		}
+	}
 }
 
 // Rescale forgets the basis and all else learnt of the function, for a point

@@ -131,9 +131,11 @@ func (p *Point) Directions() []Direction {
 	}
 	directions := make([]Direction, len(m.curvature))
 	weights := make([]float64, len(m.curvature))
+	k := len(p.free)
+	all := make([]float64, k*len(directions))
 	for i, c := range m.curvature {
 		length := 1 / math.Sqrt(max(math.Abs(c), m.floor[i]))
-		z := make([]float64, len(p.free))
+		z := all[i*k:][:k:k]
 		weights[i] = length
 		m.axes.Combine(z, weights)
 		weights[i] = 0
@@ -144,6 +146,9 @@ func (p *Point) Directions() []Direction {
 
 // Together returns the sum of several directions.
 func Together(directions []Direction) Direction {
+	if len(directions) == 1 {
+		return directions[0]
+	}
 	sum := Direction{Step: make([]float64, len(directions[0].Step)), z: make([]float64, len(directions[0].z))}
 	for _, d := range directions {
 		floats.Add(sum.Step, d.Step)

@@ -20,6 +20,9 @@ func Map[T any](ctx context.Context, n, threads int, job func(i int) (T, error))
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
+	if min(n, threads) <= 1 {
+		return inTurn(ctx, n, job)
+	}
 	results, errs := make([]T, n), make([]error, n)
 	var (
 		workers sync.WaitGroup
@@ -43,6 +46,18 @@ func Map[T any](ctx context.Context, n, threads int, job func(i int) (T, error))
 	work()
 	workers.Wait()
 	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// inTurn is Map on the caller's goroutine.
+func inTurn[T any](ctx context.Context, n int, job func(i int) (T, error)) (results []T, err error) {
+	results = make([]T, n)
+	for i := 0; i < n && err == nil && ctx.Err() == nil; i++ {
+		results[i], err = job(i)
+	}
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	return results, nil

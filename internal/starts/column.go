@@ -15,10 +15,13 @@ type Column []float64
 // values is more often a response than one of flags.
 func Columns(samples [][]float64) []Column {
 	const rich = 3 // distinct values
-	var all []Column
-	for _, s := range samples {
-		c := slices.DeleteFunc(slices.Clone(s), func(v float64) bool { return math.IsNaN(v - v) })
-		slices.Sort(c)
+	all := make([]Column, 0, len(samples))
+	unusable := func(v float64) bool { return math.IsNaN(v - v) }
+	for _, c := range samples {
+		if slices.ContainsFunc(c, unusable) || !slices.IsSorted(c) {
+			c = slices.DeleteFunc(slices.Clone(c), unusable)
+			slices.Sort(c)
+		}
 		if len(c) > 0 {
 			all = append(all, c)
 		}
@@ -27,7 +30,15 @@ func Columns(samples [][]float64) []Column {
 	return all
 }
 
-func (c Column) distinct() int { return len(slices.Compact(slices.Clone(c))) }
+func (c Column) distinct() int {
+	n := min(1, len(c))
+	for i := 1; i < len(c); i++ {
+		if c[i] != c[i-1] {
+			n++
+		}
+	}
+	return n
+}
 
 // at returns the quantile q, interpolated so that it seldom equals a row.
 func (c Column) at(q float64) float64 {

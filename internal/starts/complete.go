@@ -13,18 +13,8 @@ const grossError = 0.2
 // Complete fills in a hint's NaNs. It keeps the hint's own values unless they are
 // impossible, and with keep even then.
 func (s *Source) Complete(hint []float64, keep bool) []float64 {
-	var open, all []int
-	for j, d := range s.Space.Domains {
-		if lo, hi := ends(d); lo < hi {
-			all = append(all, j)
-			if !d.Contains(hint[j]) {
-				open = append(open, j)
-			}
-		}
-	}
-	f := filling{Source: s, hint: hint, open: open, margin: 1 + grossError*float64(s.Rows), best: noTrial}
-	f.tryAll()
-	best := s.mend(f.best, open, f.margin)
+	f, all := s.fill(hint)
+	best := s.mend(f.best, f.open, f.margin)
 	if best.lost > 0 && !keep {
 		best = s.mendOrRescue(best, all, f.margin)
 	}
@@ -35,6 +25,31 @@ func (s *Source) Complete(hint []float64, keep bool) []float64 {
 		s.First = best.x
 	}
 	return best.x
+}
+
+// Fill is Complete without mending, for a likelihood on which any start leads to the same place.
+func (s *Source) Fill(hint []float64) []float64 {
+	if f, _ := s.fill(hint); f.best.lost == 0 {
+		return f.best.x
+	}
+	return nil
+}
+
+// fill returns the best filling of a hint, and the parameters that are not fixed.
+func (s *Source) fill(hint []float64) (f filling, all []int) {
+	var open []int
+	all = make([]int, 0, len(hint))
+	for j, d := range s.Space.Domains {
+		if lo, hi := ends(d); lo < hi {
+			all = append(all, j)
+			if !d.Contains(hint[j]) {
+				open = append(open, j)
+			}
+		}
+	}
+	f = filling{Source: s, hint: hint, open: open, margin: 1 + grossError*float64(s.Rows), best: noTrial}
+	f.tryAll()
+	return f, all
 }
 
 // mendOrRescue moves any of the parameters to make a start possible. Mending takes long
@@ -89,6 +104,9 @@ func (f *filling) tryAll() {
 		}
 	}
 	f.try(ramp(0), 1, half)
+	if len(f.open) == 0 {
+		return
+	}
 	nearZero(small, -small, 1e-3, -1e-3)
 	for _, c := range f.Columns[:min(len(f.Columns), mostColumns)] {
 		size := c.Size()

@@ -150,8 +150,13 @@ func (g generator) reflect() []float64 {
 func (s *Source) home(j int, v float64) Column {
 	d := s.Space.Domains[j]
 	var homes [3][]Column
-	for _, c := range s.Columns[:min(len(s.Columns), 2*mostColumns)] {
-		for i, form := range c.forms() {
+	if s.forms == nil {
+		for _, c := range s.Columns[:min(len(s.Columns), 2*mostColumns)] {
+			s.forms = append(s.forms, c.forms())
+		}
+	}
+	for _, forms := range s.forms {
+		for i, form := range forms {
 			if form.holds(v) && d.Contains(form.at(inner)) && d.Contains(form.at(1-inner)) {
 				homes[i] = append(homes[i], form)
 			}

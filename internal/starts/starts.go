@@ -28,6 +28,8 @@ type Source struct {
 	// Best is the highest point tried, with its value.
 	Best  []float64
 	BestF float64
+
+	forms [][3]Column // of the first columns, once they are needed
 }
 
 // A trial is a start under preparation.
