@@ -19,6 +19,7 @@ package search
 //	weights.go    weights far from 1 are rescaled
 //	subsample.go  large data is searched in stages, on more and more rows
 //	stage.go      one stage runs the starts that internal/starts makes
+//	concave.go    where there can be only one maximum, the first ends the search
 //	breaks.go     the parameters that step, bend or cycle, as stated or as found
 //	scans.go      it scans steps, kinks and cycles with internal/scan
 //	knots.go      it places, pairs and climbs steps and kinks

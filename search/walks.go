@@ -80,15 +80,12 @@ func firstStep(p *local.Point, j int) float64 {
 // an event that lies far from every row leaves no slope to follow. It reports whether that
 // led higher.
 func (s *stage) revive() (higher bool) {
-	const nudge = 0.01
 	top := s.winner
 	if len(top.Free()) > mostScanned {
 		return false
 	}
 	for _, j := range top.Free() {
-		x := slices.Clone(top.X)
-		x[j] += nudge * max(1, math.Abs(x[j]))
-		if !(math.Abs(s.Value(x)-top.F) <= max(top.Noise(), verify.LeastGain)) {
+		if !s.isIdle(top, j) {
 			continue
 		}
 		for _, places := range s.source.Tours(j) {
@@ -104,4 +101,18 @@ func (s *stage) revive() (higher bool) {
 		}
 	}
 	return higher
+}
+
+// isIdle reports whether parameter j has no effect at a candidate. One side will do, since a
+// parameter that has run away may stand beside an overflow.
+func (s *stage) isIdle(c *candidate, j int) bool {
+	const nudge = 0.01
+	x := slices.Clone(c.X)
+	for _, side := range []float64{1, -1} {
+		x[j] = c.X[j] + side*nudge*max(1, math.Abs(c.X[j]))
+		if f := s.Value(x); f < math.Inf(1) {
+			return math.Abs(f-c.F) <= max(c.Noise(), verify.LeastGain)
+		}
+	}
+	return false
 }
