@@ -10,6 +10,7 @@ import (
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/mat"
 )
 
 // concaveData has a real x and z, a positive t, a share u, a flag y, a count k of n, and a group g.
@@ -96,6 +97,27 @@ func TestConcaveModelsTakeOneStart(t *testing.T) {
 				t.Errorf("%d starts reach %v, and a thorough search %v", fit.Starts, fit.LogLik, wide.LogLik)
 			}
 		})
+	}
+}
+
+// A bowl is (x - 1)², and says that it is one.
+type bowl struct{}
+
+func (bowl) Exact() objective.Order { return objective.Value }
+func (bowl) Concave() bool          { return true }
+
+func (bowl) Eval(dst *objective.Jet, x []float64, _ *mat.Dense, _ objective.Order) error {
+	dst.F = (x[0] - 1) * (x[0] - 1)
+	return nil
+}
+
+func TestAnObjectiveMaySayThatItIsConcave(t *testing.T) {
+	fit, err := mle.Fit(context.Background(), mle.FromObjective(bowl{}, []model.Param{{Name: "x"}}), nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if fit.Starts != 1 || math.Abs(fit.Estimates[0]-1) > 1e-6 {
+		t.Errorf("%d starts reach %v, want one that reaches 1", fit.Starts, fit.Estimates[0])
 	}
 }
 

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // typical returns a value for a row that lies between two ends, or one that is
@@ -27,18 +27,23 @@ func typical(low, high float64) float64 {
 
 // sample summarises the line's values, given some of the rows and all of them.
 func (n *line) sample(some, all *frame.Rows) *family.Sample {
-	points := make([][2]float64, 0, some.Len)
-	n.reader.Read(some.Columns, some.Len, func(first int, ends [][]float64) {
-		for i, low := range ends[0] {
-			if x := typical(low, ends[1][i]); !math.IsInf(x, 0) {
-				points = append(points, [2]float64{x, some.Weight(first + i)})
+	s := &family.Sample{Values: make([]float64, 0, some.Len), Weights: make([]float64, 0, some.Len)}
+	keep := func(first int, lows, highs []float64) {
+		for i, low := range lows {
+			if x := typical(low, highs[i]); !math.IsInf(x, 0) {
+				s.Values, s.Weights = append(s.Values, x), append(s.Weights, some.Weight(first+i))
 			}
 		}
-	})
-	slices.SortFunc(points, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })
-	s := &family.Sample{Values: make([]float64, len(points)), Weights: make([]float64, len(points))}
-	for i, p := range points {
-		s.Values[i], s.Weights[i] = p[0], p[1]
+	}
+	if n.column >= 0 {
+		keep(0, some.Columns[n.column], some.Columns[n.column])
+	} else {
+		n.reader.Read(some.Columns, some.Len, func(first int, ends [][]float64) { keep(first, ends[0], ends[1]) })
+	}
+	if some.Weights == nil {
+		slices.Sort(s.Values)
+	} else {
+		stat.SortWeighted(s.Values, s.Weights)
 	}
 	s.Extremes = sync.OnceValues(func() (least, greatest float64) {
 		if n.column >= 0 {

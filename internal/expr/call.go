@@ -162,7 +162,8 @@ func (cs *callers) get(v *invocation) *caller {
 		c.do = v.New(cs.hints)
 	}
 	if v.order > calculus.Value {
-		c.grad, c.hess = make([]float64, k), make([]float64, k*k)
+		both := make([]float64, k+k*k)
+		c.grad, c.hess = both[:k:k], both[k:]
 	}
 	cs.made = append(cs.made, c)
 	return c

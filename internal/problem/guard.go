@@ -45,6 +45,11 @@ func (g guarded) call(theta []float64, pass func(theta []float64) error) (err er
 	return cmp.Or(pass(slices.Clone(theta)), g.ctx.Err())
 }
 
+func (g guarded) Concave() bool {
+	shaped, ok := g.nll.(objective.Shaped)
+	return ok && shaped.Concave()
+}
+
 func (g guarded) Exact() objective.Order { return g.nll.Exact() }
 
 func (g guarded) Summarized() bool {
