@@ -137,3 +137,8 @@ func TestEveryRuggedKindIsRight(t *testing.T) {
 		})
 	}
 }
+
+// One of two log-rates runs off until its exponential overflows, and must be brought back.
+func TestARateComesBackFromAnOverflow(t *testing.T) {
+	check(t, "one-compartment/138", false, func(*testing.T) [2]sample { return ruggedKind("one-compartment").samples(138) })
+}
