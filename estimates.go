@@ -1,6 +1,7 @@
 package mle
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -93,40 +94,54 @@ func (r *Result) parameter(i int) Report {
 func (r *Result) isRough(i int) bool { return i < len(r.found.Rough) && r.found.Rough[i] }
 
 // Covariance returns a new matrix that holds the estimates' covariance. A
-// parameter that has no standard error has NaN in its row and column.
-func (r *Result) Covariance() *mat.SymDense {
-	cov := mat.NewSymDense(len(r.StdErrs), nil)
-	if root := r.spread.Found().Root; root != nil {
-		cov.SymOuterK(1, root)
+// parameter that has no standard error has NaN in its row and column. Past
+// 10,000 parameters it is nil; [Result.CovarianceOf] takes any few of them.
+func (r *Result) Covariance() *mat.SymDense { return r.covariance(r.all(), false) }
+
+// CovarianceOf is [Result.Covariance] for the named parameters.
+func (r *Result) CovarianceOf(names ...string) (*mat.SymDense, error) {
+	var params []int
+	for _, name := range names {
+		i := slices.Index(r.Names, name)
+		if i < 0 {
+			return nil, fmt.Errorf("%w: there is no parameter %s", ErrSettings, name)
+		}
+		params = append(params, i)
 	}
-	return r.blankOut(cov)
+	return r.covariance(params, false), nil
+}
+
+func (r *Result) all() (params []int) {
+	const mostInMatrix = 10_000
+	for i := 0; i < len(r.Names) && len(r.Names) <= mostInMatrix; i++ {
+		params = append(params, i)
+	}
+	return params
 }
 
 // Correlation is like [Result.Covariance], for the estimates' correlations.
-func (r *Result) Correlation() *mat.SymDense {
-	cor := mat.NewSymDense(len(r.StdErrs), nil)
-	if root := r.spread.Found().Root; root != nil {
-		// The root is scaled first, since a variance may be out of float64's range.
-		var scaled mat.Dense
-		scaled.Apply(func(i, _ int, v float64) float64 { return v / r.StdErrs[i] }, root)
-		cor.SymOuterK(1, &scaled)
-	}
-	for i, se := range r.StdErrs {
-		for j := range i {
-			cor.SetSym(i, j, max(-1, min(1, cor.At(i, j))))
-		}
-		if se > 0 {
-			cor.SetSym(i, i, 1)
-		}
-	}
-	return r.blankOut(cor)
-}
+func (r *Result) Correlation() *mat.SymDense { return r.covariance(r.all(), true) }
 
-func (r *Result) blankOut(m *mat.SymDense) *mat.SymDense {
-	for i, se := range r.StdErrs {
-		if math.IsNaN(se) {
-			for j := range r.StdErrs {
-				m.SetSym(i, j, se)
+// covariance returns that of some parameters, or their correlations if scaled.
+func (r *Result) covariance(params []int, scaled bool) *mat.SymDense {
+	if len(params) == 0 {
+		return nil
+	}
+	// The root is scaled first, since a variance may be out of float64's range.
+	units := slices.Repeat([]float64{1}, len(params))
+	for a := 0; a < len(params) && scaled; a++ {
+		units[a] = r.StdErrs[params[a]]
+	}
+	m := r.spread.Covariance(params, units)
+	for a, i := range params {
+		for b, j := range params[:a+1] {
+			switch se := r.StdErrs[i]; {
+			case math.IsNaN(se) || math.IsNaN(r.StdErrs[j]):
+				m.SetSym(a, b, math.NaN())
+			case scaled && i == j && se > 0:
+				m.SetSym(a, b, 1)
+			case scaled:
+				m.SetSym(a, b, max(-1, min(1, m.At(a, b))))
 			}
 		}
 	}

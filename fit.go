@@ -70,12 +70,12 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 	if err != nil {
 		return nil, err
 	}
-	found, err := search.Minimize(ctx, nll, p.Space, plan)
+	found, err := infer.Search(ctx, nll, p.Space, plan)
 	if errors.Is(err, search.ErrImpossible) {
 		if start := p.RelaxedStart(ctx, plan); start != nil {
 			again := *plan
 			again.Starts = [][]float64{start}
-			found, err = search.Minimize(ctx, nll, p.Space, &again)
+			found, err = infer.Search(ctx, nll, p.Space, &again)
 		}
 	}
 	if errors.Is(err, search.ErrImpossible) {

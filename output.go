@@ -39,7 +39,11 @@ func (r *Result) record() *saved.Fit {
 	}
 	f := r.summary()
 	f.Model = new(r.fitted.Save())
-	f.Covariance, f.Correlation = saved.MatrixOf(r.Covariance()), saved.MatrixOf(r.Correlation())
+	if levels := r.spread.Found().Levels; levels != nil {
+		f.SetLevels(levels)
+	} else {
+		f.Covariance, f.Correlation = saved.MatrixOf(r.Covariance()), saved.MatrixOf(r.Correlation())
+	}
 	f.Root = saved.MatrixOf(r.spread.Found().Root)
 	if r.Sandwich {
 		f.ObservedRoot = saved.MatrixOf(r.found.Root)

@@ -138,7 +138,7 @@ func TestErrorsOfLevels(t *testing.T) {
 	for source, want := range levelErrors {
 		check(source, looms(), want)
 	}
-	for rows, want := range map[int]string{150: "as an identifier does", 5000: "limit of 2000 levels"} {
+	for rows, want := range map[int]string{150: "as an identifier does", 1_000_001: "limit of 1000000 levels"} {
 		ids := make([]string, rows)
 		for i := range ids {
 			ids[i] = fmt.Sprint("id", i)

@@ -171,6 +171,13 @@ func (s *unitSum) Rows() int { return s.byUnit.units.Len }
 func (s *unitSum) Weight(unit int) float64 { return s.byUnit.units.Factor(unit) }
 
 func (s *unitSum) Select(units []int, factors []float64, once float64) ByUnit {
+	if levels, ok := s.byUnit.engine.(*latent.Engine); ok {
+		if anchor := levels.Anchor(s.byUnit.units); anchor >= 0 && !slices.Contains(units, anchor) {
+			if units = append(slices.Clip(units), anchor); factors != nil {
+				factors = append(slices.Clip(factors), 1)
+			}
+		}
+	}
 	return newUnitSum(s.env, s.byUnit.engine, s.byUnit.units.Pick(units, factors), once*s.once)
 }
 

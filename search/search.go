@@ -33,6 +33,7 @@ package search
 
 import (
 	"errors"
+	"math"
 
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/solver"
@@ -124,6 +125,8 @@ type Result struct {
 	// constraints. It has a row for each parameter, and is nil unless the
 	// status is Converged and some direction is free.
 	Root *mat.Dense
+	// Levels is nil unless the search left a factor's many levels to the objective.
+	Levels *Levels
 	// StdErrs is NaN where the usual standard error has no meaning: for a
 	// parameter that is fixed, on its bound or Rough, and unless Converged.
 	StdErrs []float64
@@ -151,6 +154,29 @@ type Result struct {
 	Near        []Maximum
 	Iterations  int // of the solver, on the way to X
 	Evaluations Evaluations
+}
+
+// Levels are the part of a covariance that is added to Root·Rootᵀ: that of a factor's many
+// levels, with the other parameters held.
+type Levels struct {
+	// Variances is its diagonal, which is 0 for the other parameters.
+	Variances []float64
+	// Times multiplies a vector by it. Independent says that it is only its diagonal.
+	Times       func(v []float64) []float64
+	Independent bool
+}
+
+// UnknownCovariance returns levels of which nothing is known but which they are, and their variances.
+func UnknownCovariance(variances []float64) *Levels {
+	return &Levels{Variances: variances, Times: func(v []float64) []float64 {
+		product := make([]float64, len(v))
+		for i, variance := range variances {
+			if variance > 0 {
+				product[i] = math.NaN()
+			}
+		}
+		return product
+	}}
 }
 
 // A Maximum is a local maximum of the likelihood.

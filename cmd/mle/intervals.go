@@ -60,5 +60,9 @@ func (o *intervalOptions) summary(fit *mle.Result) string {
 	if !o.correlation || fit.Status != mle.Converged {
 		return fit.String()
 	}
+	const most = 200
+	if len(fit.Names) > most {
+		return fit.String() + fmt.Sprintf("\n\nCorrelations are printed for up to %d parameters, and there are %d.", most, len(fit.Names))
+	}
 	return fit.String() + "\n\n" + render.Correlation(fit.Names, fit.Correlation())
 }

@@ -69,6 +69,7 @@ func (b *builder) addVector(x *syntax.Node, d stated) *block {
 		for _, level := range levels {
 			b.grow(k, level)
 		}
+		b.levelParams += len(levels)
 	default:
 		for i := range b.sizeOf(x, "the number of entries, a whole number from 1 up, or a column whose levels they are") {
 			b.grow(k, strconv.Itoa(i+1))
@@ -264,6 +265,6 @@ func (b *builder) contrasts(k *block, column syntax.Token) expr.Expr {
 	for _, level := range levels[1:] {
 		b.grow(k, column.Text+"="+level)
 	}
-	k.open = b.levelsUnknown
+	k.open, b.levelParams = b.levelsUnknown, b.levelParams+len(levels)-1
 	return own
 }

@@ -52,6 +52,8 @@ type builder struct {
 	lemmas    []expr.Lemma  // for a proof of concavity
 	oneTop    [][]expr.Expr // lists of terms whose sum, alone, has one maximum
 	scope     *scope        // set while a family's formulas are read
+	// levelParams counts the parameters that are for a column's levels.
+	levelParams int
 	// rewritten counts the operations that rewrites added, which are not held against maxOperations.
 	rewritten int
 	// arguments are those of all laws.
@@ -294,6 +296,7 @@ func (b *builder) finish() {
 	}
 	b.compile(b.program, b.terms)
 	b.concavity = b.proveConcave()
+	b.checkSize()
 }
 
 // compile gives f the sum of terms as its log-likelihood.
@@ -301,6 +304,9 @@ func (b *builder) compile(f *program, terms []expr.Term) {
 	f.grouped = b.groupedFunction()
 	if spanned := b.compileSpans(f, terms); !b.compileEffects(f, terms) && !spanned {
 		f.likelihood = expr.NewTotal(b.g, b.size, terms...)
+		if f.grouped == nil {
+			f.manyLevels = b.findManyLevels(terms)
+		}
 	}
 	for _, root := range b.spanRoots() {
 		terms = append(slices.Clip(terms), expr.Term{Value: root})

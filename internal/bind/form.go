@@ -24,6 +24,8 @@ type Terms struct {
 	Locations []Location
 	breaks    []*expr.Break
 	concavity *expr.Proof
+	// ManyLevels is nil for most models.
+	ManyLevels *ManyLevels
 }
 
 // TermsOf returns the terms of b.

@@ -82,7 +82,7 @@ func (b *builder) checkParamName(name syntax.Token) {
 }
 
 func (b *builder) checkRoom(at syntax.Pos, params int) {
-	if b.size+params > maxParams {
+	if b.size-b.levelParams+params > maxParams {
 		at.Failf("the model has more than the limit of %d parameters", maxParams)
 	}
 }

@@ -23,6 +23,8 @@ type program struct {
 	params      []Param
 	constraints []constraint.Constraint
 	likelihood  *expr.Total
+	// manyLevels is nil unless a factor has so many that a search should not see them.
+	manyLevels *ManyLevels
 	// plan takes its place if rows belong together. dataPlan fills the links of data alone.
 	plan, dataPlan *span.Plan
 	// fitGrouping is the part of the grouping that plan needs.
@@ -138,6 +140,7 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	if b.terms.Rows, err = prog.form(prog.fitUnits(rows, units), hints, opaque); err != nil {
 		return nil, err
 	}
+	b.terms.ManyLevels = prog.manyLevels.with(hints, opaque)
 	if !opaque {
 		b.terms.breaks, b.terms.concavity = prog.breaks, prog.concavity
 		for _, l := range prog.locations {

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxLevels bounds the levels of a factor.
-const MaxLevels = 2000
+const MaxLevels = 1_000_000
 
 // A bare term of linear whose text differs in each of more than maxUnique rows is
 // taken for a slip.

@@ -13,6 +13,9 @@ import (
 // Curves returns the profile of each chosen quantity, to a little past the ends of its
 // interval at c, or as far as it can be followed. The intervals are those of all qs.
 func (t *Top) Curves(ctx context.Context, qs []Quantity, chosen []int, c Confidence) ([]inference.Curve, error) {
+	if t.found.Levels != nil {
+		return t.levelCurves(ctx, qs, chosen, c)
+	}
 	set, err := t.explore(ctx, qs, c, inference.Auto, nil)
 	if err != nil {
 		return nil, err

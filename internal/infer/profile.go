@@ -42,6 +42,9 @@ func (t *Top) newTracer(ctx context.Context, concurrent bool) (_ *tracer, err er
 // then only a local maximum, unless that point is near a degenerate edge.
 // Progress, if set, hears of each end that is found, from one goroutine at a time.
 func (t *Top) Intervals(ctx context.Context, qs []Quantity, c Confidence, method inference.Method, progress func(done, total int)) (all []Interval, higher [][]float64, err error) {
+	if t.found.Levels != nil {
+		return t.levelIntervals(ctx, qs, c, method, progress)
+	}
 	set, err := t.explore(ctx, qs, c, method, progress)
 	if err != nil {
 		return nil, nil, err

@@ -14,6 +14,7 @@ import (
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -56,7 +57,7 @@ func (t *Top) Under(ctx context.Context, null Null) (_ *Top, err error) {
 	}
 	plan := t.replan(starts)
 	plan.Fixed = fixed
-	found, err := search.Minimize(ctx, t.nll, t.problem.Space, plan)
+	found, err := Search(ctx, t.nll, t.problem.Space, plan)
 	return NewTop(t.problem, plan, found, t.nll, t.threads), err
 }
 
@@ -207,15 +208,12 @@ func (t *Top) WaldTest(null Null) (test inference.Test, err error) {
 	if t.geometryAt(&held, null).boundaries > 0 {
 		return NoTest("the null is on a bound"), nil
 	}
-	_, k := t.found.Root.Dims()
-	root, gap := mat.NewDense(len(tested), k, nil), mat.NewVecDense(len(tested), nil)
+	root, gap := t.rootOf(tested), mat.NewVecDense(len(tested), nil)
 	for row, i := range tested {
 		d, x, se := t.problem.Space.Domains[i], t.found.X[i], t.found.StdErrs[i]
 		slope, _ := d.Slope(x)
 		gap.SetVec(row, (d.ToFree(x)-d.ToFree(null[i]))*slope/se)
-		for j := range k {
-			root.Set(row, j, t.found.Root.At(i, j)/se)
-		}
+		floats.Scale(1/se, root.RawRowView(row))
 	}
 	// The statistic is the squared length of the shortest z with root·z = gap.
 	var svd mat.SVD

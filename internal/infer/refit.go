@@ -60,7 +60,7 @@ func (t *Top) remeasuring(ctx context.Context, r problem.Remeasurer) (Draw, erro
 	}
 	plan := t.replan([][]float64{t.found.X})
 	plan.Effort, plan.Reports = search.OneStart, nil
-	own, err := search.Minimize(ctx, once, t.problem.Space, plan)
+	own, err := Search(ctx, once, t.problem.Space, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (fou
 		}
 	}
 	plan.Starts = append(plan.Starts, r.problem.Hints.Starts...)
-	found, err = search.Minimize(ctx, r.nll, r.problem.Space, plan)
+	found, err = Search(ctx, r.nll, r.problem.Space, plan)
 	if errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible) {
 		return &search.Result{Status: search.NotConverged, Message: err.Error()}, nil
 	}
@@ -120,7 +120,7 @@ func (t *Top) follow(ctx context.Context, r *replicate) (best *search.Result) {
 		if !t.found.Rugged && len(t.found.Others) == 0 { // there is only one branch
 			plan.Branch, plan.UserStart = nil, false
 		}
-		found, err := search.Minimize(ctx, r.nll, r.problem.Space, plan)
+		found, err := Search(ctx, r.nll, r.problem.Space, plan)
 		converged := err == nil && found.Status == search.Converged
 		if best == nil && !converged {
 			return nil

@@ -60,6 +60,9 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 
 	found := *t.found
 	found.Root, found.StdErrs = &root, slices.Clone(found.StdErrs)
+	if levels := found.Levels; levels != nil {
+		found.Levels = search.UnknownCovariance(levels.Variances)
+	}
 	least := math.Sqrt(noVariance * v.Unclustered / float64(len(spreads)))
 	if floats.Max(spreads) <= least {
 		return nil, fmt.Errorf("there is no sandwich covariance: the model fits each %s on its own, so they show no variation", unit)
@@ -71,6 +74,8 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 		se := floats.Norm(root.RawRowView(i), 2)
 		switch {
 		case math.IsNaN(observed) || observed == 0:
+		case t.isLevel(t.Parameter(i)): // a level's few rows cannot show how they vary
+			found.StdErrs[i] = math.NaN()
 		case se <= least*observed && t.problem.Data.Clusters > 0 || se <= silent*observed:
 			found.StdErrs[i] = math.NaN()
 			clear(root.RawRowView(i))

@@ -57,7 +57,7 @@ func (t *Top) Climb(ctx context.Context, starts ...[]float64) (_ *Top, err error
 	defer panics.Catch[*model.PanicError](&err)
 	plan := t.replan(starts)
 	plan.Solver = t.plan.Solver // it is to produce the reported point
-	found, err := search.Minimize(ctx, t.nll, t.problem.Space, plan)
+	found, err := Search(ctx, t.nll, t.problem.Space, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,9 @@ func (t *Top) Survey(ctx context.Context) (*Top, error) {
 	again, err := t.Climb(ctx, append(starts, t.problem.Hints.Starts...)...)
 	if err != nil {
 		return nil, err
+	}
+	if t.found.Levels != nil { // a file has only their variances
+		return again, nil
 	}
 	found := *t.found
 	found.Rugged, found.Near, found.Others = again.found.Rugged, again.found.Near, again.found.Others
@@ -120,7 +123,7 @@ const deltaStep = 1e-3
 func (t *Top) slopes(q Quantity, x []float64) []float64 {
 	root := t.found.Root
 	if q.Func == nil {
-		if math.IsNaN(t.found.StdErrs[q.Param]) {
+		if math.IsNaN(t.found.StdErrs[q.Param]) || root == nil {
 			return nil
 		}
 		return root.RawRowView(q.Param)
@@ -178,17 +181,41 @@ func (t *Top) dependsOnRough(q Quantity) bool {
 // StdErr returns q's standard error by the delta method. It is NaN where there
 // is none: on a bound, a kink or an edge.
 func (t *Top) StdErr(q Quantity) float64 {
-	if se := floats.Norm(t.slopes(q, t.found.X), 2); se > 0 && se < math.Inf(1) && (q.Func == nil || !t.isSilent(q, se)) {
+	if t.isLevel(q) {
+		return t.found.StdErrs[q.Param]
+	}
+	if se := math.Hypot(floats.Norm(t.slopes(q, t.found.X), 2), math.Sqrt(t.withinLevels(q))); se > 0 && se < math.Inf(1) && (q.Func == nil || !t.isSilent(q, se)) {
 		return se
 	}
 	return math.NaN()
+}
+
+// Covariance returns that of some parameters, each divided by its unit.
+func (t *Top) Covariance(params []int, units []float64) *mat.SymDense {
+	cov := mat.NewSymDense(len(params), nil)
+	if root := t.found.Root; root != nil {
+		_, k := root.Dims()
+		rows := mat.NewDense(len(params), k, nil)
+		rows.Apply(func(a, j int, _ float64) float64 { return root.At(params[a], j) / units[a] }, rows)
+		cov.SymOuterK(1, rows)
+	}
+	for a, i := range params {
+		if !t.isLevel(t.Parameter(i)) {
+			continue
+		}
+		column := t.withinOf(i)
+		for b, j := range params[:a+1] {
+			cov.SetSym(a, b, cov.At(a, b)+column[j]/units[a]/units[b])
+		}
+	}
+	return cov
 }
 
 // ridge returns the change in the parameters that raises q by one standard error
 // at the least cost in likelihood, or nil.
 func (t *Top) ridge(q Quantity) []float64 {
 	se := t.StdErr(q)
-	if math.IsNaN(se) {
+	if math.IsNaN(se) || t.withinLevels(q) != 0 {
 		return nil
 	}
 	slopes, step := t.slopes(q, t.found.X), make([]float64, len(t.found.X))

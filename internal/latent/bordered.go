@@ -23,7 +23,7 @@ func (e *Engine) checkBorder(u *frame.Units) error {
 			size += len(f.axes) * int(1+slices.Max(codes)-codes[0])
 		}
 		if size > mostBorder {
-			return fmt.Errorf("beside the largest factor there are %d random effects, past the limit of %d for Laplace's approximation", size, mostBorder)
+			return fmt.Errorf("the factors beside the largest have %d effects between them, past the limit of %d", size, mostBorder)
 		}
 	}
 	return nil
@@ -65,19 +65,51 @@ func (b *bordered) parts(g int, like []float64) (meets []int32, part []float64) 
 
 func (b *bordered) block(g int) []float64 { return b.diagonal[g*b.width*b.width:][:b.width*b.width] }
 
-// factorize reports whether the matrix, plus ridge on its diagonal, is positive definite.
-func (b *bordered) factorize(ridge float64) bool {
-	w := b.width
-	b.solved, b.logDets = calculus.Zeros(b.solved, len(b.edge)), calculus.Zeros(b.logDets, b.blocks)
-	var corner []float64
-	if b.border > 0 {
-		corner = b.corner.RawSymmetric().Data
+func (b *bordered) cornerData() []float64 {
+	if b.border == 0 {
+		return nil
 	}
+	return b.corner.RawSymmetric().Data
+}
+
+// damp raises the diagonal of an n×n matrix until works reports that it is positive definite, and
+// reports whether that was so at once. Each entry rises in proportion to its size plus its floor.
+func damp(a []float64, n int, floors []float64, works func() bool) bool {
+	const first, most = 0.5, 1e30
+	factor := first
+	for ; !works(); factor *= 4 {
+		if factor > most { // it holds a NaN
+			clear(a)
+			floors = slices.Repeat([]float64{1}, n)
+		}
+		for i := range n {
+			a[i*n+i] += factor * max(math.Abs(a[i*n+i])+floors[i], tiny)
+		}
+	}
+	return factor == first
+}
+
+// tiny stands in for the curvature of a variable that has no effect.
+const tiny = 1e-200
+
+// factorize factorises the matrix, damping any part that is not positive definite. It reports whether none was.
+func (b *bordered) factorize(floors []float64) (definite bool) {
+	// This much of the border's own diagonal lets through factors that say the same thing.
+	const ridge = 1e-12
+	w, corner := b.width, b.cornerData()
+	b.solved, b.logDets = calculus.Zeros(b.solved, len(b.edge)), calculus.Zeros(b.logDets, b.blocks)
+	for i := range b.border {
+		corner[i*b.border+i] *= 1 + ridge
+	}
+	definite = true
 	for g := range b.blocks {
 		inverse := b.block(g)
-		if b.logDets[g] = invertSmall(inverse, w, ridge); math.IsNaN(b.logDets[g]) {
-			return false
-		}
+		b.small = append(b.small[:0], inverse...)
+		definite = damp(b.small, w, floors[b.border+g*w:], func() bool {
+			copy(inverse, b.small)
+			b.logDets[g] = invertSmall(inverse, w)
+			return !math.IsNaN(b.logDets[g])
+		}) && definite
 		meets, edge := b.parts(g, b.edge)
 		_, solved := b.parts(g, b.solved)
 		m := len(meets)
@@ -88,27 +120,22 @@ func (b *bordered) factorize(ridge float64) bool {
 			own := solved[a*m:][:m]
 			for i, v := range edge[a*m:][:m] {
 				row := corner[int(meets[i])*b.border:][:b.border]
-				for j, at := range meets[i:] {
-					row[at] -= v * own[i+j]
+				rest := own[i:]
+				for j, at := range meets[i:][:len(rest)] {
+					row[at] -= v * rest[j]
 				}
 			}
 		}
 	}
-	for i := range b.border {
-		corner[i*b.border+i] += ridge
-	}
-	return b.border == 0 || b.schur.Factorize(b.corner)
+	return (b.border == 0 || damp(corner, b.border, floors, func() bool { return b.schur.Factorize(b.corner) })) && definite
 }
 
-// invertSmall inverts a symmetric n×n matrix plus a ridge, by sweeping. It returns the log of
+// invertSmall inverts a symmetric n×n matrix by sweeping. It returns the log of
 // the determinant, or NaN if the matrix is not positive definite.
-func invertSmall(a []float64, n int, ridge float64) (logDet float64) {
-	for i := range n {
-		a[i*n+i] += ridge
-	}
+func invertSmall(a []float64, n int) (logDet float64) {
 	for k := range n {
 		pivot := a[k*n+k]
-		if !(pivot > 0) {
+		if !(pivot >= tiny) {
 			return math.NaN()
 		}
 		logDet += math.Log(pivot)
@@ -122,6 +149,16 @@ func invertSmall(a []float64, n int, ridge float64) (logDet float64) {
 		}
 	}
 	return logDet
+}
+
+// solver returns a copy of a factorised matrix that can only solve.
+func (b *bordered) solver() bordered {
+	c := bordered{border: b.border, width: b.width, blocks: b.blocks, meets: slices.Clone(b.meets), from: slices.Clone(b.from),
+		diagonal: slices.Clone(b.diagonal), solved: slices.Clone(b.solved)}
+	if b.border > 0 {
+		c.schur.Clone(&b.schur)
+	}
+	return c
 }
 
 // solve stores in x the solution for a right-hand side.

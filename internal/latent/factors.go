@@ -69,13 +69,33 @@ func (e *Engine) Crossed() bool { return e.crossed }
 func (e *Engine) Corner(u *frame.Units, share float64) *frame.Units {
 	const fewGroups = 50 // of the smallest factor cost little
 	keyed := slices.DeleteFunc(slices.Clone(e.factors), func(f factor) bool { return f.key < 0 })
-	small, large := keyed[0].key, keyed[len(keyed)-1].key
-	_, smallMost := u.Range(small)
-	_, largeMost := u.Range(large)
+	small, large := &keyed[0], &keyed[len(keyed)-1]
+	_, smallMost := u.Range(small.key)
+	_, largeMost := u.Range(large.key)
+	among := func(f *factor, last float64, row int) bool {
+		return u.Columns[f.key][row] <= last || e.isReference(u, f, row)
+	}
 	part := min(1, max(math.Sqrt(share), fewGroups/(smallMost+1)))
 	return u.Filter(func(row int) bool {
-		return u.Columns[small][row] <= part*smallMost && u.Columns[large][row] <= share/part*largeMost
+		return among(large, share/part*largeMost, row) && among(small, part*smallMost, row)
 	})
+}
+
+// isReference reports whether a row has the level of a factor that stands for 0. Without its rows,
+// a sample says nothing of an intercept.
+func (e *Engine) isReference(u *frame.Units, f *factor, row int) bool {
+	l := e.variables[f.variables[0]].Levels
+	return l != nil && int(u.Columns[l.Code][row]) < l.Skip
+}
+
+// Anchor returns the unit that a sample of levels needs for that reason, or -1.
+func (e *Engine) Anchor(u *frame.Units) int {
+	for unit := 0; unit < u.Count() && e.maximized(); unit++ {
+		if e.isReference(u, &e.factors[len(e.factors)-1], u.Starts[unit]) {
+			return unit
+		}
+	}
+	return -1
 }
 
 // firstContinuous returns the coarsest factor that has a continuous variable, or their number.
@@ -120,6 +140,22 @@ func (g *grouping) set(codes []float64, rows int) {
 }
 
 func (g *grouping) size() int { return len(g.heads) }
+
+// members lists the rows group by group, and where each group's begin there.
+func (g *grouping) members() (rows, starts []int32) {
+	rows, starts = make([]int32, len(g.of)), make([]int32, g.size()+2)
+	for _, group := range g.of {
+		starts[group+2]++
+	}
+	for i := 2; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	for row, group := range g.of {
+		rows[starts[group+1]] = int32(row)
+		starts[group+1]++
+	}
+	return rows, starts[:g.size()+1]
+}
 
 // sum stores in dst each group's sum of values on the rows.
 func (g *grouping) sum(dst, values []float64) {

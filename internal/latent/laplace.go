@@ -15,150 +15,18 @@ import (
 // laplace is the [method] that takes the integrand for a Normal one, with the observed
 // curvature at the joint mode.
 type laplace struct {
-	*rows
+	summit
 	*memory
-	bordered
-	climber
-	// laidOut is the batch, plus 1, that places and slots are for. By axis in the engine's order,
-	// they give each row's place in a vector and, in the border, among those that its block meets.
-	laidOut       int
-	places, slots [][]int32
-	entries       [][]int32 // by pair of axes, each row's place in the array that holds that pair
-	factorized    bool
-
-	mode, step, trial, gradient, logs []float64
-	roots, sums                       expr.Buffers
-	root                              [][]float64 // of each row's variables' covariance, or nil
-	contracted                        expr.Contraction
-}
-
-// layOut finds the shape of the batch's matrix.
-func (l *laplace) layOut(batch int) {
-	if l.laidOut == batch+1 {
-		return
-	}
-	l.laidOut, l.places, l.slots, l.entries, l.factorized = batch+1, nil, nil, nil, false
-	last, next := len(l.factors)-1, 0
-	for n, f := range l.factors {
-		l.border = next
-		for a := range f.axes {
-			places := make([]int32, l.count)
-			for row, g := range l.groupings[n].of {
-				places[row] = int32(next+a) + g*int32(len(f.axes))
-			}
-			l.places = append(l.places, places)
-		}
-		next += len(f.axes) * l.groupings[n].size()
-	}
-	largest := &l.groupings[last]
-	l.bordered.width, l.blocks = len(l.factors[last].axes), largest.size()
-	outer := l.places[:len(l.places)-l.bordered.width]
-	met := make([][]int32, l.blocks)
-	for _, places := range outer {
-		for row, g := range largest.of {
-			met[g] = append(met[g], places[row])
-		}
-	}
-	l.meets, l.from = l.meets[:0], append(l.from[:0], 0)
-	for g := range met {
-		slices.Sort(met[g])
-		met[g] = slices.Compact(met[g])
-		l.meets = append(l.meets, met[g]...)
-		l.from = append(l.from, int32(len(l.meets)))
-	}
-	for _, places := range outer {
-		slots := make([]int32, l.count)
-		for row, g := range largest.of {
-			at, _ := slices.BinarySearch(met[g], places[row])
-			slots[row] = int32(at)
-		}
-		l.slots = append(l.slots, slots)
-	}
-	for a := range l.order {
-		for b := range a + 1 {
-			l.entries = append(l.entries, l.entriesOf(a, b))
-		}
-	}
-}
-
-// put puts a vector in the axes' columns.
-func (l *laplace) put(z []float64) {
-	for a, axis := range l.order {
-		spread(l.axes[axis], z, l.places[a])
-	}
-}
-
-// entriesOf returns each row's place, for a pair of axes a ≥ b, in the array that holds that pair.
-func (l *laplace) entriesOf(a, b int) []int32 {
-	outer, w, entries := len(l.slots), int32(l.bordered.width), make([]int32, l.count)
-	for row, g := range l.groupings[len(l.factors)-1].of {
-		switch {
-		case b >= outer:
-			entries[row] = (g*w+int32(a-outer))*w + int32(b-outer)
-		case a >= outer:
-			entries[row] = w*l.from[g] + int32(a-outer)*(l.from[g+1]-l.from[g]) + l.slots[b][row]
-		default:
-			entries[row] = l.places[b][row]*int32(l.border) + l.places[a][row]
-		}
-	}
-	return entries
-}
-
-// holder returns the one of a matrix's arrays that holds a pair of axes a ≥ b.
-func (l *laplace) holder(a, b int, diagonal, edge, corner []float64) []float64 {
-	switch outer := len(l.slots); {
-	case b >= outer:
-		return diagonal
-	case a >= outer:
-		return edge
-	}
-	return corner
-}
-
-// slope makes the gradient from the rows' derivatives.
-func (l *laplace) slope(out [][]float64) {
-	l.gradient = calculus.Zeros(l.gradient, l.size())
-	for a, axis := range l.order {
-		addInto(l.gradient, out[1+axis], l.places[a])
-	}
-}
-
-// assemble makes the factorised matrix from them, and reports whether it needed no ridge.
-func (l *laplace) assemble(out [][]float64) (definite bool) {
-	const firstRidge, mostRidge = 0.1, 1e30
-	d, w := len(l.order), l.bordered.width
-	for _, bends := range out[1+d:] {
-		vec.Neg(bends, bends)
-	}
-	for ridge := 0.0; ridge < mostRidge; ridge = max(firstRidge, 10*ridge) {
-		l.clear()
-		var corner []float64
-		if l.border > 0 {
-			corner = l.corner.RawSymmetric().Data
-		}
-		for a, axis := range l.order {
-			for b, other := range l.order[:a+1] {
-				addInto(l.holder(a, b, l.diagonal, l.edge, corner), out[1+d+cell(axis, other)], l.entries[cell(a, b)])
-			}
-		}
-		for g := 0; g < l.blocks && w > 1; g++ {
-			for i, block := 0, l.block(g); i < w*w; i++ {
-				block[i] = block[max(i/w, i%w)*w+min(i/w, i%w)]
-			}
-		}
-		if l.factorize(ridge) {
-			return ridge == 0
-		}
-	}
-	vec.Fill(l.gradient, math.NaN())
-	return false
+	roots, sums expr.Buffers
+	root        [][]float64 // of each row's variables' covariance, or nil
+	contracted  expr.Contraction
 }
 
 func (l *laplace) integrate(batch int) (logs []float64, noise float64) {
 	l.layOut(batch)
 	l.root, l.logs = nil, calculus.Zeros(l.logs, l.unitCount)
-	left := l.climb()
-	if !(left < 1e-4) {
+	left := l.fromLastMode()
+	if !(left < 1e-4) || !l.factorized {
 		vec.Fill(l.logs, math.NaN())
 		return l.logs, 0
 	}
@@ -179,63 +47,21 @@ func (l *laplace) integrate(batch int) (logs []float64, noise float64) {
 	return l.logs, noise
 }
 
-// climb finds the mode, and leaves each unit's value there in logs. It returns the square of the
-// step that is left, in standard deviations, which is NaN if there is no mode.
-func (l *laplace) climb() (left float64) {
-	const closeEnough, near, slow = 1e-16, 1e-8, 0.01
-	l.mode, l.step, l.trial = calculus.Zeros(l.mode, l.size()), calculus.Zeros(l.step, l.size()), calculus.Zeros(l.trial, l.size())
-	// The last mode is a better start, and its matrix gives cheap steps, unless the parameters have gone far.
-	stale := false
-	if l.modes != nil {
-		l.put(l.mode)
-		cold := vec.Sum(l.values())
-		if l.put(l.modes); vec.Sum(l.values()) > cold {
-			copy(l.mode, l.modes)
-			stale = l.factorized
-		}
+// fromLastMode climbs to the mode. The last one is a better start than 0, and its matrix gives
+// cheap steps, unless the parameters have gone far.
+func (l *laplace) fromLastMode() (left float64) {
+	const enough = 1e-16
+	l.mode = calculus.Zeros(l.mode, l.size())
+	if l.modes == nil {
+		return l.climb(enough, false)
 	}
-	l.reset(1)
-	left = math.NaN()
-	for climb := 0; climb < mostClimbs && l.share[0] > 0; climb++ {
-		l.put(floats.AddScaledTo(l.trial, l.mode, l.share[0], l.step))
-		out := l.alongAxes()
-		if !l.accepts(0, vec.Sum(out[0])) {
-			stale = false
-			continue
-		}
-		copy(l.mode, l.trial)
-		l.slope(out)
-		before := left
-		if stale {
-			left = l.newton()
-			const staleSlow = 1e-3
-			if stale = left > closeEnough && !(left > staleSlow*before); stale {
-				continue
-			}
-			before = math.NaN()
-		}
-		l.factorized = l.assemble(out)
-		if !numeric.Finite(vec.Sum(l.gradient)) {
-			return math.NaN()
-		}
-		if left = l.newton(); !l.factorized {
-			left = math.NaN()
-		}
-		l.promised[0] = left
-		if left < closeEnough || left < near && left > slow*before || climb == mostClimbs-1 {
-			clear(l.logs)
-			addInto(l.logs, out[0], l.unitOf)
-			return left
-		}
-		stale = left < near && l.border > 0
+	l.put(l.mode)
+	cold := vec.Sum(l.values())
+	if l.put(l.modes); !(vec.Sum(l.values()) > cold) {
+		return l.climb(enough, false)
 	}
-	return math.NaN()
-}
-
-// newton finds the step, and returns its square in standard deviations.
-func (l *laplace) newton() float64 {
-	l.solve(l.step, l.gradient)
-	return floats.Dot(l.step, l.gradient)
+	copy(l.mode, l.modes)
+	return l.climb(enough, l.factorized)
 }
 
 // findRoots finds a lower triangular root of the covariance of each row's variables.
@@ -341,8 +167,7 @@ func (l *laplace) shortfall() (logs []float64, exact bool) {
 	r, d, logs := ladder()[rung], len(l.order), make([]float64, l.unitCount)
 	size := 0.0
 	for a, axis := range l.order {
-		n := slices.IndexFunc(l.factors, func(f factor) bool { return slices.Contains(f.axes, axis) })
-		g := &l.groupings[n]
+		g := l.groupingOf(axis)
 		l.put(l.mode)
 		out, work := l.alongAxes(), new(expr.Buffers).Get(4, g.size())
 		top, sd, total, height := work[0], work[1], work[2], work[3]

@@ -17,7 +17,10 @@
 //	cliff.go       a better centre for an integrand that falls steeply
 //	quadrature.go  the sum over nodes
 //	louis.go       its derivatives
-//	laplace.go     Laplace's approximation; bordered.go has its algebra
+//	summit.go      the joint mode of crossed variables; bordered.go has its algebra
+//	laplace.go     Laplace's approximation about it
+//	peak.go        the likelihood at it, where the variables are a factor's many parameters
+//	survey.go      their covariance, and their own likelihoods
 //	posterior.go   after a fit: the integral's error, and the variables given the data
 package latent
 
@@ -45,6 +48,9 @@ type Variable struct {
 	// A Discrete one takes the whole numbers from Low to High, which may be infinite.
 	Discrete  bool
 	Low, High float64
+	// Levels, unless nil, makes it a parameter for each group, which is maximised over. It then
+	// has no prior, and all the other variables must be like it.
+	Levels *Levels
 }
 
 // A Model is the log-likelihood of a row, given some variables.
@@ -92,6 +98,9 @@ type programs struct {
 	// those along each axis. second gives the slopes and the bends.
 	slopes, bends []expr.Derivative
 	first, second *expr.RowProgram
+	// whole gives every derivative, those along the axes too. Only levels need it.
+	every []expr.Derivative
+	whole *expr.RowProgram
 }
 
 // NewPlan returns the plan of a model.
@@ -142,6 +151,8 @@ func (p *Plan) versionFor(u *frame.Units) *version {
 	return v
 }
 
+func (p *Plan) maximized() bool { return p.variables[0].Levels != nil }
+
 func (p *Plan) width() int { return p.columns + 1 + len(p.variables) }
 
 func (p *Plan) compile(g *expr.Graph, term expr.Expr, careful bool) *programs {
@@ -172,13 +183,19 @@ func (p *Plan) compile(g *expr.Graph, term expr.Expr, careful bool) *programs {
 		}
 	}
 	all := slices.Clone(inAxes)
-	for _, d := range slices.Concat(r.slopes, r.bends) {
+	if r.every = slices.Concat(r.slopes, r.bends); p.maximized() {
+		r.every = slices.Concat(first, second)
+	}
+	for _, d := range r.every {
 		all = append(all, d.E)
 	}
 	r.fixed = r.Keep(p.width(), all...)
 	r.value = r.Compile(term)
 	r.inAxes, r.second = r.Compile(inAxes...), r.CompileDerivatives(nil, r.slopes, r.bends)
 	r.first = r.CompileDerivatives(inAxes[1:1+axes], r.slopes)
+	if p.maximized() {
+		r.whole = r.CompileDerivatives(nil, r.every)
+	}
 	return r
 }
 
@@ -205,6 +222,8 @@ type Options struct {
 	Opaque bool
 	// Hints are typical values of the data, for a term's own integrals.
 	Hints []float64
+	// Kept lists the levels, by their parameters, that take the values they are given.
+	Kept []int
 }
 
 // An Engine is a plan with the factors of some data. It is a [span.Engine].
@@ -234,6 +253,9 @@ func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
 	discrete := len(p.continuous) < len(p.variables)
 	crossed, nodes := !nested(u, e.factors), e.leastNodes()
 	switch {
+	case p.maximized():
+		e.crossed, e.Laplace = len(e.factors) > 1, true
+		return e, e.checkBorder(u)
 	case discrete && crossed:
 		return nil, errors.New("a discrete random variable cannot be summed out where factors are crossed")
 	case discrete && o.Laplace:
@@ -282,7 +304,7 @@ func (e *Engine) Exact() calculus.Order {
 	switch {
 	case e.Opaque:
 		return calculus.Value
-	case e.Laplace:
+	case e.Laplace && !e.maximized():
 		return calculus.Gradient
 	}
 	return calculus.Hessian
@@ -315,9 +337,12 @@ func (e *Engine) Workers(u *frame.Units, n int) (workers []span.Worker) {
 
 func (e *Engine) newWorker(u *frame.Units, shared *memory) *worker {
 	w := &worker{rows: e.newRows(u), memory: shared}
-	if e.Laplace {
-		w.method = &laplace{rows: w.rows, memory: shared}
-	} else {
+	switch {
+	case e.maximized():
+		w.method = newPeak(w.rows, shared)
+	case e.Laplace:
+		w.method = &laplace{summit: summit{rows: w.rows}, memory: shared}
+	default:
 		w.method = newQuadrature(w.rows, shared)
 	}
 	return w

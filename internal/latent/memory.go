@@ -25,6 +25,8 @@ type memory struct {
 	skimming bool
 	// modes are those of crossed factors at the last point.
 	modes []float64
+	// levels has the last value of each parameter that is maximised over, by its index.
+	levels []float64
 }
 
 // A record is what is known of one batch.

@@ -11,6 +11,9 @@ import (
 // answers and a site's visits have few patterns. It returns u if that would save little.
 func (e *Engine) Merged(u *frame.Units) *frame.Units {
 	const trial, worth = 500, 0.75 // units that show whether the rest are worth it, and the share that may be left
+	if e.maximized() {             // each level needs its own value
+		return u
+	}
 	var key []byte
 	var kept []int
 	var counts []float64

@@ -22,7 +22,7 @@ func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
 			return true
 		}
 		w.integrate(first)
-		logs, exact := w.shortfall()
+		logs, exact := w.method.(integral).shortfall()
 		for i, log := range logs {
 			total += w.copies(first+i) * log
 		}
@@ -47,7 +47,7 @@ func (e *Engine) Posterior(u *frame.Units, theta []float64, visit func(first int
 	w.Set(theta, nil, 0)
 	w.each(0, u.Len, func(first int) bool {
 		w.integrate(first)
-		w.posterior(func(weights []float64) { visit(u.Starts[first], w.columns[:w.Plan.columns], weights) })
+		w.method.(integral).posterior(func(weights []float64) { visit(u.Starts[first], w.columns[:w.Plan.columns], weights) })
 		return true
 	})
 }

@@ -68,7 +68,10 @@ func (r *rows) takeCare() bool {
 func (r *rows) load(first, end int) {
 	u := r.units
 	lo, hi := u.Starts[first], u.Starts[end]
-	r.use(r.quick)
+	if r.use(r.quick); r.count == u.Len { // the only batch is loaded already
+		r.fix()
+		return
+	}
 	r.count, r.unitCount, r.unitOf = hi-lo, end-first, r.unitOf[:0]
 	for unit := first; unit < end; unit++ {
 		for range u.Starts[unit+1] - u.Starts[unit] {

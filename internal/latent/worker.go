@@ -23,6 +23,10 @@ type method interface {
 	integrate(batch int) (logs []float64, noise float64)
 	// derive adds the derivatives of what was last integrated, each unit times its weight.
 	derive(sums span.Sums, order calculus.Order)
+}
+
+// An integral is a method whose variables are random.
+type integral interface {
 	// posterior calls visit with the variables' columns at some points, and each row's weight there.
 	posterior(visit func(weights []float64))
 	// shortfall estimates the true log-likelihood of each unit less the one that was last returned.
@@ -42,6 +46,9 @@ type worker struct {
 func (w *worker) Set(theta []float64, basis *mat.Dense, k int) {
 	if w.rows.Set(theta, basis, k); w.leads {
 		w.beginPass()
+		if w.maximized() && w.levels == nil {
+			w.levels = slices.Clone(theta)
+		}
 	}
 }
 

@@ -53,9 +53,38 @@ func writeEstimates(w io.Writer, f *saved.Fit) {
 	default:
 		fmt.Fprintf(w, "\testimate\tstd. error\t%s\t\n", title)
 	}
-	for _, e := range rows {
-		e.write(w, f, len(methods) > 1)
+	for len(rows) > 0 {
+		run := likeFirst(rows)
+		shown := run
+		if len(f.Parameters) > manyParameters && run > longVector {
+			shown = fewEntries
+		}
+		for _, e := range rows[:shown] {
+			e.write(w, f, len(methods) > 1)
+		}
+		if shown < run {
+			fmt.Fprintf(w, "… and %d more\t\t\t\t\n", run-shown)
+		}
+		rows = rows[run:]
 	}
+}
+
+// Among more than manyParameters, a vector of more than longVector shows only fewEntries.
+const manyParameters, longVector, fewEntries = 100, 20, 5
+
+// likeFirst counts the first rows that are entries of one vector, or of one factor in it.
+func likeFirst(rows []estimate) int {
+	stem := func(e estimate) string {
+		if factor, _, found := strings.Cut(e.Name, "="); found {
+			return factor
+		}
+		vector, _, _ := strings.Cut(e.Name, "[")
+		return vector
+	}
+	if n := slices.IndexFunc(rows, func(e estimate) bool { return e.isReport || stem(e) != stem(rows[0]) }); n >= 0 {
+		return max(n, 1)
+	}
+	return len(rows)
 }
 
 func intervalTitle(f *saved.Fit) string {

@@ -5,6 +5,7 @@ import (
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -45,6 +46,7 @@ type Fit struct {
 	Correlation       Matrix              `json:"correlation"`
 	Root              Matrix              `json:"covariance_root,omitempty"`
 	ObservedRoot      Matrix              `json:"observed_root,omitempty"` // beside a sandwich
+	Levels            *Levels             `json:"levels,omitempty"`        // in place of Covariance and Correlation
 	Constraints       []Constraint        `json:"active_constraints"`
 	Solver            string              `json:"solver"`
 	Starts            int                 `json:"starts"`
@@ -98,6 +100,31 @@ func (i *Integration) Restore() *bind.Integration {
 		return nil
 	}
 	return &bind.Integration{Method: i.Method, Error: i.Error.Float()}
+}
+
+// Levels are what a factor's many levels add to the covariance's root.
+type Levels struct {
+	Variances   Vector `json:"variances"`
+	Independent bool   `json:"independent"`
+}
+
+// SetLevels records them.
+func (f *Fit) SetLevels(l *search.Levels) {
+	f.Version, f.Levels = levelsVersion, &Levels{VectorOf(l.Variances), l.Independent}
+}
+
+// restore is the reverse. It knows how levels covary only if they do not.
+func (l *Levels) restore() *search.Levels {
+	if l == nil {
+		return nil
+	}
+	variances := l.Variances.Floats()
+	if !l.Independent {
+		return search.UnknownCovariance(variances)
+	}
+	return &search.Levels{Variances: variances, Independent: true, Times: func(v []float64) []float64 {
+		return floats.MulTo(make([]float64, len(v)), v, variances)
+	}}
 }
 
 // A Bootstrap says what replicates gave a fit's intervals.

@@ -140,6 +140,9 @@ func (f *Fit) maximum(status search.Status, constraints int) (_ *search.Result, 
 		}
 		found.Active[c.Index], found.Multipliers[c.Index] = true, c.Multiplier.Float()
 	}
+	if found.Levels = f.Levels.restore(); f.Levels != nil && len(f.Levels.Variances) != len(f.Parameters) {
+		return nil, damaged("its levels must have %d variances", len(f.Parameters))
+	}
 	found.Root, err = f.root(f.Root, "it has standard errors, but no covariance_root")
 	return found, err
 }
@@ -158,6 +161,9 @@ func (f *Fit) observed(found *search.Result) (_ *search.Result, err error) {
 		if observed.Root != nil && !p.Fixed && !p.AtBound && !p.Rough {
 			observed.StdErrs[i] = mat.Norm(observed.Root.RowView(i), 2)
 		}
+		if found.Levels != nil {
+			observed.StdErrs[i] = math.Hypot(observed.StdErrs[i], math.Sqrt(found.Levels.Variances[i]))
+		}
 	}
 	return &observed, nil
 }
@@ -165,7 +171,7 @@ func (f *Fit) observed(found *search.Result) (_ *search.Result, err error) {
 // root checks a root of the covariance. Only a fit with no standard error may lack one.
 func (f *Fit) root(rows Matrix, ifMissing string) (*mat.Dense, error) {
 	if len(rows) == 0 {
-		if slices.ContainsFunc(f.Parameters, func(p Parameter) bool { return p.StdErr.Float() > 0 }) {
+		if f.Levels == nil && slices.ContainsFunc(f.Parameters, func(p Parameter) bool { return p.StdErr.Float() > 0 }) {
 			return nil, damaged("%s", ifMissing)
 		}
 		return nil, nil

@@ -65,6 +65,9 @@ var (
 	GroupsHeader = Header{"mle-groups", 1}
 )
 
+// levelsVersion is that of a fit whose covariance has a part for many levels. Other fits keep the first.
+const levelsVersion = 2
+
 // The errors for a file of another kind.
 var (
 	ErrGroups   = errors.New("it holds the fits of groups, not one fit")
@@ -72,6 +75,9 @@ var (
 )
 
 func (h Header) check(want Header) error {
+	if want == FitHeader {
+		want.Version = levelsVersion
+	}
 	switch {
 	case h.Format != FitHeader.Format && h.Format != GroupsHeader.Format:
 		return fmt.Errorf(`%w: it lacks "format": %q`, ErrNotSaved, want.Format)
