@@ -10,11 +10,14 @@ import (
 	"strings"
 
 	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/latent"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // mostDense parameters can be searched with a dense Hessian, if slowly.
@@ -52,6 +55,7 @@ func (r *reduction) search(ctx context.Context, whole objective.Objective, space
 		return nil, err
 	}
 	own := r.plan(plan)
+	redundant := nll.holdRedundant(own, r.space(space))
 	for round := 1; ; round++ {
 		found, err := search.Minimize(ctx, nll, r.space(space), own)
 		if err != nil {
@@ -63,6 +67,7 @@ func (r *reduction) search(ctx context.Context, whole objective.Objective, space
 		}
 		c := checkLevels(survey, space, nll.Concave())
 		if c.higher == nil || round == mostRounds {
+			c.flat, found.Free = append(redundant, c.flat...), found.Free+len(redundant)
 			c.amend(found, plan.Names)
 			all, jet := nll.expand(found, survey), new(objective.Jet)
 			err := whole.Eval(jet, all.X, nil, objective.Value)
@@ -72,6 +77,65 @@ func (r *reduction) search(ctx context.Context, whole objective.Objective, space
 		survey.Adopt(c.higher)
 		r.base, own.Starts = c.higher, [][]float64{found.X}
 	}
+}
+
+// holdRedundant fixes in a plan the parameters whose whole effect the levels can take over, and
+// returns their indices among all. A search would wander along them until the rows overflow.
+func (r *reduced) holdRedundant(plan *search.Settings, space *constraint.Space) (redundant []int) {
+	const sampleRows = 20_000
+	x := make([]float64, len(r.params))
+	for j, d := range space.Domains {
+		if x[j] = d.FromFree(0); len(plan.Starts) > 0 && d.Contains(plan.Starts[0][j]) {
+			x[j] = plan.Starts[0][j]
+		}
+		if v, fixed := plan.Fixed[j]; fixed {
+			x[j] = v
+		}
+	}
+	if len(space.Constraints) > 0 || r.Exact() < objective.Hessian || !space.Contains(x) {
+		return nil
+	}
+	if share := sampleRows / float64(r.Rows()); share < 0.5 { // what a few rows determine, all do
+		some := r.Head(share)
+		if some == nil {
+			some = r.Select(numeric.Spread(r.Units(), 1+int(share*float64(r.Units()))), nil, share)
+		}
+		if some.(*reduced).redundant(x, plan.Fixed) == nil {
+			return nil
+		}
+	}
+	for _, j := range r.redundant(x, plan.Fixed) {
+		plan.Fixed[j], redundant = x[j], append(redundant, r.params[j])
+	}
+	return redundant
+}
+
+// redundant finds those at x. Once the levels and the earlier parameters have followed one, it has
+// next to none of the curvature that the levels took from it.
+func (r *reduced) redundant(x []float64, fixed map[int]float64) (params []int) {
+	const none = 1e-10
+	var jet objective.Jet
+	if r.Eval(&jet, x, nil, objective.Hessian) != nil || math.IsInf(jet.F, 1) {
+		return nil
+	}
+	s := r.survey(x, calculus.Identity(len(x)))
+	for j := 0; j < len(x) && s != nil; j++ {
+		taken := 0.0
+		for i, free := range s.Free {
+			if free {
+				taken += s.Responses.At(i, j) * s.Responses.At(i, j) / s.Own[i]
+			}
+		}
+		_, isFixed := fixed[j]
+		switch pivot := jet.Hess.At(j, j); {
+		case isFixed:
+		case math.Abs(pivot) < none*taken:
+			params = append(params, j)
+		case pivot != 0:
+			jet.Hess.SymRankOne(jet.Hess, -1/pivot, mat.NewVecDense(len(x), mat.Col(nil, j, jet.Hess)))
+		}
+	}
+	return params
 }
 
 // expand returns a result in all the parameters.
@@ -216,7 +280,7 @@ func (c *levelCheck) amend(found *search.Result, names []string) {
 		found.Status = search.NoMaximum
 		found.Message = "The likelihood keeps rising with " + strings.Join(runs, ", and with ") + ", so those have no estimate: leave their rows out, merge them with other levels, or make the factor random."
 	case c.flat != nil && found.Status == search.Converged:
-		found.Status, found.Message = search.NotIdentified, "The data cannot determine "+list(c.flat)+": other values fit as well, as when one factor's levels lie within another's."
+		found.Status, found.Message = search.NotIdentified, "The data cannot determine "+list(c.flat)+": other values fit as well, as when a column or a factor does not vary within another factor's levels."
 	default:
 		return
 	}

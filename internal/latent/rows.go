@@ -3,6 +3,7 @@ package latent
 import (
 	"math"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
@@ -27,6 +28,7 @@ type rows struct {
 	unitOf    []int32     // for each row
 	unitCount int
 	weights   []float64 // of each unit
+	steps     []float64 // along each axis, where the terms are differenced
 
 	own, fixed, out, tangents, scratch expr.Buffers
 	tangentsOf                         [][][]float64 // by variable of the programs
@@ -155,38 +157,74 @@ const axisStep = 0x1p-11
 
 // differenced is alongAxes for a term that has no derivatives.
 func (r *rows) differenced() [][]float64 {
+	const mostTries = 12
 	d := len(r.axes)
 	out := r.scratch.Get(3+d+triangle(d), r.count)
-	out, savedA, savedB := out[:len(out)-2], out[len(out)-2], out[len(out)-1]
+	out, saved := out[:len(out)-2], out[len(out)-2:]
 	copy(out[0], r.values())
-	for a, axis := range r.axes {
-		copy(savedA, axis)
-		for b := a; b >= 0; b-- { // the diagonal first, which the others need
-			bend := out[1+d+cell(a, b)]
-			copy(savedB, r.axes[b])
-			vec.MulScalar(bend, out[0], -2)
-			for _, step := range []float64{axisStep, -axisStep} {
-				vec.AddScalar(axis, savedA, step)
-				vec.AddScalar(r.axes[b], savedB, step)
-				values := r.values()
-				vec.Add(bend, bend, values)
-				if b == a && step > 0 {
-					copy(out[1+a], values)
-				} else if b == a {
-					vec.Sub(out[1+a], out[1+a], values)
-				}
+	r.steps = calculus.Zeros(r.steps, d)
+	for a := range d {
+		r.steps[a] = axisStep
+		for try, bend := 0, out[1+d+cell(a, a)]; ; try++ {
+			r.secondDifference(bend, out[1+a], out[0], saved, a, a)
+			factor := r.stepFactor(bend, out[0])
+			if factor == 1 || try == mostTries {
+				break
 			}
-			copy(axis, savedA)
-			copy(r.axes[b], savedB)
-			if vec.DivScalar(bend, bend, axisStep*axisStep); b < a {
-				vec.Sub(bend, bend, out[1+d+cell(a, a)])
-				vec.Sub(bend, bend, out[1+d+cell(b, b)])
-				vec.DivScalar(bend, bend, 2)
-			}
+			r.steps[a] *= factor
 		}
-		vec.DivScalar(out[1+a], out[1+a], 2*axisStep)
+		vec.DivScalar(out[1+a], out[1+a], 2*r.steps[a])
+	}
+	for a := range d {
+		for b := range a {
+			bend := out[1+d+cell(a, b)]
+			r.secondDifference(bend, nil, out[0], saved, a, b)
+			vec.Sub(bend, bend, out[1+d+cell(a, a)])
+			vec.Sub(bend, bend, out[1+d+cell(b, b)])
+			vec.DivScalar(bend, bend, 2*r.steps[a]*r.steps[b])
+		}
+	}
+	for a, step := range r.steps {
+		vec.DivScalar(out[1+d+cell(a, a)], out[1+d+cell(a, a)], step*step)
 	}
 	return out
+}
+
+// secondDifference stores that of the terms, for a step along two axes or twice the same, and
+// in first, unless it is nil, the difference between the two sides.
+func (r *rows) secondDifference(dst, first, centre []float64, saved [][]float64, a, b int) {
+	copy(saved[0], r.axes[a])
+	copy(saved[1], r.axes[b])
+	vec.MulScalar(dst, centre, -2)
+	for _, side := range []float64{1, -1} {
+		vec.AddScalar(r.axes[a], saved[0], side*r.steps[a])
+		vec.AddScalar(r.axes[b], saved[1], side*r.steps[b])
+		values := r.values()
+		if vec.Add(dst, dst, values); side > 0 {
+			copy(first, values)
+		} else {
+			vec.Sub(first, first, values)
+		}
+	}
+	copy(r.axes[a], saved[0])
+	copy(r.axes[b], saved[1])
+}
+
+// stepFactor returns what to multiply a step by, given its second differences. A random variable
+// is standardised, but a level may have any units.
+func (r *rows) stepFactor(differences, terms []float64) float64 {
+	const least, most, factor = 1e-9, 1e-5, 16 // shares of the terms' size
+	if !r.maximized() {
+		return 1
+	}
+	_, change := vec.SumAbs(differences)
+	switch _, size := vec.SumAbs(terms); {
+	case change < least*size:
+		return factor
+	case change < most*size || !numeric.Finite(size):
+		return 1
+	}
+	return 1.0 / factor
 }
 
 // findTangents computes the change in each predictor along the runner's directions.
