@@ -35,7 +35,7 @@ func (b *builder) expression(x *syntax.Node) expr.Expr {
 	default:
 		x.At.Failf("a range belongs only in a distribution, after ~")
 	}
-	if b.scope == nil && b.g.Len()-b.rewritten > maxOperations {
+	if b.scope == nil && b.g.Len()-b.rewritten-b.levelParams > maxOperations {
 		x.At.Failf("the model has more than the limit of %d operations", maxOperations)
 	}
 	return b.noted(e)

@@ -53,7 +53,7 @@ type line struct {
 func (b *builder) addLine(l *law, seen measurement, at syntax.Pos) {
 	n := b.newLine(l, seen, at)
 	b.lines, b.terms = append(b.lines, n), append(b.terms, n.terms...)
-	if b.g.Len() > maxOperations {
+	if b.g.Len()-b.levelParams > maxOperations {
 		at.Failf("the model has more than the limit of %d operations", maxOperations)
 	}
 }
