@@ -69,7 +69,9 @@ func (s *stage) finish(c *candidate) {
 		c.Point = c.Released()
 		s.climbSteps(c.Point)
 	}
-	if p := c.Clone(); c.State != local.Unresolved && s.Effort != Bare && s.solveOnSteps(p, goal) == nil && p.Possible() {
+	p := c.Clone()
+	goal.Whitened = s.auto && p.Adopt(c.Frame())
+	if c.State != local.Unresolved && s.Effort != Bare && s.solveOnSteps(p, goal) == nil && p.Possible() {
 		c.Point = p
 	}
 	c.verdict = s.verifier.Judge(c.Point)

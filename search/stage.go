@@ -236,6 +236,7 @@ func (s *stage) try(x []float64, goal local.Goal) {
 	if !p.Possible() {
 		return
 	}
+	goal.Whitened = p.Adopt(s.frame())
 	var known *candidate
 	if s.Effort != Bare {
 		goal.Watch = func(x []float64, height float64) bool {
@@ -250,6 +251,9 @@ func (s *stage) try(x []float64, goal local.Goal) {
 	if err != nil || !p.Possible() {
 		return
 	}
+	if known == nil && p.State == local.Unmeasured && s.Effort != Bare { // it may have needed no step
+		known = s.basinOf(p.X, p.F+verify.Coarse.Decrement)
+	}
 	s.starts++
 	s.bent = s.bent || p.LowestConcaveF < math.Inf(1)
 	if known != nil {
@@ -263,6 +267,15 @@ func (s *stage) try(x []float64, goal local.Goal) {
 	}
 }
 
+// frame returns the curvature that a run may start with, or nil. While all runs end
+// at one maximum, its curvature is the best guess anywhere.
+func (s *stage) frame() *local.Frame {
+	if !s.auto || len(s.candidates) != 1 {
+		return nil
+	}
+	return s.candidates[0].Frame()
+}
+
 // basinOf returns the known minimum whose quadratic bowl holds x, or nil. The bowl may be
 // that of an equal, such as a relabelling.
 func (s *stage) basinOf(x []float64, height float64) *candidate {
@@ -271,8 +284,7 @@ func (s *stage) basinOf(x []float64, height float64) *candidate {
 	for _, c := range s.candidates {
 		if rise := height - c.F; c.State == local.Stationary && rise > 0 && rise < highest {
 			holds := func(top *local.Point) bool {
-				d := top.DistanceTo(x)
-				return math.Abs(d*d/2-rise) < share*rise+verify.Coarse.Decrement
+				return math.Abs(top.Modelled(x)-rise) < share*rise+verify.Coarse.Decrement
 			}
 			if holds(c.Point) || slices.ContainsFunc(c.images, holds) {
 				return c

@@ -17,6 +17,9 @@ type Stencil struct {
 	// Coarse halves the cost of mixed derivatives, and makes their error
 	// proportional to the step rather than to its square.
 	Coarse bool
+	// Forward halves the cost of the first order above Exact, by stepping to one side only.
+	// The step is then shorter, so the function must have no noise of its own.
+	Forward bool
 
 	z, grad    []float64
 	arms       []arm
@@ -24,10 +27,10 @@ type Stencil struct {
 }
 
 // An arm is the pair of points on one axis: at h and -h, or at h and 2h where
-// -h is impossible. h is 0 if no pair was found.
+// -h is impossible. A forward arm has the point at h alone. h is 0 if no pair was found.
 type arm struct {
-	h, near, away float64
-	central       bool
+	h, near, away    float64
+	central, forward bool
 }
 
 const (
@@ -36,6 +39,8 @@ const (
 	tooCurved = 100
 	// Each retry divides the step by retryShrink, so that all of them span 11 decades.
 	maxRetries, retryShrink = 12, 8
+	// A forward difference errs in proportion to its step, which is shorter by this factor.
+	forwardShrink = 30
 )
 
 // Derive fills in dst from above Exact up to order, along k axes. dst must
@@ -71,6 +76,11 @@ func (s *Stencil) onAxis(dst *Jet, i int, t float64) float64 {
 // reach finds the arm of axis i, leaving its evaluations in s.near and s.away.
 // A gradient keeps the whole step where it can, so that it sees across a kink.
 func (s *Stencil) reach(i int, centre *Jet, order Order) arm {
+	if s.Forward && order == s.Exact+1 {
+		if a, ok := s.reachForward(i, centre); ok {
+			return a
+		}
+	}
 	limit := tooCurved * (s.Step*s.Step + centre.Noise)
 	h := s.Step
 	for try := 0; try <= maxRetries; try, h = try+1, h/retryShrink {
@@ -91,8 +101,22 @@ func (s *Stencil) reach(i int, centre *Jet, order Order) arm {
 	return arm{}
 }
 
+// reachForward returns the forward arm of axis i, unless its point is impossible or
+// shows far more curvature than expected.
+func (s *Stencil) reachForward(i int, centre *Jet) (a arm, ok bool) {
+	a = arm{h: s.Step / forwardShrink, forward: true}
+	a.near = s.onAxis(&s.near, i, a.h)
+	if math.IsInf(a.near, 1) {
+		return a, false
+	}
+	return a, s.Exact == Value || math.Abs(s.near.Grad[i]-centre.Grad[i]) <= tooCurved*a.h
+}
+
 // slope differences a quantity that is v0 at the centre.
 func (a arm) slope(v0, near, away float64) float64 {
+	if a.forward {
+		return (near - v0) / a.h
+	}
 	if a.central {
 		return (near - away) / (2 * a.h)
 	}
@@ -105,8 +129,12 @@ func (s *Stencil) fromGradients(dst *Jet) {
 		if a.h == 0 {
 			continue
 		}
+		away := s.away.Grad
+		if a.forward {
+			away = dst.Grad // which is not read
+		}
 		for j, g := range dst.Grad {
-			d := a.slope(g, s.near.Grad[j], s.away.Grad[j])
+			d := a.slope(g, s.near.Grad[j], away[j])
 			if i != j {
 				d /= 2 // the other half comes from axis j
 			}

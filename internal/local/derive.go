@@ -36,7 +36,7 @@ func (p *Point) evalAlong(f calculus.Func, dst *calculus.Jet, x []float64, basis
 func (p *Point) stencil(f calculus.Func, exact calculus.Order, x []float64, basis metric.Metric, step float64) *calculus.Stencil {
 	w := p.workspace()
 	s := &w.stencil
-	s.Exact, s.Step, s.Coarse = exact, step, false
+	s.Exact, s.Step, s.Coarse, s.Forward = exact, step, false, false
 	s.At = func(dst *calculus.Jet, z []float64, order calculus.Order) {
 		if p.stopped() { // thousands of points may be left, each with a basis to build
 			dst.Reset(len(z), order)
@@ -69,7 +69,7 @@ func finite(jet *calculus.Jet, order calculus.Order) bool {
 
 // derive takes the objective's derivatives at X up to order, into a jet that the
 // point keeps. Where exact ones overflow, or lose their digits to a stretched basis,
-// it differences the order below. coarse is as in a stencil.
+// it differences the order below, at about half the cost and with fewer digits if coarse.
 func (p *Point) derive(jet *calculus.Jet, order calculus.Order, coarse bool) {
 	if p.known < order && order == calculus.Hessian && p.exact() {
 		p.visit(p.X, jet)
@@ -89,6 +89,7 @@ func (p *Point) derive(jet *calculus.Jet, order calculus.Order, coarse bool) {
 	p.stencils++
 	s, k := p.stencil(p.eval, exact, p.X, p.basis, p.Step()*(1+alternation*float64(p.stencils%2))), len(p.free)
 	s.Coarse = coarse
+	s.Forward = coarse && k >= leastUpdated && p.Exact < calculus.Hessian && !p.noisy && !p.extrapolated
 	s.Derive(jet, k, order)
 	if p.extrapolated && order == calculus.Hessian {
 		wide := calculus.Jet{F: jet.F, Noise: jet.Noise, Grad: slices.Clone(jet.Grad)}

@@ -175,6 +175,16 @@ func (p *Point) Rise(d Direction, t float64) float64 {
 	return p.Value(x) - p.F
 }
 
+// Modelled returns how much higher than the point its curvature makes the function at x.
+func (p *Point) Modelled(x []float64) float64 {
+	if p.model == nil || len(p.model.active) > 0 || p.Exact == calculus.Hessian {
+		d := p.DistanceTo(x)
+		return d * d / 2
+	}
+	// Quasi-Newton steps leave a basis that is only roughly whitened.
+	return p.model.hess.Along(p.between(p.X, x)) / 2
+}
+
 // Distance returns how far a measured point is from the minimum of its model,
 // in standard errors.
 func (p *Point) Distance() float64 {

@@ -19,6 +19,9 @@ type Goal struct {
 	Iterations int
 	// Warm says that the start is close to the minimum.
 	Warm bool
+	// Whitened says that the point's basis suits the function, so that quasi-Newton steps
+	// need no Hessian to start from.
+	Whitened bool
 	// Unscaled runs a wrapped method once, in the problem's own units.
 	Unscaled bool
 	// Watch, if set, sees each iterate, and ends the run by returning false.
@@ -44,8 +47,8 @@ func Projection(p *Point, goal Goal) error { return descend(p, goal, never) }
 // differences costs about as much as half its dimension in gradients, and
 // serves that many steps.
 func Smooth(p *Point, goal Goal) error {
-	if k := len(p.free); p.Exact < calculus.Hessian && k >= leastUpdated {
-		return descend(p, goal, k/2)
+	if p.dearHessian() {
+		return descend(p, goal, len(p.free)/2)
 	}
 	return Newton(p, goal)
 }
@@ -68,6 +71,7 @@ type descent struct {
 
 	radius     float64
 	age        int       // updates since the last Hessian
+	assumed    bool      // the model rests on the first basis, and on no Hessian
 	previous   float64   // the decrement before the last step
 	gain       float64   // of the last step
 	damped     bool      // the last step was short of Newton's
@@ -76,6 +80,7 @@ type descent struct {
 	recent     []float64 // the values after the last steps
 	steps      int
 	leastGrain float64
+	inherited  lastHessian // came with the first basis, and is compared with the first that is measured
 
 	// The descent builds in these again and again. It leaves the point those
 	// that are in use when it ends.
@@ -114,7 +119,9 @@ func (d *descent) run() {
 	d.surveyNoise()
 	d.wide, d.leastGrain, d.own = false, math.Inf(1), new(model)
 	var guess metric.Curvature
-	if d.period == never {
+	d.assumed = d.period == never || d.period > 1 && d.goal.Whitened && !d.noisy
+	if d.assumed {
+		d.inherited = d.last
 		guess = metric.Secant(make([]float64, k), make([]float64, k))
 	}
 	for !d.stopped() {
@@ -193,14 +200,28 @@ func (d *descent) advance(flat bool, tolerance float64) (moved, goOn bool) {
 // is nil.
 func (d *descent) measure(guess metric.Curvature) {
 	if guess == nil {
-		d.age = 0
-		d.derive(d.spareJet(), calculus.Hessian, d.gain > 1 || !d.goal.Polish && !d.damped)
+		if d.assumed {
+			d.last = d.inherited
+		}
+		d.derive(d.spareJet(), calculus.Hessian, d.coarseWillDo())
+		d.age, d.assumed = 0, false
 	} else {
 		d.age++
-		d.derive(d.spareJet(), calculus.Gradient, false)
+		d.derive(d.spareJet(), calculus.Gradient, d.farFromEnd())
 	}
 	d.model = d.reduce(d.own, guess)
 }
+
+// coarseWillDo reports whether the next Hessian may have fewer digits. One that only sets
+// quasi-Newton steps going always may, and from gradients so may the first of two that must agree.
+func (d *descent) coarseWillDo() bool {
+	seed := d.period > 1 && d.steps == 0 && d.remeasured == 0
+	return d.gain > 1 || !d.goal.Polish && (!d.damped || seed) || d.assumed && d.Exact == calculus.Gradient
+}
+
+// farFromEnd reports whether the slope is so large that a coarse one will do. BFGS
+// alone is also used along kinks, which only a central difference sees across.
+func (d *descent) farFromEnd() bool { return d.period != never && d.gain > realGain }
 
 // tolerance is the goal's decrement, or what noise and ulps allow.
 func (d *descent) tolerance() float64 {
@@ -208,6 +229,8 @@ func (d *descent) tolerance() float64 {
 	tolerance := d.goal.Decrement
 	if d.period == never {
 		tolerance *= negligible // the decrement is only an estimate
+	} else if d.assumed {
+		tolerance /= chordMargin
 	}
 	if h := d.Step(); d.Exact == calculus.Value {
 		tolerance = max(tolerance, 2*k*(noise/h)*(noise/h))
@@ -321,7 +344,7 @@ func (d *descent) turn(from, slope []float64, moved bool) metric.Curvature {
 	case d.exact():
 		growth = exactGrowth
 	}
-	guessing := d.period == never || d.age+1 < d.period && moved && (d.model.decrement > realGain || !d.goal.Polish)
+	guessing := d.period == never || moved && d.worthGuessing()
 	grad := d.workspace().step[:len(slope)] // in free coordinates, which outlast the basis
 	d.basis.SolveT(grad, slope)
 	length := calculus.Length(d.between(from, d.X))
@@ -335,10 +358,19 @@ func (d *descent) turn(from, slope []float64, moved bool) metric.Curvature {
 	if !guessing {
 		return nil
 	}
-	d.derive(d.spareJet(), calculus.Gradient, false)
+	d.derive(d.spareJet(), calculus.Gradient, d.farFromEnd())
 	change := d.workspace().row[:len(grad)]
 	d.basis.ApplyT(change, grad)
 	return metric.Secant(d.between(from, d.X), floats.SubTo(change, d.jet.Grad, change))
+}
+
+// worthGuessing reports whether the next model may do without a Hessian. A polished point
+// needs two that agree, and they do only if the first is taken at the end already.
+func (d *descent) worthGuessing() bool {
+	if d.age+1 >= d.period {
+		return false
+	}
+	return !d.goal.Polish || d.model.decrement > realGain || d.age > 0 && d.model.decrement > d.tolerance()
 }
 
 // rebase makes the model's axes the basis, each multiplied by its length, and

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
@@ -28,10 +30,60 @@ func (p *Problem) CheckDerivatives(nll objective.Objective, found *search.Result
 	if units, ok := nll.(objective.ByUnit); ok && units.Units() > scoreRows && found.Status == search.Converged {
 		nll = units.Select(numeric.Spread(units.Units(), scoreRows), nil, 1)
 	}
-	if err := objective.CheckScore(nll, p.Names, found.X); err != nil || found.Root == nil || nll.Exact() < objective.Hessian {
-		return err
+	if !slopesAgree(nll, p.Space, found) {
+		if err := objective.CheckScore(nll, p.Names, found.X); err != nil {
+			return err
+		}
+	}
+	if found.Root == nil || nll.Exact() < objective.Hessian {
+		return nil
 	}
 	return checkHessian(nll, found.X, found.Root)
+}
+
+// slopesAgree reports whether the gradient is right to many digits along a few directions
+// that each move all of many parameters. That spares checking them one by one.
+func slopesAgree(nll objective.Objective, space *constraint.Space, found *search.Result) bool {
+	const (
+		manyParams, directions = 16, 4
+		// In standard errors: at a maximum any multiple of the score would pass for right.
+		offset, step = 0.6, 1e-4
+		// One slope that is off by 0.1 % makes a gap some tens of times this.
+		tolerance = 1e-5
+	)
+	if found.Root == nil || slices.Contains(found.Rough, true) || slices.Contains(found.AtBound, true) || slices.Contains(found.Active, true) {
+		return false
+	}
+	n, k := found.Root.Dims()
+	if k < manyParams {
+		return false
+	}
+	rng := rand.New(rand.NewPCG(1, uint64(k)))
+	draw := func() []float64 {
+		z, dx := make([]float64, k), make([]float64, n)
+		for i := range z {
+			z[i] = rng.NormFloat64()
+		}
+		calculus.DotRows(dx, found.Root, z)
+		return dx
+	}
+	along := func(x []float64, t float64, dx []float64) []float64 {
+		return floats.AddScaledTo(make([]float64, n), x, t, dx)
+	}
+	eval := func(x []float64, order objective.Order) (jet objective.Jet, ok bool) {
+		ok = space.Contains(x) && nll.Eval(&jet, x, nil, order) == nil && numeric.Finite(jet.F)
+		return jet, ok
+	}
+	for range directions {
+		x, dx := along(found.X, offset, draw()), draw()
+		at, ok := eval(x, objective.Gradient)
+		above, okAbove := eval(along(x, step, dx), objective.Value)
+		below, okBelow := eval(along(x, -step, dx), objective.Value)
+		if !ok || !okAbove || !okBelow || !(math.Abs((above.F-below.F)/(2*step)-floats.Dot(at.Grad, dx)) < tolerance) {
+			return false
+		}
+	}
+	return true
 }
 
 // hessianTolerance is the share of the curvature by which a supplied Hessian may be

@@ -100,9 +100,11 @@ func (l *Line) visit(place float64) Station {
 	if source != l.last { // its scales may be from a place where some parameter has no effect
 		p.Rescale()
 	}
-	l.last = nil
 	gaveUp := false
-	if !p.Possible() || local.Nearby(p, l.goal(p.F, &gaveUp)) != nil {
+	goal := l.goal(p.F, &gaveUp)
+	goal.Whitened = source == l.last
+	l.last = nil
+	if !p.Possible() || local.Nearby(p, goal) != nil {
 		return Station{X: p.X, F: math.Inf(1)}
 	}
 	s := Station{X: p.X, F: p.F, Regular: p.State == local.Stationary || p.State == local.Unmeasured && !gaveUp}
