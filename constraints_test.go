@@ -354,7 +354,7 @@ func TestCancellationWithinASolver(t *testing.T) {
 				t.Error("the density was called after the context ended")
 			}
 		})
-		if fit, err := mle.Fit(ctx, m, data, settings); fit != nil || !errors.Is(err, context.Canceled) {
+		if fit, err := mle.Fit(ctx, m, data, settings); fit != nil && fit.Status != mle.NotConverged || !errors.Is(err, context.Canceled) {
 			t.Errorf("the error is %v, want the context's", err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -24,7 +25,8 @@ import (
 //
 // The error is nil only for a verified maximum. If it wraps [ErrNoMaximum],
 // [ErrNotIdentified] or [ErrNotConverged], the result holds the best point
-// found. With any other error, such as bad data or the end of ctx, the result
+// found. If ctx ends during the search, its error comes with the best point so far, as
+// NotConverged, unless there is none yet. With any other error, such as bad data, the result
 // is nil.
 //
 // The same input gives the same bits. Fit may be called concurrently, also with
@@ -81,6 +83,10 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 	if errors.Is(err, search.ErrImpossible) {
 		return nil, p.ExplainImpossible(err, nll, plan)
 	}
+	plan.Trace, plan.Earlier = nil, nil // the result keeps the plan
+	if err != nil && found != nil {
+		return unfinished(ctx, p, plan, found, nll), err
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,13 +97,18 @@ func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (re
 		}
 		p.NameRange(nll, found, plan.Fixed)
 	}
-	plan.Trace = nil // the result keeps the plan
 	infer.Tidy(p, found)
 	top := infer.NewTop(p, plan, found, nll, settings.Threads)
 	if result, err = newResult(ctx, top, plan, sandwich); err != nil {
 		return nil, err
 	}
 	return result, result.Err()
+}
+
+// unfinished returns the result of a search that ctx has ended.
+func unfinished(ctx context.Context, p *problem.Problem, plan *search.Settings, found *search.Result, nll objective.Objective) *Result {
+	result, _ := newResult(ctx, infer.NewTop(p, plan, found, nll, 1), plan, false) // only a sandwich can fail
+	return result
 }
 
 // cutShort reports whether a search ran out of evaluations.
@@ -110,7 +121,8 @@ type Settings struct {
 	// Start gives, by name, values to try first. It need not name them all.
 	Start map[string]float64
 	// From is an earlier fit, perhaps of another model, whose estimates are tried first
-	// for the parameters of the same name that Start leaves out.
+	// for the parameters of the same name that Start leaves out. A refit of the same model to
+	// nearly the same data is much cheaper with it, and is verified like any other fit.
 	From *Result
 	// Fixed holds parameters, by name, at the given values.
 	Fixed map[string]float64
@@ -196,14 +208,28 @@ func (s *Settings) forSearch(p *problem.Problem) (*search.Settings, error) {
 		}
 		starts = slices.Insert(starts, 0, start)
 	}
+	var earlier *search.Result
+	if s.From != nil && len(s.Start) == 0 && sameModel(s.From.Model(), p.Model) {
+		earlier = s.From.found
+	}
 	var reports []func([]float64) float64
 	for _, report := range p.Fitted.Reports {
 		reports = append(reports, report.Func)
 	}
 	return &search.Settings{
 		Names: p.Names, BoundReasons: p.BoundReasons(), Starts: starts, UserStart: declared || len(given) > 0, Fixed: fixed, Samples: p.Hints.Quantiles,
-		Reports: reports, Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
+		Earlier: earlier, Reports: reports, Solver: s.Solver, Effort: s.Effort, Seed: s.Seed, MaxEvaluations: s.MaxEvaluations, Trace: s.Trace,
 	}, nil
+}
+
+// sameModel reports whether two models can be taken for one. Formulas must read alike. Go
+// functions cannot be compared, so the search goes by their parameters and their values.
+func sameModel(a, b model.Model) bool {
+	if formula, ok := a.(*model.Formula); ok {
+		other, ok := b.(*model.Formula)
+		return ok && (formula == other || formula.String() == other.String())
+	}
+	return reflect.TypeOf(a) == reflect.TypeOf(b)
 }
 
 // asStart returns, by index, the estimates that suit a model, and over them the given values.

@@ -103,9 +103,16 @@ func TestOtherVerdictsAreErrorsWithAPoint(t *testing.T) {
 func TestCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	fit, err := mle.Fit(ctx, normalModel(false), fourValues, &mle.Settings{Trace: func(solver.Step) { cancel() }})
-	if fit != nil || !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v with the error %v", fit, err)
+	var reached solver.Step
+	fit, err := mle.Fit(ctx, normalModel(false), fourValues, &mle.Settings{Trace: func(s solver.Step) {
+		reached = s
+		cancel()
+	}})
+	if fit == nil || fit.Status != mle.NotConverged || !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v with the error %v", fit, err)
+	}
+	if fit.LogLik != -reached.F || !slices.Equal(fit.Estimates, reached.X) {
+		t.Errorf("got %v at %v, want the last step, %+v", fit.LogLik, fit.Estimates, reached)
 	}
 }
 

@@ -201,9 +201,12 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 		Names: slices.Clone(p.Names), Estimates: slices.Clone(found.X), StdErrs: slices.Clone(top.Found().StdErrs),
 		AtBound: slices.Clone(found.AtBound), Fixed: make([]bool, len(p.Names)),
 		Distance: found.Distance, Starts: found.Starts, Agreed: found.Agreed,
-		Integration: top.Problem().IntegrationAt(found.X), Random: data.Random,
+		Random: data.Random,
 		Solver: solverName(plan.Solver), Iterations: found.Iterations, Evaluations: top.Evaluations(),
-		problem: p, fitted: top.Problem().FittedAt(found.X), outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.Detached(p, plan, top.Found(), found),
+		problem: p, fitted: p.Fitted, outcomes: p.Fitted.Outcomes, plan: plan, found: found, spread: infer.Detached(p, plan, top.Found(), found),
+	}
+	if ctx.Err() == nil || found.Status != NotConverged { // these may pass over the rows
+		r.Integration, r.fitted = top.Problem().IntegrationAt(found.X), top.Problem().FittedAt(found.X)
 	}
 	if data.Source != nil {
 		r.Durations = slices.Clone(data.Source.Durations)

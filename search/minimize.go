@@ -20,7 +20,8 @@ import (
 // Minimize searches space for the minimum of obj. Nil settings are the
 // defaults. A status other than Converged is not an error. The error is the
 // objective's or the context's, or wraps [ErrImpossible] or
-// [solver.ErrInfeasible].
+// [solver.ErrInfeasible]. With the context's error comes the best point so far, if there
+// is one. Its F is NaN if the search had not yet come to all the units.
 func Minimize(ctx context.Context, obj objective.Objective, space *constraint.Space, settings *Settings) (res *Result, err error) {
 	r, err := newRun(ctx, obj, space, settings)
 	if err != nil {
@@ -34,6 +35,8 @@ func Minimize(ctx context.Context, obj objective.Objective, space *constraint.Sp
 	switch cause := context.Cause(r.ctx); {
 	case errors.Is(cause, errLimit):
 		return s.cutShort()
+	case cause != nil && ctx.Err() != nil && (errors.Is(cause, ctx.Err()) || errors.Is(cause, context.Cause(ctx))):
+		return s.interrupted(cause), cause
 	case cause != nil:
 		return nil, cause
 	case s.winner == nil && s.infeasible != nil:
@@ -62,6 +65,7 @@ type run struct {
 	// it led elsewhere than to the winner.
 	userStart   []float64
 	userStrayed bool
+	everRugged  bool // on some sample
 	allRows     int
 	compared    []comparison
 

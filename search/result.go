@@ -26,19 +26,41 @@ func (s *stage) blank(c *candidate) *Result {
 	return res
 }
 
-// cutShort reports the best point reached before the evaluation limit.
-func (s *stage) cutShort() (*Result, error) {
+// bestSoFar returns the best point of a search that was stopped, or nil if it had none. Its
+// F is NaN unless it is the objective's own, on all units.
+func (s *stage) bestSoFar() *Result {
 	if len(s.candidates) == 0 && s.source.Best != nil {
 		p := local.NewPoint(s.Problem, s.source.Best)
 		p.F = s.source.BestF
 		s.candidates = append(s.candidates, &candidate{Point: p})
 	}
 	if len(s.candidates) == 0 {
-		return nil, fmt.Errorf("no possible point was found within the limit of %d evaluations", s.MaxEvaluations)
+		return nil
 	}
 	s.sort()
 	res := s.blank(s.candidates[0])
 	if !s.whole || s.source.Problem != s.Problem {
+		res.F = math.NaN()
+	}
+	return res
+}
+
+// interrupted reports the best point reached before the context ended, or nil.
+func (s *stage) interrupted(cause error) *Result {
+	res := s.bestSoFar()
+	if res != nil {
+		res.Message = fmt.Sprintf("Stopped before the end of the search: %v.", cause)
+	}
+	return res
+}
+
+// cutShort reports the best point reached before the evaluation limit.
+func (s *stage) cutShort() (*Result, error) {
+	res := s.bestSoFar()
+	if res == nil {
+		return nil, fmt.Errorf("no possible point was found within the limit of %d evaluations", s.MaxEvaluations)
+	}
+	if math.IsNaN(res.F) {
 		var jet objective.Jet
 		if err := s.obj.Eval(&jet, res.X, nil, objective.Value); err != nil {
 			return nil, err
@@ -64,6 +86,9 @@ func (s *stage) result() *Result {
 	res.Rugged, res.Near = s.rugged, s.near()
 	if res.Status != Converged {
 		return res
+	}
+	if res.memory = s.remember(); res.memory != nil {
+		res.frame = c.Frame()
 	}
 	res.Root, res.Distance = v.Root(), v.Smooth.Distance()
 	res.Active, res.Multipliers = v.Smooth.Multipliers()

@@ -17,6 +17,7 @@ package search
 //
 //	minimize.go   the run: its solver, its counts and its limit
 //	weights.go    weights far from 1 are rescaled
+//	refit.go      an earlier result that still holds spares the wide search
 //	subsample.go  large data is searched in stages, on more and more rows
 //	stage.go      one stage runs the starts that internal/starts makes
 //	concave.go    where there can be only one maximum, the first ends the search
@@ -35,6 +36,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/solver"
 	"gonum.org/v1/gonum/mat"
@@ -89,6 +91,10 @@ type Settings struct {
 	// UserStart says that the first of them was chosen by a person. It is then judged on
 	// every unit, and not on a subsample alone.
 	UserStart bool
+	// Earlier is the result of a search of the same model, perhaps on other data. If that
+	// found one smooth maximum, and this one is nearly the same in place and height, the wide
+	// search is not made again. The point is verified either way.
+	Earlier *Result
 	// Branch is a point such as an earlier fit's. Of equally high maxima, the nearest to
 	// it wins. If it is nil, the user's start serves.
 	Branch []float64
@@ -154,6 +160,10 @@ type Result struct {
 	Near        []Maximum
 	Iterations  int // of the solver, on the way to X
 	Evaluations Evaluations
+
+	// For a later search that has this result as its Earlier.
+	memory *memory
+	frame  *local.Frame
 }
 
 // Levels are the part of a covariance that is added to Root·Rootᵀ: that of a factor's many

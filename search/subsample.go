@@ -54,9 +54,11 @@ func (r *run) searchInStages() *stage {
 	if s := whole.searchAtOnce(); s != nil {
 		return s
 	}
+	if s := r.refit(whole); s != nil {
+		return s
+	}
 	var last *stage
 	var special []int
-	rugged := false
 	for _, m := range append(whole.sizes(), 0) {
 		on := whole
 		if m > 0 {
@@ -75,9 +77,9 @@ func (r *run) searchInStages() *stage {
 		if last == nil && next.winner != nil {
 			r.userStrayed = !slices.Equal(next.winner.start, r.userStart) || !next.dominant()
 		}
-		rugged = rugged || next.rugged
+		r.everRugged = r.everRugged || next.rugged
 		if next.whole && last != nil && next.winner != nil && !r.stopped() {
-			next.reconsider(rugged)
+			next.reconsider(r.everRugged)
 		}
 		next.compareMaxima(last)
 		switch {

@@ -154,10 +154,17 @@ func (o *fitOptions) run(ctx context.Context, out io.Writer) error {
 	}
 	if fit.Status == mle.Converged {
 		began = time.Now()
-		if fit, err = o.intervals.run(ctx, fit, data); err != nil {
+		withIntervals, err := o.intervals.run(ctx, fit, data)
+		record.Seconds.Intervals = time.Since(began).Seconds()
+		if err == nil {
+			fit = withIntervals
+		} else if ctx.Err() == nil {
 			return o.model.locate(err)
 		}
-		record.Seconds.Intervals = time.Since(began).Seconds()
+	}
+	if ctx.Err() != nil {
+		record.fit = fit
+		return o.printInterrupted(ctx, out, record)
 	}
 	fit, tests, err := o.tests.run(ctx, fit, data, o, &record.testsRecord)
 	if err != nil {
@@ -175,6 +182,17 @@ func (o *fitOptions) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	return o.output.verdict(fit.Err())
+}
+
+// printInterrupted prints as much of a fit as there is, and returns the interruption. It
+// leaves the file of --output as it was, since that may hold a finished fit.
+func (o *fitOptions) printInterrupted(ctx context.Context, out io.Writer, record fitRecord) error {
+	output := o.output
+	output.path = ""
+	if err := output.print(ctx, out, answer{record.fit.String, record, record.fit.Table}); err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
 // load compiles the model and reads the data.
