@@ -19,8 +19,8 @@ const (
 	mostGrowth, mostMove, mostShift = 1.25, 1.0, 1.5
 	// moveSlack is added to the directions, since a move along few of them varies much.
 	moveSlack = 2
-	// sentinels are generated starts that must still agree, where rows are under sentinelRows.
-	sentinels, sentinelRows = 2, 1000
+	// Under sentinelRows, a generated start must still agree.
+	sentinelRows = 1000
 )
 
 // A memory is what a wide search has shown: that the likelihood is one smooth bowl, at
@@ -57,11 +57,20 @@ func (m *memory) suits(s *stage) bool {
 	return slices.Equal(m.names, s.Names) && maps.Equal(m.fixed, s.Fixed) && max(growth, 1/growth) < mostGrowth && s.space.Contains(m.x)
 }
 
+// mostRise is how far below the top the remembered maximum may now be.
+func mostRise(p *local.Point) float64 {
+	return mostMove * mostMove * float64(len(p.Free())+moveSlack) / 2
+}
+
+// asHigh reports whether f, on so many rows, is the remembered height but for slack.
+func (m *memory) asHigh(f float64, rows int, slack float64) bool {
+	n := float64(rows)
+	return math.Abs(f-m.f*n/float64(m.rows)) < mostShift*math.Sqrt(n)+slack
+}
+
 // holdsAt reports whether a maximum is the remembered one, nearly unchanged.
 func (m *memory) holdsAt(p *local.Point, rows int) bool {
-	n := float64(rows)
-	shift := math.Abs(p.F/n-m.f/float64(m.rows)) * math.Sqrt(n)
-	return shift < mostShift && 2*p.Modelled(m.x) < mostMove*mostMove*float64(len(p.Free())+moveSlack)
+	return m.asHigh(p.F, rows, 0) && p.Modelled(m.x) < mostRise(p) && math.IsInf(p.LowestConcaveF, 1)
 }
 
 // refit climbs from the earlier result, and returns the stage if what was known of the
@@ -74,27 +83,24 @@ func (r *run) refit(whole sample) *stage {
 	if !m.suits(s) || len(s.breaks) > 0 {
 		return nil
 	}
-	s.earlier = r.Earlier.frame
-	goal := verify.Coarse
-	goal.Warm = true
-	s.try(s.source.Complete(r.Earlier.X, false), goal)
-	lead := s.leader()
-	if lead != nil && r.stopped() {
-		return s
-	}
-	if lead == nil || !m.holdsAt(lead.Point, s.Rows()) {
+	x := s.source.Complete(r.Earlier.X, false)
+	if x == nil {
 		return nil
 	}
-	for n := 0; n < sentinels && s.Rows() < sentinelRows; n++ {
-		s.try(s.source.Generate(n, starts.Found{Leader: lead.Point, Sound: lead.sound()}), verify.Coarse)
+	c := &candidate{Point: local.NewPoint(s.Problem, x), start: x, hits: 1}
+	if !m.asHigh(c.F, s.Rows(), mostRise(c.Point)) {
+		return nil
 	}
-	if len(s.candidates) == 1 {
-		s.choose()
+	s.earlier, s.candidates, s.winner, s.starts = r.Earlier.frame, []*candidate{c}, c, 1
+	s.settle(c)
+	holds := func() bool { return len(s.candidates) == 1 && s.plain() && m.holdsAt(c.Point, s.Rows()) }
+	if holds() && s.Rows() < sentinelRows {
+		s.try(s.source.Generate(0, starts.Found{Leader: c.Point, Sound: true}), verify.Coarse)
 	}
 	if r.stopped() {
 		return s
 	}
-	if !s.plain() || !m.holdsAt(s.winner.Point, s.Rows()) {
+	if !holds() {
 		return nil
 	}
 	s.compareMaxima(nil)

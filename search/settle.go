@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/mle/mle/internal/local"
@@ -70,7 +71,7 @@ func (s *stage) finish(c *candidate) {
 		s.climbSteps(c.Point)
 	}
 	p := c.Clone()
-	goal.Whitened = s.auto && p.Adopt(c.Frame())
+	goal.Whitened = s.auto && p.Adopt(cmp.Or(c.Frame(), s.earlier))
 	if c.State != local.Unresolved && s.Effort != Bare && s.solveOnSteps(p, goal) == nil && p.Possible() {
 		c.Point = p
 	}

@@ -273,11 +273,8 @@ func (s *stage) try(x []float64, goal local.Goal) {
 // frame returns the curvature that a run may start with, or nil. While all runs end
 // at one maximum, its curvature is the best guess anywhere.
 func (s *stage) frame() *local.Frame {
-	if !s.auto || len(s.candidates) > 1 {
+	if !s.auto || len(s.candidates) != 1 {
 		return nil
-	}
-	if len(s.candidates) == 0 {
-		return s.earlier
 	}
 	return s.candidates[0].Frame()
 }

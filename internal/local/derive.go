@@ -89,7 +89,7 @@ func (p *Point) derive(jet *calculus.Jet, order calculus.Order, coarse bool) {
 	p.stencils++
 	s, k := p.stencil(p.eval, exact, p.X, p.basis, p.Step()*(1+alternation*float64(p.stencils%2))), len(p.free)
 	s.Coarse = coarse
-	s.Forward = coarse && k >= leastUpdated && p.Exact < calculus.Hessian && !p.noisy && !p.extrapolated
+	s.Forward = coarse && (p.dearHessian() || p.byGradients()) && !p.noisy && !p.extrapolated
 	s.Derive(jet, k, order)
 	if p.extrapolated && order == calculus.Hessian {
 		wide := calculus.Jet{F: jet.F, Noise: jet.Noise, Grad: slices.Clone(jet.Grad)}

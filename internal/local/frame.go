@@ -10,13 +10,18 @@ import (
 // A Frame is a minimum's curvature, kept apart from its problem so that a run from
 // another start, or on slightly other data, need not pay for it again.
 type Frame struct {
-	free  []int
-	unit  []float64
+	free []int
+	unit []float64
 	lastHessian
 }
 
 // dearHessian reports whether a Hessian costs as much as several quasi-Newton steps.
 func (p *Point) dearHessian() bool { return p.Exact < calculus.Hessian && len(p.free) >= leastUpdated }
+
+// byGradients reports whether a Hessian costs several exact gradients.
+func (p *Point) byGradients() bool {
+	return p.Exact == calculus.Gradient && len(p.free) >= leastForward
+}
 
 // Frame returns the curvature at a measured minimum. It is nil if some direction has none,
 // or if measuring it again would be cheap.

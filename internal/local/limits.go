@@ -67,8 +67,11 @@ const (
 
 // Steps that take no Hessian of their own.
 const (
-	leastUpdated = 6  // parameters make a differenced Hessian cost several BFGS steps
-	leastChorded = 16 // parameters make an exact Hessian cost many gradients
+	leastUpdated = 6 // parameters make a differenced Hessian cost several BFGS steps
+	// With an exact gradient, leastForward parameters make one-sided differences worth their lost
+	// digits, and near the minimum a Hessian then serves leastPeriod steps or more.
+	leastForward, leastPeriod = 3, 8
+	leastChorded              = 16 // parameters make an exact Hessian cost many gradients
 	// A subsample's Hessian is off by about chordShrink in each entry, and is not
 	// believed past chordDrift. Steps by it go on until they are within chordReach.
 	chordShrink, chordDrift, chordReach = 0.005, 0.2, 0.05

@@ -47,8 +47,11 @@ func Projection(p *Point, goal Goal) error { return descend(p, goal, never) }
 // differences costs about as much as half its dimension in gradients, and
 // serves that many steps.
 func Smooth(p *Point, goal Goal) error {
-	if p.dearHessian() {
-		return descend(p, goal, len(p.free)/2)
+	switch k := len(p.free); {
+	case p.byGradients() && goal.Warm:
+		return descend(p, goal, max(k/2, leastPeriod))
+	case p.dearHessian():
+		return descend(p, goal, k/2)
 	}
 	return Newton(p, goal)
 }
@@ -212,11 +215,14 @@ func (d *descent) measure(guess metric.Curvature) {
 	d.model = d.reduce(d.own, guess)
 }
 
-// coarseWillDo reports whether the next Hessian may have fewer digits. One that only sets
-// quasi-Newton steps going always may, and from gradients so may the first of two that must agree.
+// coarseWillDo reports whether the next Hessian may have fewer digits. Gradients lose so few
+// that only the last of a polished point may not. From values, one that sets quasi-Newton steps going may.
 func (d *descent) coarseWillDo() bool {
+	if d.byGradients() {
+		return d.gain > 1 || !d.goal.Polish || d.age > 0 || d.steps == 0 && d.goal.Iterations > 0
+	}
 	seed := d.period > 1 && d.steps == 0 && d.remeasured == 0
-	return d.gain > 1 || !d.goal.Polish && (!d.damped || seed) || d.assumed && d.Exact == calculus.Gradient
+	return d.gain > 1 || !d.goal.Polish && (!d.damped || seed)
 }
 
 // farFromEnd reports whether the slope is so large that a coarse one will do. BFGS
@@ -275,6 +281,9 @@ func (d *descent) trusted(canMove bool) bool {
 // reconcile tries one more remedy for differenced Hessians that disagree.
 func (d *descent) reconcile() {
 	if !d.goal.Polish || d.exact() || d.remeasured < 2 || !d.settled() {
+		return
+	}
+	if d.period > 1 && math.IsInf(d.model.drift, 1) { // after quasi-Newton steps, there has been only one
 		return
 	}
 	if !d.checked {

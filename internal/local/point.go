@@ -155,6 +155,8 @@ func (p *Point) On(pr *Problem, ratio float64) *Point {
 	q.forget()
 	q.Problem = pr
 	q.measuredNoise *= ratio
+	// An exact gradient takes no differences of values, so it is enough that these were quiet.
+	pr.surveyed = pr.surveyed || pr.Exact == calculus.Gradient && p.surveyed && !p.noisy
 	if q.basis == nil {
 		q.MoveTo(p.X)
 		return q
