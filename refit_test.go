@@ -102,11 +102,11 @@ func TestRefit(t *testing.T) {
 		}
 		return r
 	}
-	normal, err := model.Parse("param m\nparam s > 0\ny ~ normal(m, s)")
+	student, err := model.Parse("param m\nparam s > 0\ny ~ student_t(5, m, s)")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range []model.Model{normal, normal.Opaque()} {
+	for _, m := range []model.Model{student, student.Opaque()} {
 		cold, warm := fit(m, y[10:410], nil), fit(m, y[10:410], fit(m, y[:400], nil))
 		if !floats.EqualApprox(cold.Estimates, warm.Estimates, 1e-6) || !floats.EqualApprox(cold.StdErrs, warm.StdErrs, 1e-5) {
 			t.Errorf("the refit is\n%v\nwant\n%v", warm, cold)

@@ -74,6 +74,7 @@ type descent struct {
 
 	radius     float64
 	age        int       // updates since the last Hessian
+	inRow      int       // Hessians since the last update
 	assumed    bool      // the model rests on the first basis, and on no Hessian
 	previous   float64   // the decrement before the last step
 	gain       float64   // of the last step
@@ -208,18 +209,20 @@ func (d *descent) measure(guess metric.Curvature) {
 		}
 		d.derive(d.spareJet(), calculus.Hessian, d.coarseWillDo())
 		d.age, d.assumed = 0, false
+		d.inRow++
 	} else {
 		d.age++
+		d.inRow = 0
 		d.derive(d.spareJet(), calculus.Gradient, d.farFromEnd())
 	}
 	d.model = d.reduce(d.own, guess)
 }
 
 // coarseWillDo reports whether the next Hessian may have fewer digits. Gradients lose so few
-// that only the last of a polished point may not. From values, one that sets quasi-Newton steps going may.
+// that even a polished point tries such Hessians first. From values, one that sets quasi-Newton steps going may.
 func (d *descent) coarseWillDo() bool {
 	if d.byGradients() {
-		return d.gain > 1 || !d.goal.Polish || d.age > 0 || d.steps == 0 && d.goal.Iterations > 0
+		return d.gain > 1 || !d.goal.Polish || d.goal.Iterations > 0 && (d.inRow == 0 || d.inRow == 1 && d.dearHessian())
 	}
 	seed := d.period > 1 && d.steps == 0 && d.remeasured == 0
 	return d.gain > 1 || !d.goal.Polish && (!d.damped || seed)
@@ -283,7 +286,7 @@ func (d *descent) reconcile() {
 	if !d.goal.Polish || d.exact() || d.remeasured < 2 || !d.settled() {
 		return
 	}
-	if d.period > 1 && math.IsInf(d.model.drift, 1) { // after quasi-Newton steps, there has been only one
+	if d.period > 1 && d.inRow < 2 { // quasi-Newton steps came before, so none have disagreed yet
 		return
 	}
 	if !d.checked {
