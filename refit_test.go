@@ -79,7 +79,6 @@ func TestManyParametersTakeFewCalls(t *testing.T) {
 	if _, err := mle.Fit(t.Context(), paired(teams, games[10:], 1, &calls), nil, &mle.Settings{From: fit}); err != nil || 3*calls > 2*cold {
 		t.Errorf("a refit takes %d calls and the first fit %d, error %v", calls, cold, err)
 	}
-	t.Log(cold, calls)
 	if _, err := mle.Fit(t.Context(), paired(teams, games, 1.01, &calls), nil, nil); !errors.Is(err, objective.ErrWrongScore) {
 		t.Errorf("with one slope off by 1 %%, the error is %v", err)
 	}
@@ -102,7 +101,7 @@ func TestRefit(t *testing.T) {
 		}
 		return r
 	}
-	student, err := model.Parse("param m\nparam s > 0\ny ~ student_t(5, m, s)")
+	student, err := model.Parse("param m\nparam s > 0\ny ~ student_t(m, s, 5)")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +110,6 @@ func TestRefit(t *testing.T) {
 		if !floats.EqualApprox(cold.Estimates, warm.Estimates, 1e-6) || !floats.EqualApprox(cold.StdErrs, warm.StdErrs, 1e-5) {
 			t.Errorf("the refit is\n%v\nwant\n%v", warm, cold)
 		}
-		t.Log(warm.Evaluations, cold.Evaluations)
 		if w, c := warm.Evaluations.Total(), cold.Evaluations.Total(); 3*w > 2*c {
 			t.Errorf("the refit takes %d evaluations, and a cold fit %d", w, c)
 		}
