@@ -45,7 +45,7 @@ func TestLoadVersionOne(t *testing.T) {
 		t.Error("an unseen level was taken")
 	}
 	for _, tc := range [][3]string{
-		{`"version": 1`, `"version": 2`, "newer"}, {"mle-fit", "other", "not a saved fit"}, {"{", "", "bad JSON"},
+		{`"version": 1`, `"version": 99`, "newer"}, {"mle-fit", "other", "not a saved fit"}, {"{", "", "bad JSON"},
 		{`"converged"`, `7`, "damaged"}, {`"name": "s"`, `"name": "t"`, "parameters"}, {"covariance_root", "x", "damaged"},
 	} {
 		_, err := mle.Load(strings.NewReader(strings.Replace(string(versionOne()), tc[0], tc[1], 1)), nil)
