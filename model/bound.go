@@ -46,7 +46,7 @@ type Coding = frame.Coding
 
 // A Factor is a Column whose values are Levels, sorted by code point or, if they are
 // Numeric, by value. The code of each is its place among them, from 0. An entry
-// with Knots is instead a spline, whose term Column names.
+// with Knots is instead a spline, whose term Column names, and one with Cells is an interaction.
 type Factor = frame.Factor
 
 // ErrNoDistribution is the error for asking a bare log-likelihood for its distribution.

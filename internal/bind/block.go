@@ -28,6 +28,15 @@ type block struct {
 	open bool
 	// rows is set for a matrix. It may hold constants, and an entry twice.
 	rows [][]expr.Expr
+	// omitted says, by its bare label, why a level or a cell of linear has no entry.
+	omitted map[string]string
+}
+
+func (k *block) omit(label, reason string) {
+	if k.omitted == nil {
+		k.omitted = map[string]string{}
+	}
+	k.omitted[bare(label)] = reason
 }
 
 func (k *block) example() string {
@@ -153,10 +162,8 @@ func (k *block) find(label *syntax.Node) int {
 }
 
 func (b *builder) whyNoEntry(k *block, label string) string {
-	for _, f := range b.coding {
-		if k.column == "" && f.Knots == nil && bare(label) == bare(f.Column+"="+f.Levels[0]) {
-			return ": the first level is the reference, whose coefficient is 0"
-		}
+	if reason, ok := k.omitted[bare(label)]; ok {
+		return ": " + reason
 	}
 	if k.column != "" {
 		if hint := syntax.Suggest(label, slices.Sorted(maps.Keys(k.own))); hint != "" {
@@ -185,86 +192,4 @@ func (b *builder) withBlockEntries(es []expr.Expr) []expr.Expr {
 		}
 	}
 	return es
-}
-
-// linear declares the coefficients of linear(name, terms…), and returns the predictor.
-// slopes is the same with no intercept.
-func (b *builder) linear(x *syntax.Node) expr.Expr {
-	switch {
-	case b.reporting != nil:
-		x.At.Failf("%s declares parameters, which a report cannot; make it a named value", x.Text)
-	case len(x.Parts) == 0 || x.Parts[0].Form != syntax.Leaf || !x.Parts[0].IsName():
-		x.At.Failf("%s begins with a name for its coefficients, as in %[1]s(b, age, sex)", x.Text)
-	case len(x.Parts) == 1 && x.Is("slopes"):
-		x.At.Failf("slopes needs a term, as in slopes(b, age); with none, write 0")
-	}
-	name, terms := x.Parts[0].Token, x.Parts[1:]
-	if b.declared[name.Text] != nil {
-		name.At.Failf("%s is already declared on line %d, and %s declares its own coefficients", syntax.Spell(name.Text), b.declared[name.Text].At.Line(), x.Text)
-	}
-	b.checkParamName(name)
-	b.checkRoom(x.At, len(terms))
-	k, seen, sum := new(block), map[string]bool{}, b.g.Const(0)
-	if x.Is("linear") {
-		seen["intercept"], sum = true, b.grow(k, "intercept")
-	}
-	for _, t := range terms {
-		label, term := b.term(k, name.Text, t)
-		if seen[label] {
-			t.Begins().Failf("%s already has the term %s", syntax.Spell(name.Text), label)
-		}
-		b.checkRoom(t.Begins(), 0)
-		seen[label], sum = true, b.plus(sum, term)
-	}
-	for _, e := range k.entries {
-		b.mentions[e]++
-	}
-	b.addBlock(name, k, constraint.Vector(len(k.labels), constraint.Real), nil)
-	return sum
-}
-
-// term adds the coefficients for one term of linear, and returns its part of the sum.
-func (b *builder) term(k *block, owner string, t *syntax.Node) (label string, part expr.Expr) {
-	var value expr.Expr
-	label = t.Label
-	switch {
-	case t.Form == syntax.Call && t.Is("factor"):
-		if len(t.Parts) != 1 || !b.isColumn(t.Parts[0]) {
-			t.At.Failf("factor takes the name of one column")
-		}
-		return t.Parts[0].Text + "=", b.contrasts(k, t.Parts[0].Token)
-	case t.Form == syntax.Call && t.Is("spline"):
-		return b.splineTerm(k, owner, t)
-	case b.isColumn(t):
-		b.read(t.Text, t.At, func(r *usage) { r.term = true })
-		if factor := frame.FactorOf(b.coding, t.Text); factor != nil && !factor.Numeric {
-			return t.Text + "=", b.contrasts(k, t.Token)
-		}
-		label, value = t.Text, b.place(t.Text, t.At, false)
-		k.open = k.open || b.levelsUnknown && !b.usages[t.Text].numbers
-	default:
-		value = b.dataExpression(t, "a term of linear")
-		if !b.g.UsesRows(value) {
-			t.Begins().Failf("the term is the same in every row, and linear has an intercept already")
-		}
-		if t.Form == syntax.Leaf {
-			label = t.Text
-		}
-	}
-	return label, b.g.Apply(expr.Mul, b.grow(k, label), value)
-}
-
-// contrasts adds a coefficient for each level of a column but the first, and
-// returns the row's own.
-func (b *builder) contrasts(k *block, column syntax.Token) expr.Expr {
-	codes, levels := b.levels(column.Text, column.At)
-	if len(levels) == 1 {
-		column.At.Failf("%s is %q in every row, so it has no effect to estimate; leave the term out", syntax.Spell(column.Text), levels[0])
-	}
-	own := b.g.Pick(codes, b.size, len(levels), 1, 0)
-	for _, level := range levels[1:] {
-		b.grow(k, column.Text+"="+level)
-	}
-	k.open, b.levelParams = b.levelsUnknown, b.levelParams+len(levels)-1
-	return own
 }

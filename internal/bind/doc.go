@@ -16,6 +16,7 @@ package bind
 //	law_categories        the categorical and ordered laws, and the names of their values
 //	where, gaps           the rows that a line is for, and the cells that a row may lack
 //	joint, cholesky       the law of a list of values, and its margins as lines
+//	linear, linear_cells  a linear predictor, and the coefficients of its factors and their interactions
 //	spline                a term of linear whose knots, like levels, come from the data
 //	once_statement, once  terms that are for no row
 //	ranges                the bounds that the ranges of its arguments put on parameters

@@ -205,6 +205,9 @@ func (d *draft) join(data *frame.Data) (*program, *frame.Rows, error) {
 		if err := frame.CheckLevels(rows, prog.factors()); err != nil {
 			return nil, nil, err
 		}
+		if prog, err = d.withCells(prog, rows); err != nil {
+			return nil, nil, err
+		}
 		prog, err = d.withKnots(prog, rows)
 		return prog, rows, err
 	}
@@ -219,7 +222,7 @@ func (d *draft) join(data *frame.Data) (*program, *frame.Rows, error) {
 func (d *draft) program(c frame.Coding) (*program, error) {
 	var key []byte
 	for _, f := range c {
-		key = fmt.Appendf(key, "%q%t%t%q%q%v", f.Column, f.Numeric, f.Open, f.Levels, f.Written, f.Knots)
+		key = fmt.Appendf(key, "%q%t%t%q%q%v%v", f.Column, f.Numeric, f.Open, f.Levels, f.Written, f.Knots, f.Cells)
 	}
 	d.mu.Lock()
 	get := d.programs[string(key)]
@@ -254,6 +257,11 @@ func (d *draft) withCoding(c frame.Coding) (*program, error) {
 	for i, name := range prog.columns {
 		if prog.coded[i] && prog.factorAt(i) == nil {
 			return nil, fmt.Errorf("the levels of %s are missing", syntax.Spell(name))
+		}
+	}
+	for _, c := range prog.crossings {
+		if c.cells == nil {
+			return nil, fmt.Errorf("the cells of %s are missing", c.name)
 		}
 	}
 	return prog, prog.checkKnots()

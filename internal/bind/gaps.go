@@ -100,6 +100,7 @@ func (b *builder) findGaps() {
 		}
 	}
 	b.restrictSplines(roots)
+	b.restrictCrossings(roots)
 	reads := b.readsOf(roots)
 	needed := map[string]bool{}
 	for column, name := range b.columns {

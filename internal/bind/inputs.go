@@ -20,6 +20,8 @@ type inputs struct {
 	// recoded has, by its place, each column whose codes are not those of its own levels.
 	recoded  map[int]*frame.Factor
 	openEnds []openEnd
+	// crossings are the interactions of factors that have empty cells, or may have.
+	crossings []*crossing
 	gaps
 	keys
 
@@ -104,7 +106,15 @@ func (in *inputs) newRows(data *frame.Data, absent []string) (*frame.Rows, error
 	if err != nil {
 		return nil, err
 	}
-	return rows, frame.CheckLevels(rows, in.factors())
+	return rows, in.checkLevels(rows, absent)
+}
+
+// checkLevels returns an error for a row with a level, or a combination of levels, that the model lacks.
+func (in *inputs) checkLevels(rows *frame.Rows, absent []string) error {
+	if err := frame.CheckLevels(rows, in.factors()); err != nil {
+		return err
+	}
+	return in.checkCells(rows, absent)
 }
 
 // codingOf returns the levels that the model finds in the data.

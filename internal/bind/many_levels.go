@@ -17,6 +17,7 @@ const manyLevels, someLevels = 100, 20
 // ManyLevels are the factors of a model that can be treated so.
 type ManyLevels struct {
 	Factors []expr.Factor
+	codes   []func(*frame.Rows) []float64 // of each
 	plan    func() *latent.Plan
 	options latent.Options
 }
@@ -26,7 +27,7 @@ func (m *ManyLevels) with(hints []float64, opaque bool) *ManyLevels {
 	if m == nil {
 		return nil
 	}
-	return &ManyLevels{m.Factors, m.plan, latent.Options{Hints: hints, Opaque: opaque}}
+	return &ManyLevels{m.Factors, m.codes, m.plan, latent.Options{Hints: hints, Opaque: opaque}}
 }
 
 // findManyLevels returns them, or nil. They must be free of constraints, penalties and closed bounds.
@@ -55,7 +56,24 @@ func (b *builder) findManyLevels(terms []expr.Term) *ManyLevels {
 		return nil
 	}
 	source, columns, params, domains := b.g.Snapshot(), len(b.columns), b.size, b.domains
-	return &ManyLevels{Factors: factors, plan: sync.OnceValue(func() *latent.Plan { return levelsPlan(source, terms, factors, columns, params, domains) })}
+	var codes []func(*frame.Rows) []float64
+	for _, f := range factors {
+		codes = append(codes, b.codesReader(f.Code))
+	}
+	return &ManyLevels{Factors: factors, codes: codes, plan: sync.OnceValue(func() *latent.Plan { return levelsPlan(source, terms, factors, columns, params, domains) })}
+}
+
+// codesReader returns a function that gives each row's code. An interaction's is in no column.
+func (b *builder) codesReader(code expr.Expr) func(*frame.Rows) []float64 {
+	if column, ok := b.g.ColumnIndex(code); ok {
+		return func(rows *frame.Rows) []float64 { return rows.Columns[column] }
+	}
+	reader := expr.NewReader(b.g, code)
+	return func(rows *frame.Rows) []float64 {
+		codes := make([]float64, 0, rows.Len)
+		reader.Read(rows.Columns, rows.Len, func(_ int, v [][]float64) { codes = append(codes, v[0]...) })
+		return codes
+	}
 }
 
 // isPlainBlockOf reports whether a block holds a factor, and ties none of its entries together.
@@ -64,9 +82,9 @@ func (b *builder) isPlainBlockOf(k *block, f expr.Factor) bool {
 	return k.shape == "" && first <= f.First && f.First < first+len(k.entries)
 }
 
-// levelsPlan makes each factor a variable. The columns are followed by its key and its value.
+// levelsPlan makes each factor a variable. The columns are followed by its key, its value and its code.
 func levelsPlan(source *expr.Graph, terms []expr.Term, factors []expr.Factor, columns, params int, domains []constraint.Domain) *latent.Plan {
-	m := latent.Model{Params: params, Columns: columns + 2*len(factors), Terms: slices.Clone(terms)}
+	m := latent.Model{Params: params, Columns: columns + 3*len(factors), Terms: slices.Clone(terms)}
 	factors = slices.Clone(factors)
 	var es []*expr.Expr
 	for i := range m.Terms {
@@ -77,8 +95,8 @@ func levelsPlan(source *expr.Graph, terms []expr.Term, factors []expr.Factor, co
 	}
 	m.Graph = source.Copy(es...)
 	for i, f := range factors {
-		v := latent.Variable{Key: columns + 2*i, Column: columns + 2*i + 1, Prior: m.Graph.Const(0)}
-		v.Levels = &latent.Levels{Code: f.Code, First: f.First, Skip: f.Skip, Domain: domains[f.First]}
+		v := latent.Variable{Key: columns + 3*i, Column: columns + 3*i + 1, Prior: m.Graph.Const(0)}
+		v.Levels = &latent.Levels{Code: columns + 3*i + 2, First: f.First, Skip: f.Skip, Domain: domains[f.First]}
 		for j, t := range m.Terms {
 			m.Terms[j].Value = m.Graph.Substitute(t.Value, f.Pick, m.Graph.Input(v.Column, signOf(v.Levels.Domain)))
 		}
@@ -91,9 +109,10 @@ func levelsPlan(source *expr.Graph, terms []expr.Term, factors []expr.Factor, co
 func (m *ManyLevels) On(rows *frame.Rows, kept []int) (Together, error) {
 	rows = frame.Unshared(rows)
 	var g frame.Grouping
-	for _, f := range m.Factors {
+	for _, read := range m.codes {
+		codes := read(rows)
 		g.Groups = append(g.Groups, len(rows.Columns))
-		rows.Columns = append(rows.Columns, rows.Columns[f.Code], rows.Columns[f.Code])
+		rows.Columns = append(rows.Columns, codes, codes, codes)
 	}
 	u := frame.Arrange(rows, g)
 	options := m.options

@@ -78,7 +78,7 @@ func (prog *program) join(data *frame.Data) (*program, *frame.Rows, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return prog, rows, frame.CheckLevels(rows, prog.factors())
+	return prog, rows, prog.checkLevels(rows, nil)
 }
 
 func (prog *program) withCoding(c frame.Coding) (*program, error) {

@@ -135,6 +135,7 @@ func (r *reporter) atCovariates(x *syntax.Node) expr.Expr {
 	e := r.expression(x)
 	columns := r.g.Columns(e)
 	r.need(columns, x.Begins())
+	r.checkCellsAt(e, x.Begins())
 	for _, column := range columns {
 		e = r.g.Substitute(e, r.g.Column(column), r.g.Const(r.valueOf(column)))
 	}
@@ -208,6 +209,9 @@ func (r *reporter) ask(x *syntax.Node) expr.Expr {
 		x.At.Failf("%v", err)
 	}
 	r.need(r.withoutEffects(r.covariates(l)), x.At)
+	for _, e := range l.operands() {
+		r.checkCellsAt(e, x.At)
+	}
 	place, domain := r.first+len(r.asks), q.domain(r.g, l)
 	r.asks = append(r.asks, ask{q, expr.NewScalar(r.g, place, argument)})
 	answer := r.g.Param(place, signOf(domain))

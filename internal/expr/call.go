@@ -19,6 +19,8 @@ type Routine struct {
 	// point has a bit set for the argument that a tail is taken at, and for one
 	// minus that if it follows. See [tailTable].
 	point uint
+	// folds says that it has one argument, and is computed at once if that is a constant.
+	folds bool
 	// New returns the function for one goroutine, which may keep a cache. Hints
 	// are typical values of the data.
 	New func(hints []float64) func(*Call)
@@ -70,6 +72,9 @@ func (o output) of(c *Call) float64 {
 func (g *Graph) Call(r *Routine, args ...Expr) Expr { return g.call(r, args, [2]int{-1, -1}) }
 
 func (g *Graph) call(r *Routine, args []Expr, by [2]int) Expr {
+	if e, ok := g.folded(r, args); ok {
+		return e
+	}
 	if g.sites == nil {
 		g.sites, g.outputs = map[siteKey]*site{}, map[output]Expr{}
 	}

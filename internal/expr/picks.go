@@ -2,16 +2,16 @@ package expr
 
 import "slices"
 
-// A Factor is the parameters that a column's codes choose among, as [Graph.Pick] states them.
+// A Factor is the parameters that the rows' codes choose among, as [Graph.Pick] states them.
 type Factor struct {
-	Pick                     Expr
-	Code, First, Count, Skip int
+	Pick, Code         Expr
+	First, Count, Skip int
 }
 
 // Has reports whether a parameter is one of the factor's.
 func (f Factor) Has(param int) bool { return f.First <= param && param < f.First+f.Count-f.Skip }
 
-// Factors returns those whose parameters enter some expressions only through one column's codes,
+// Factors returns those whose parameters enter some expressions only through one code for each row,
 // and have no part in some others.
 func (g *Graph) Factors(in, notIn []Expr) (factors []Factor) {
 	var spoiled []int
@@ -24,8 +24,8 @@ func (g *Graph) Factors(in, notIn []Expr) (factors []Factor) {
 			case node.op != opPick || n < len(in) && slices.ContainsFunc(factors, func(f Factor) bool { return f.Pick == Expr(e) }):
 			default:
 				l := node.levels()
-				code, isColumn := g.ColumnIndex(node.args[0])
-				if n >= len(in) || !isColumn || g.isMixed(node.args[0]) || slices.ContainsFunc(factors, func(f Factor) bool { return f.First == l.first }) {
+				code := node.args[0]
+				if n >= len(in) || !g.isData(code) || slices.ContainsFunc(factors, func(f Factor) bool { return f.First == l.first }) {
 					spoiled = append(spoiled, l.first)
 				}
 				factors = append(factors, Factor{Expr(e), code, l.first, l.count, l.skip})

@@ -43,6 +43,9 @@ type Factor struct {
 	Open bool `json:"open,omitempty"`
 	// Knots, in place of levels, are those of a spline. Column then names the term.
 	Knots []float64 `json:"knots,omitempty"`
+	// Cells, in place of levels, are the combinations that have rows in an interaction, which Column
+	// names. The digits of each are the codes of its levels, the first factor's being the least.
+	Cells []int `json:"cells,omitempty"`
 
 	// listed says that the levels are a model's own, in its order.
 	listed bool
@@ -50,7 +53,7 @@ type Factor struct {
 
 // FactorOf returns the factor of a column, or nil.
 func FactorOf(c Coding, column string) *Factor {
-	if i := slices.IndexFunc(c, func(f Factor) bool { return f.Column == column && f.Knots == nil }); i >= 0 {
+	if i := slices.IndexFunc(c, func(f Factor) bool { return f.Column == column && f.Knots == nil && f.Cells == nil }); i >= 0 {
 		return &c[i]
 	}
 	return nil
@@ -64,12 +67,21 @@ func KnotsOf(c Coding, term string) []float64 {
 	return nil
 }
 
+// CellsOf returns the cells of an interaction, or nil.
+func CellsOf(c Coding, term string) []int {
+	if i := slices.IndexFunc(c, func(f Factor) bool { return f.Column == term && len(f.Cells) > 0 }); i >= 0 {
+		return c[i].Cells
+	}
+	return nil
+}
+
 func CloneCoding(c Coding) Coding {
 	c = slices.Clone(c)
 	for i := range c {
 		c[i].Levels = slices.Clone(c[i].Levels)
 		c[i].Written = slices.Clone(c[i].Written)
 		c[i].Knots = slices.Clone(c[i].Knots)
+		c[i].Cells = slices.Clone(c[i].Cells)
 	}
 	return c
 }
@@ -194,6 +206,14 @@ func Union(factors []*Factor) Factor {
 }
 
 func CheckFactor(f *Factor) error {
+	for i, cell := range f.Cells {
+		if cell < 0 || i > 0 && cell <= f.Cells[i-1] {
+			return fmt.Errorf("the cells of %s are out of order", f.Column)
+		}
+	}
+	if len(f.Cells) > 0 {
+		return nil
+	}
 	if f.Knots != nil {
 		if !slices.IsSorted(f.Knots) {
 			return fmt.Errorf("the knots of %s are out of order", f.Column)

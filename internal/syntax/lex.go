@@ -129,6 +129,8 @@ func (l *lexer) token(rest string, r rune) Token {
 		return t
 	case '&':
 		l.Failf(`write "and" in place of &`)
+	case ':':
+		l.Failf("the character ':' has no meaning in a model; an interaction in linear is written a*b")
 	case '|':
 		l.Failf(`write "or" in place of |`)
 	case '\'':

@@ -29,10 +29,22 @@ func Print(statements []*Statement) (text string, aliases map[string]string) {
 	return p.String(), p.aliases
 }
 
+// Multiplicand writes x as a part of a product in the name of a coefficient: without spaces
+// between its tokens, and a bare column without quotes.
+func Multiplicand(x *Node) string {
+	if x.Form == Leaf {
+		return x.Text
+	}
+	p := &printer{columns: map[string]bool{}, tight: true}
+	p.operand(x, multiplyStrength)
+	return p.String()
+}
+
 type printer struct {
 	strings.Builder
 	columns    map[string]bool
 	aliases    map[string]string
+	tight      bool // whether symbols go without spaces round them
 	unwritable bool // whether a name has a character that no quotes can hold
 }
 
@@ -91,7 +103,11 @@ func (p *printer) write(before string, x *Node) {
 			left++
 		}
 		p.operand(x.Parts[0], left)
-		p.WriteString(" " + x.Text + " ")
+		if p.tight && x.Kind == SymbolToken {
+			p.WriteString(x.Text)
+		} else {
+			p.WriteString(" " + x.Text + " ")
+		}
 		p.operand(x.Parts[1], right)
 	case x.Form == Call:
 		p.WriteString(x.Text + "(")
