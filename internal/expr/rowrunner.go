@@ -161,7 +161,8 @@ type Contraction struct {
 	TangentsOf func(variable int) [][]float64
 
 	grad, hess []float64 // the caller's sums
-	// byParam has, for each parameter, the sum of its first derivative, and then the sums of
+	params     []int
+	// byParam has, for each of those, the sum of its first derivative, and then the sums of
 	// its mixed second ones along each direction. half is added to hess with its transpose.
 	byParam, half, zeros []float64
 	gram                 vec.Gram
@@ -173,8 +174,29 @@ type Contraction struct {
 // Begin starts sums that Finish adds to a gradient, and to the upper half of a Hessian.
 func (c *Contraction) Begin(grad, hess []float64) {
 	c.grad, c.hess = grad, hess
-	c.byParam, c.zeros = resize(c.byParam, len(c.theta)*(1+c.K)), resize(c.zeros, c.K)
+	if c.params == nil {
+		c.params = c.direct()
+	}
+	c.byParam, c.zeros = resize(c.byParam, len(c.params)*(1+c.K)), resize(c.zeros, c.K)
 	c.half = resize(c.half, len(hess))
+}
+
+func (c *Contraction) sumsOf(param int) []float64 {
+	i, _ := slices.BinarySearch(c.params, param)
+	return c.byParam[i*(1+c.K):][:1+c.K]
+}
+
+// direct lists in order the parameters that the expressions hold outside their predictors. A
+// factor may have a million others.
+func (r *Rowwise) direct() []int {
+	params := []int{}
+	for e := range Expr(r.Len()) {
+		if param, ok := r.ParamIndex(e); ok {
+			params = append(params, param)
+		}
+	}
+	slices.Sort(params)
+	return params
 }
 
 // Add adds the values of some derivatives on a block of rows.
@@ -183,7 +205,7 @@ func (c *Contraction) Add(ds []Derivative, values [][]float64) {
 	for n, d := range ds {
 		switch v := values[n]; {
 		case d.I < 0 && c.IsParam(d.J):
-			c.byParam[d.J*(1+k)] += vec.Sum(v)
+			c.sumsOf(d.J)[0] += vec.Sum(v)
 		case !c.IsParam(d.J) && AllZero(v):
 		case d.I < 0:
 			vec.Project(c.grad, c.TangentsOf(d.J), c.zeros, v)
@@ -192,9 +214,9 @@ func (c *Contraction) Add(ds []Derivative, values [][]float64) {
 			if d.I == d.J {
 				sum /= 2
 			}
-			addScaled(c.byParam[d.I*(1+k)+1:][:k], sum, c.Direction(d.J))
+			addScaled(c.sumsOf(d.I)[1:], sum, c.Direction(d.J))
 		case c.IsParam(d.I):
-			c.mixed, c.mixedSums = append(c.mixed, v), append(c.mixedSums, c.byParam[d.I*(1+k)+1:][:k])
+			c.mixed, c.mixedSums = append(c.mixed, v), append(c.mixedSums, c.sumsOf(d.I)[1:])
 		case d.I == d.J:
 			c.gram.Add(c.hess, nil, c.TangentsOf(d.J), c.zeros, v, nil)
 		default:
@@ -223,8 +245,8 @@ func AllZero(values []float64) bool {
 // Finish completes the sums.
 func (c *Contraction) Finish() {
 	k := c.K
-	for param := range c.theta {
-		sums := c.byParam[param*(1+k):][:1+k]
+	for _, param := range c.params {
+		sums := c.sumsOf(param)
 		addScaled(c.grad, sums[0], c.Direction(param))
 		if len(c.hess) == 0 || floats.Norm(sums[1:], 1) == 0 {
 			continue
