@@ -172,7 +172,11 @@ func (h *Path) station(known []Station, distance float64) (s Station, value floa
 			s.Point, s.Failed = p, false
 		}
 	}
-	if !s.Failed && (h.stepper.Rough || s.State != local.Stationary && s.Distance() >= nearMinimum) {
+	const farPast = 50 // is a drop beyond any end, where a shorter step is cheaper than a direct search
+	switch unfinished := !s.Failed && s.State != local.Stationary && s.Distance() >= nearMinimum; {
+	case unfinished && !h.stepper.Rough && s.F > h.top.F+farPast:
+		s.Failed = true
+	case unfinished || !s.Failed && h.stepper.Rough:
 		s.Failed = !local.Direct(s.Point, stationGoal) || !s.Possible()
 	}
 	if !s.Failed && atSingularity(s.Point) {
