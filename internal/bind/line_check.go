@@ -128,3 +128,28 @@ func (n *line) check(g *expr.Graph, rows *frame.Rows) (censored float64, hash ui
 	}
 	return math.NaN(), 0, refusal
 }
+
+// censoredInAny counts the observations that one or more of some lines did not see exactly.
+func censoredInAny(lines []*line, rows *frame.Rows) float64 {
+	marks := make([]float64, rows.Len)
+	for _, n := range lines {
+		var places []int
+		if n.only != nil {
+			places = n.places(rows)
+		}
+		own := n.own(rows)
+		n.allChecks.Read(own.Columns, own.Len, func(first int, v [][]float64) {
+			for i, censored := range v[1] {
+				row := first + i
+				if places != nil {
+					row = places[row]
+				}
+				marks[row] = max(marks[row], censored)
+			}
+		})
+	}
+	if rows.Weights == nil || rows.Sampling {
+		return vec.Sum(marks)
+	}
+	return vec.Dot(marks, rows.Weights)
+}

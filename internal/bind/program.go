@@ -192,12 +192,15 @@ func (prog *program) observe(b *Bound, propose bool) (hints []float64, err error
 	}
 	var samples []*family.Sample
 	var sampled []*frame.Rows
+	var censoring []*line
 	for _, o := range b.Outcomes {
 		censored, hash, err := o.line.checkOwn(prog.graph, b.Rows)
 		if err != nil {
 			return nil, err
 		}
-		b.Censored += censored
+		if censored > 0 {
+			b.Censored, censoring = censored, append(censoring, o.line)
+		}
 		b.Hashes = append(b.Hashes, hash)
 		own := o.line.own(b.Rows)
 		some := someRows(own)
@@ -207,6 +210,9 @@ func (prog *program) observe(b *Bound, propose bool) (hints []float64, err error
 			o.landmarks = landmarksOf(s)
 		}
 		samples, hints = append(samples, s), append(hints, o.hints...)
+	}
+	if len(censoring) > 1 {
+		b.Censored = censoredInAny(censoring, b.Rows)
 	}
 	if propose {
 		b.Starts = prog.propose(b, sampled, samples)

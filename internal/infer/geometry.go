@@ -70,6 +70,42 @@ func (t *Top) geometryAt(found *search.Result, null Null) (c geometry) {
 	return c
 }
 
+// pin clears the rounding errors of each parameter that the equalities leave no freedom: its
+// standard error becomes 0, and its estimate the roundest number that meets them as well.
+func pin(space *constraint.Space, found *search.Result) {
+	const suspect, decimals = 1e-6, 1e12 // a share of the greatest error, and the digits that are sure
+	var normals [][]float64
+	for _, c := range space.Constraints {
+		if c.Equality && found.Root != nil {
+			normals = append(normals, normal(c, space, found.X))
+		}
+	}
+	if normals == nil {
+		return
+	}
+	violation := func(x []float64) (sum float64) {
+		for _, c := range space.Constraints {
+			if c.Equality {
+				sum += math.Abs(c.Func(x))
+			}
+		}
+		return sum
+	}
+	held, greatest := rank(normals), mat.Norm(found.Root, math.Inf(1))
+	for i, se := range found.StdErrs {
+		axis := moved(make([]float64, len(found.X)), i, 1)
+		if !(se < suspect*greatest) || rank(normals, [][]float64{axis}) > held {
+			continue
+		}
+		found.StdErrs[i] = 0
+		clear(found.Root.RawRowView(i))
+		x := slices.Clone(found.X)
+		if x[i] = math.Round(x[i]*decimals)/decimals + 0; space.Contains(x) && violation(x) <= violation(found.X) {
+			found.X[i] = x[i]
+		}
+	}
+}
+
 // normal returns a constraint's gradient. Differences stay inside the space.
 func normal(c constraint.Constraint, space *constraint.Space, x []float64) []float64 {
 	grad := make([]float64, len(x))
@@ -106,4 +142,9 @@ func rank(groups ...[][]float64) int {
 		return rows
 	}
 	return svd.Rank(rankTolerance)
+}
+
+// isPinned reports whether q is a parameter that equalities alone hold still.
+func (t *Top) isPinned(q Quantity) bool {
+	return q.Func == nil && t.found.StdErrs[q.Param] == 0 && !t.onBoundary() && !slices.Contains(t.found.Rough, true) && len(t.plan.Fixed) == 0
 }

@@ -83,6 +83,9 @@ func (t *Top) critical(c Confidence) float64 {
 // standard error.
 func (t *Top) Wald(q Quantity, c Confidence) Interval {
 	in, x := whole(q.Domain, inference.Wald), q.At(t.found.X)
+	if t.isPinned(q) {
+		return Interval{Method: inference.None, Ends: [2]search.End{{Value: x}, {Value: x}}}
+	}
 	scale := q.Scale()
 	slope, _ := scale.Slope(x)
 	half := t.critical(c) * t.StdErr(q) / slope

@@ -102,7 +102,7 @@ func (t *Top) explore(ctx context.Context, qs []Quantity, c Confidence, method i
 	for range mostRounds {
 		var open []*reach
 		for i, q := range qs {
-			set.wald[i] = set.wald[i] && t.waldHolds(q, c, set.members)
+			set.wald[i] = set.wald[i] && t.waldHolds(q, c, set.members) || t.isPinned(q)
 			for side := 0; side < 2 && !set.wald[i]; side++ {
 				if set.reaches[i][side] == nil && c.wants(side == 1) {
 					set.reaches[i][side] = &reach{q: q, upward: side == 1, z: set.z}

@@ -88,6 +88,7 @@ func (t *Top) Survey(ctx context.Context) (*Top, error) {
 func Tidy(p *problem.Problem, found *search.Result) {
 	const sameDigits = 1e-4
 	p.Tidy(found.X)
+	pin(p.Space, found)
 	kept := [][]float64{found.X}
 	found.Others = slices.DeleteFunc(found.Others, func(m search.Maximum) bool {
 		before := slices.Clone(m.X)

@@ -169,23 +169,27 @@ func (p *Problem) RelaxedStart(ctx context.Context, plan *search.Settings) []flo
 func (p *Problem) ExplainImpossible(err error, nll objective.Objective, plan *search.Settings) error {
 	theta := p.plainPoint(plan)
 	units, ok := nll.(objective.ByUnit)
+	inFile := err // where no row can be named
+	if p.Data.Source != nil {
+		inFile = fmt.Errorf("%s: %w", p.Data.Source.File, err)
+	}
 	if !ok || !p.Space.Contains(theta) {
-		return err
+		return inFile
 	}
 	if breach := p.breachAt(theta); breach != "" {
-		return fmt.Errorf("%w: at %s, %s", err, bind.Describe(p.Fitted.Names, theta), breach)
+		return fmt.Errorf("%w: at %s, %s", inFile, bind.Describe(p.Fitted.Names, theta), breach)
 	}
 	terms := make([]float64, units.Units())
 	if units.Terms(terms, theta) != nil {
-		return err
+		return inFile
 	}
 	first := slices.Index(terms, math.Inf(1))
 	impossible := len(terms) - len(slices.DeleteFunc(terms, func(v float64) bool { return !numeric.Finite(v) }))
 	switch {
 	case impossible == 0:
-		return err
+		return inFile
 	case impossible == len(terms):
-		return fmt.Errorf("%w: at %s, the log-density of every row is NaN or infinite", err, bind.Describe(p.Fitted.Names, theta))
+		return fmt.Errorf("%w: at %s, the log-density of every row is NaN or infinite", inFile, bind.Describe(p.Fitted.Names, theta))
 	}
 	return fmt.Errorf("%s: %w: at %s, the log-density is NaN or infinite in %d of %d rows, of which this is the first",
 		p.Where(first), err, bind.Describe(p.Fitted.Names, theta), impossible, len(terms))

@@ -98,12 +98,15 @@ func intervalTitle(f *saved.Fit) string {
 func (e estimate) write(w io.Writer, f *saved.Fit, withMethod bool) {
 	x, se := e.Estimate.Float(), e.StdErr.Float()
 	fmt.Fprintf(w, "%s\t%s\t", terminal.Printable(e.Name), rounded(x, se))
-	if !math.IsNaN(se) {
+	pinned := se == 0 && !e.isReport && !e.AtBound && len(f.Constraints) > 0
+	if !math.IsNaN(se) && !pinned {
 		fmt.Fprint(w, rounded(se, se))
 	}
 	switch {
 	case e.Fixed:
 		fmt.Fprint(w, "\tfixed\t")
+	case pinned:
+		fmt.Fprint(w, "\tset by a constraint\t")
 	case !f.Converged():
 	case e.hasInterval(f.Sides):
 		fmt.Fprintf(w, "\t%s\t%s", e.interval(), strings.Join(e.remarks(f.Sides, withMethod), ", "))

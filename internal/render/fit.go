@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/mle/mle/inference"
@@ -39,14 +40,14 @@ func writeTotals(w io.Writer, f *saved.Fit) {
 		if f.Skipped > 0 {
 			fmt.Fprintf(w, " (%d more of weight 0)", f.Skipped)
 		}
-		if f.Censored > 0 {
-			fmt.Fprintf(w, ", %.12g censored", f.Censored)
-		}
 		if f.Groups > 0 && len(f.Random) <= 1 { // several factors have their own counts
 			fmt.Fprintf(w, " in %s", terminal.Count(f.Groups, "group"))
 		}
 		if f.Series > 0 {
 			fmt.Fprintf(w, " in %d series", f.Series)
+		}
+		if f.Censored > 0 {
+			fmt.Fprintf(w, ", %.12g censored", f.Censored)
 		}
 		if f.Clusters > 0 {
 			fmt.Fprintf(w, ", in %s", terminal.Count(f.Clusters, "cluster"))
@@ -65,6 +66,9 @@ func writeTotals(w io.Writer, f *saved.Fit) {
 	}
 	fmt.Fprintln(w)
 }
+
+// ownSum matches the name of a simplex's own constraint, which no user wrote.
+var ownSum = regexp.MustCompile(`: sum( of row \d+)? == 1$`)
 
 func writeEvidence(w io.Writer, f *saved.Fit) {
 	writeRandom(w, f)
@@ -103,9 +107,13 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 		fmt.Fprintln(w, "profile\tpassed a higher point, which leads to no regular maximum")
 	}
 	for _, c := range f.Constraints {
-		fmt.Fprintf(w, "constraint\t%s is active, with multiplier %.6g\n", terminal.Printable(c.Name), c.Multiplier.Float())
+		if !ownSum.MatchString(c.Name) {
+			fmt.Fprintf(w, "constraint\t%s is active, with multiplier %.6g\n", terminal.Printable(c.Name), c.Multiplier.Float())
+		}
 	}
-	if f.Converged() {
+	if f.Converged() && f.Starts == 1 {
+		fmt.Fprintln(w, "search\t1 start")
+	} else if f.Converged() {
 		fmt.Fprintf(w, "search\t%d of %s ended here\n", f.Agreed, terminal.Count(f.Starts, "start"))
 	}
 	for _, other := range f.Others {

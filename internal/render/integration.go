@@ -8,6 +8,7 @@ import (
 	"github.com/mle/mle/internal/latent"
 	"github.com/mle/mle/internal/saved"
 	"github.com/mle/mle/internal/terminal"
+	"github.com/mle/mle/search"
 )
 
 // approximation says how a fit's log-likelihood falls short of the true marginal, or is empty.
@@ -28,7 +29,7 @@ func approximation(f *saved.Fit) string {
 
 // fitVerdict is the first line of a summary.
 func fitVerdict(f *saved.Fit) string {
-	if text := approximation(f); text != "" {
+	if text := approximation(f); text != "" && f.Status != search.NoMaximum.String() {
 		return fmt.Sprintf("%s by %s: %s", f.Status, text, terminal.Printable(f.Message))
 	}
 	return verdictText(f.Verdict)

@@ -60,6 +60,9 @@ func total(n *saved.Number, decimals int) string {
 	if math.Abs(x) >= 1e15 {
 		return strconv.FormatFloat(x, 'g', -1, 64)
 	}
+	if math.Abs(x) < math.Pow10(-decimals)/2 { // which would keep its sign
+		x = 0
+	}
 	return strconv.FormatFloat(x, 'f', decimals, 64)
 }
 

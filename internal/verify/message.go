@@ -114,6 +114,12 @@ func (m wording) heading(j int, du float64) string {
 	return fmt.Sprintf("%s goes to %s%s", m.names[j], place, m.reason(j, du > 0))
 }
 
+// hasGrown reports whether parameter j's free coordinate is far from where it was, by more than its errors.
+func (m wording) hasGrown(j int, start []float64) bool {
+	d := m.Point.Space.Domains[j]
+	return !d.Transformed() || start == nil || math.Abs(d.ToFree(m.Point.X[j])-d.ToFree(start[j])) > 1 || math.Abs(d.ToFree(start[j])) > leastTravel
+}
+
 func (m wording) withoutLimit(start []float64) string {
 	const extreme = 100 // a log coordinate past this has run away, wherever it began
 	p := m.Point
@@ -128,7 +134,7 @@ func (m wording) withoutLimit(start []float64) string {
 	}
 	var headings []string
 	for j := range way {
-		if runsAway(way, j) && (math.Abs(way[j]) > leastTravel || -p.F > boundless) {
+		if runsAway(way, j) && (math.Abs(way[j]) > leastTravel || -p.F > boundless) && m.hasGrown(j, start) {
 			headings = append(headings, m.heading(j, way[j]))
 		}
 	}
