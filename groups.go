@@ -166,8 +166,13 @@ func (gs *Groups) Predict(ctx context.Context, data *model.Data, probabilities .
 
 // PredictFor is the same for [Result.PredictFor].
 func (gs *Groups) PredictFor(ctx context.Context, data *model.Data, audience Audience, probabilities ...float64) (*model.Data, error) {
+	return gs.PredictWith(ctx, data, &PredictSettings{For: audience, Quantiles: probabilities})
+}
+
+// PredictWith is the same for [Result.PredictWith]. The functions of any Values must be safe for concurrent use.
+func (gs *Groups) PredictWith(ctx context.Context, data *model.Data, settings *PredictSettings) (*model.Data, error) {
 	return gs.each(ctx, data, 1, func(i int, rows *model.Data) (*model.Data, error) {
-		return gs.Groups[i].Fit.PredictFor(ctx, rows, audience, probabilities...)
+		return gs.Groups[i].Fit.PredictWith(ctx, rows, settings)
 	})
 }
 

@@ -17,7 +17,8 @@ import (
 // A savedFit is one fit, or those of groups.
 type savedFit interface {
 	PredictUses() []model.Use
-	PredictFor(ctx context.Context, data *model.Data, audience mle.Audience, probabilities ...float64) (*model.Data, error)
+	PredictWith(ctx context.Context, data *model.Data, settings *mle.PredictSettings) (*model.Data, error)
+	Grid(mle.Grid) (*model.Data, error)
 	SimulateUses() []model.Use
 	Simulate(ctx context.Context, data *model.Data, n int, seed uint64) (*model.Data, error)
 }

@@ -141,6 +141,8 @@ func (b *builder) add(s *syntax.Statement) {
 			break
 		}
 		b.values = append(b.values, b.declare(s.Names[0].Token, b.expression(s.Value)))
+	case syntax.PredictStatement:
+		b.addPredicted(s)
 	case syntax.ConstraintStatement:
 		b.addConstraint(s)
 	case syntax.WeightStatement:
@@ -330,5 +332,8 @@ func (b *builder) unused(d *declaration) {
 			b.columnAt[i].Failf("nothing uses %s, and %s is not declared%s", name, syntax.Spell(column), hint)
 		}
 	}
-	d.At.Failf("nothing uses %s", name)
+	if d.block == nil && !slices.Contains(b.values, d) {
+		d.At.Failf("nothing uses %s", name)
+	}
+	d.At.Failf(`nothing uses %s; write "predict %[1]s = …" if it is only to be predicted`, name)
 }

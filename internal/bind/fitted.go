@@ -26,6 +26,8 @@ type Saved struct {
 	Totals []float64 `json:"totals,omitempty"`
 	// Groups has what the rows told of the groups of each factor of random effects.
 	Groups []KnownGroups `json:"groups,omitempty"`
+	// Covariates sums up the columns that predictions read.
+	Covariates []Covariate `json:"covariates,omitempty"`
 	// Laplace is as in [Spec].
 	Laplace bool `json:"laplace,omitempty"`
 }
@@ -57,7 +59,7 @@ func (s Saved) Restore(m Model) (*Fitted, error) {
 		o.hints = o.landmarks
 	}
 	f := NewFitted(b, m)
-	f.totals, f.known = slices.Clone(s.Totals), s.Groups
+	f.totals, f.known, f.covariates = slices.Clone(s.Totals), s.Groups, slices.Clone(s.Covariates)
 	if f.known != nil && f.program != nil {
 		if _, err := f.program.knownFactors(f.known); err != nil {
 			return nil, err
@@ -75,6 +77,8 @@ type Fitted struct {
 	rows    int       // how many were fitted, or 0 for a fit that was restored
 	totals  []float64 // as in Saved
 	known   []KnownGroups
+	// covariates is nil until [Fitted.At].
+	covariates []Covariate
 }
 
 // NewFitted returns what outlives the rows of b, which m was bound to.
@@ -118,6 +122,7 @@ func (f *Fitted) Save() Saved {
 			s.Coding = f.program.savedCoding(f.rows)
 		}
 	}
+	s.Covariates = savedCovariates(f.covariates, s.Coding)
 	for _, o := range f.Outcomes {
 		s.Landmarks = append(s.Landmarks, append([]float64{}, o.landmarks...))
 	}

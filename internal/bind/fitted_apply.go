@@ -123,26 +123,38 @@ func (a *Applied) byRow(ctx context.Context, total *expr.Total) (_ []float64, er
 // apart from loglik and classes. It is NaN in a row where it reads a missing cell.
 func (a *Applied) Values(ctx context.Context) ([]frame.Column, error) {
 	var columns []frame.Column
-	var named []*declaration
+	for _, d := range a.named() {
+		values, err := a.valueByRow(ctx, d.e)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, frame.Column{Name: d.Text, Numbers: values})
+	}
+	return columns, nil
+}
+
+// named returns what Values has a column for.
+func (a *Applied) named() (named []*declaration) {
 	for _, v := range a.program.variables {
 		if v.classes() == 0 {
 			named = append(named, a.program.builder.declared[v.name])
 		}
 	}
-	for _, d := range append(named, a.program.builder.values...) {
-		if d.Text == "loglik" || !a.has(a.program.graph.Columns(d.e)) {
-			continue
-		}
-		values, err := a.meanByRow(ctx, func(*builder) expr.Expr { return d.e }, false)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range append(a.unforeseen(a.program.graph.Columns(d.e)), a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: d.e})...) {
-			values[row] = math.NaN()
-		}
-		columns = append(columns, frame.Column{Name: d.Text, Numbers: values})
+	return slices.DeleteFunc(append(named, a.program.builder.values...), func(d *declaration) bool {
+		return d.Text == "loglik" || !a.has(a.program.graph.Columns(d.e))
+	})
+}
+
+// valueByRow returns each row's value of a part of the model.
+func (a *Applied) valueByRow(ctx context.Context, e expr.Expr) ([]float64, error) {
+	values, err := a.meanByRow(ctx, func(*builder) expr.Expr { return e }, false)
+	if err != nil {
+		return nil, err
 	}
-	return columns, nil
+	for _, row := range append(a.unforeseen(a.program.graph.Columns(e)), a.program.unknownRows(a.Rows, expr.Term{Where: expr.Always, Value: e})...) {
+		values[row] = math.NaN()
+	}
+	return values, nil
 }
 
 // LogDensity returns each row's unweighted log-likelihood, or nil if a column that

@@ -182,11 +182,12 @@ func (b *Bound) filled(theta []float64) (*filling, error) {
 	return b.program.fill(b.Rows, theta, nil, nil)
 }
 
-// At returns the fit with what it takes from the rows of b at theta: its groups' effects, and
+// At returns the fit with what it takes from the rows of b at theta: its covariates, its groups' effects, and
 // the values of its sums over all rows, so that new rows are centred on the mean of the fitted ones.
 func (f *Fitted) At(b *Bound, theta []float64) *Fitted {
+	f = new(*f)
+	f.covariates = covariatesOf(b)
 	if engine, _ := b.integral(); engine != nil && checkPoint(b.Names, b.Space, theta) == nil {
-		f = new(*f)
 		f.known = b.knownGroupsAt(theta)
 	}
 	if f.program == nil || f.program.builder.totalColumns() == nil {

@@ -49,6 +49,8 @@ type law struct {
 	propose    func(p *proposal, s *family.Sample)
 	// locationScale is the law's family, if rows differ only in location and scale.
 	locationScale *family.Family
+	// traitsOf, if set, builds what a family's arguments say of its mean and its spread.
+	traitsOf func() traits
 	// categories is set if the values 1 to K stand for categories.
 	categories *categories
 	// integrates is set if the density or the tails need hints of where the mass is.

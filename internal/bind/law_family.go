@@ -125,6 +125,7 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 	if s := f.Standard; s != nil && !g.UsesRows(args[s.Shape]) && slices.ContainsFunc(args, g.UsesRows) {
 		l.locationScale = f
 	}
+	l.traitsOf = func() traits { return b.traitsOf(f, args) }
 	if f.Support.Circular {
 		b.angles = append(b.angles, args[0])
 	}

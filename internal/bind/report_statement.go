@@ -224,11 +224,15 @@ func (r *reporter) rangeOf(e expr.Expr) constraint.Domain {
 	if d, ok := r.answers[e]; ok {
 		return d
 	}
-	if i, ok := r.g.ParamIndex(e); ok {
-		return r.domains[i]
+	return r.rangeByForm(e)
+}
+
+func (b *builder) rangeByForm(e expr.Expr) constraint.Domain {
+	if i, ok := b.g.ParamIndex(e); ok {
+		return b.domains[i]
 	}
 	for _, d := range []constraint.Domain{constraint.Open(0, 1), constraint.Closed(0, 1), constraint.Positive, constraint.AtLeast(0)} {
-		if r.g.Known(e, signOf(d)) {
+		if b.g.Known(e, signOf(d)) {
 			return d
 		}
 	}

@@ -139,7 +139,7 @@ func (b *builder) previous(x *syntax.Node) expr.Expr {
 func (b *builder) namesLater(x *syntax.Node) bool {
 	if (x.Form == syntax.Leaf || x.Form == syntax.Index) && x.IsName() && x.Kind != syntax.ColumnToken && b.declared[x.Text] == nil {
 		for _, s := range b.spec.Statements {
-			declares := s.Kind == syntax.ValueStatement || s.Kind == syntax.ParamStatement || s.Kind == syntax.RandomStatement
+			declares := s.Kind == syntax.ValueStatement || s.Kind == syntax.PredictStatement || s.Kind == syntax.ParamStatement || s.Kind == syntax.RandomStatement
 			if declares && slices.ContainsFunc(s.Names, func(name *syntax.Node) bool { return name.Text == x.Text }) {
 				return true
 			}

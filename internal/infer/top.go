@@ -143,22 +143,36 @@ func (t *Top) slopes(q Quantity, x []float64) []float64 {
 		}
 	}
 	for i := range slopes {
-		step, column := deltaStep, mat.Col(nil, i, root)
+		column := mat.Col(nil, i, root)
 		at := func(by float64) []float64 { return floats.AddScaledTo(make([]float64, len(x)), x, by, column) }
-		for j, d := range column { // an error may be only a few ulps of its estimate
-			if size := t.found.StdErrs[j]; d != 0 && size > 0 {
-				step = max(step, min(0.3, 1e-10*math.Abs(x[j])/size))
-			}
-		}
-		for ; !t.problem.Space.Contains(at(2*step)) || !t.problem.Space.Contains(at(-2*step)); step /= 8 {
-			if step < 1e-12 {
-				return nil
-			}
+		step := t.stepAlong(x, column)
+		if step == 0 {
+			return nil
 		}
 		across := func(by float64) float64 { return q.Func(at(by)) - q.Func(at(-by)) }
 		slopes[i] = (8*across(step) - across(2*step)) / (12 * step)
 	}
 	return slopes
+}
+
+// stepAlong returns the step for differences along a column of the covariance's root, or 0 if
+// the space has no room for two on each side.
+func (t *Top) stepAlong(x, column []float64) float64 {
+	step := deltaStep
+	for j, d := range column { // an error may be only a few ulps of its estimate
+		if size := t.found.StdErrs[j]; d != 0 && size > 0 {
+			step = max(step, min(0.3, 1e-10*math.Abs(x[j])/size))
+		}
+	}
+	allowed := func(by float64) bool {
+		return t.problem.Space.Contains(floats.AddScaledTo(make([]float64, len(x)), x, by, column))
+	}
+	for ; !allowed(2*step) || !allowed(-2*step); step /= 8 {
+		if step < 1e-12 {
+			return 0
+		}
+	}
+	return step
 }
 
 // dependsOnRough reports whether q changes with a parameter that is on a kink or an

@@ -41,7 +41,7 @@ func TestPrintedTextParsesToTheSameTree(t *testing.T) {
 		"param w[2] in simplex",
 		"param p in (0, 1]",
 		`y in ["low", "very high"] ~ ordered_logit(slopes(b, log( x )), cut)`,
-		"series by a, b", "order by day", "v = sum(x by g, h) + previous(v, 0)", "random [a, b] by g, h ~ f(0, 1)", "random s ~ markov(T)", "random ~ f(0)",
+		"predict p = 1 - q", "predict = 2", "series by a, b", "order by day", "v = sum(x by g, h) + previous(v, 0)", "random [a, b] by g, h ~ f(0, 1)", "random s ~ markov(T)", "random ~ f(0)",
 		"param c[3] in increasing > 0 start [1, 2, 3]", "param R[3] in correlation", "param skill[home, away]",
 		"[x, y] ~ f([a, -b], [[1 - p, p], [T[2,1], 2*[q]]])",
 		"v = (a - b) - (c - d)/(e*f) + -(g + h)",

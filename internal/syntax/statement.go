@@ -23,6 +23,7 @@ const (
 	SeriesStatement
 	OrderStatement
 	RandomStatement
+	PredictStatement
 	// FunctionStatement declares a Go function and its parameters. No text has one.
 	FunctionStatement
 )
@@ -71,6 +72,7 @@ var grammar = [...]rule{
 	SeriesStatement:       {"series by", (*parser).byColumns, (*printer).byColumns},
 	OrderStatement:        {"order by", (*parser).byColumns, (*printer).byColumns},
 	RandomStatement:       {"random", (*parser).random, (*printer).random},
+	PredictStatement:      {"predict", (*parser).assignment, (*printer).assignment},
 }
 
 // Parse returns the statements of a model. It fails as [Pos.Failf] does.
