@@ -60,6 +60,13 @@ func Example_mixture() {
 	// [w[1] w[2] shape[1] rate[1] mean[2] sd[2]] [0.571 0.429 6.86 3.92 8.13 0.93]
 }
 
+func Example_transform() {
+	m := model.Observed{Law: model.Weibull(), Value: "hours", Transform: "hours - loc", Params: []model.Param{{Name: "loc"}}}
+	printEstimates(m, model.Table(model.Numbers("hours", []float64{111, 118, 122, 125, 128, 131, 133, 136, 139, 142, 146, 151, 157, 168})))
+	// Output:
+	// [loc shape scale] [106 2.08 33.9]
+}
+
 func Example_density() {
 	m := model.Density(func(theta []float64, x float64) float64 {
 		return theta[0]*math.Log(x) - math.Pow(x/theta[1], 2) // the log of the density

@@ -53,7 +53,9 @@ type Kind = candidates.Kind
 
 const (
 	// AnyKind follows the candidates, if they are given. Otherwise the values are
-	// Counts if they have trials, or are all whole, not negative and not all binned.
+	// Counts if they have trials. They are also Counts if they are all whole, not negative and not all
+	// binned, unless they look like amounts: multiples of a coarser step, or mostly 100 or more, with
+	// a variance far from their mean.
 	AnyKind    = candidates.AnyKind
 	Counts     = candidates.Counts
 	Continuous = candidates.Continuous
@@ -64,6 +66,8 @@ type Ranking struct {
 	Omitted
 	// Kind is Counts or Continuous.
 	Kind Kind
+	// Guess says why, if the values are whole numbers whose kind was not given.
+	Guess string
 	// N is the number of observations, of which Censored were censored or binned.
 	N, Censored float64
 	// OpenEnded is as in a [Result].
@@ -110,7 +114,7 @@ func Rank(ctx context.Context, data *model.Data, settings *RankSettings) (*Ranki
 		return nil, err
 	}
 	chosen, first := choice.Chosen, choice.Chosen[0].Problem.Data
-	ranking := &Ranking{Kind: choice.Kind, Omitted: omitted(data.Source), N: first.N, Censored: first.Censored, OpenEnded: first.OpenEnded}
+	ranking := &Ranking{Kind: choice.Kind, Guess: choice.Guess, Omitted: omitted(data.Source), N: first.N, Censored: first.Censored, OpenEnded: first.OpenEnded}
 	for _, l := range choice.LeftOut {
 		ranking.LeftOut = append(ranking.LeftOut, LeftOut(l))
 	}

@@ -58,6 +58,9 @@ func TestRankChoosesTheField(t *testing.T) {
 		{whole, mle.RankSettings{}, mle.Counts, "poisson", "binomial", "normal"},
 		{whole, mle.RankSettings{Observed: model.Observed{Trials: "10"}}, mle.Counts, "beta_binomial", "bernoulli", "normal"},
 		{whole, mle.RankSettings{Kind: mle.Continuous}, mle.Continuous, "exponential", "gamma", "poisson"},
+		{[]float64{120, 395, 1407, 811, 260, 599, 432, 655}, mle.RankSettings{}, mle.Continuous, "lognormal", "beta", "poisson"},
+		{[]float64{5, 15, 20, 25, 30, 35, 45, 60}, mle.RankSettings{}, mle.Continuous, "lognormal", "beta", "poisson"},
+		{[]float64{1012, 980, 1041, 995, 961, 1003}, mle.RankSettings{}, mle.Counts, "poisson", "binomial", "normal"},
 		{[]float64{-1, 0, 1, 3, 4}, mle.RankSettings{}, mle.Continuous, "normal", "exponential", "von_mises"},
 		{whole, mle.RankSettings{Candidates: []mle.Candidate{{Law: model.VonMises()}, {Law: model.Beta()}}}, mle.Continuous, "von_mises", "beta", "normal"},
 	} {

@@ -135,6 +135,14 @@ func Lognormal() *Family { return families["lognormal"] }
 // Loglogistic returns the family loglogistic(shape, scale).
 func Loglogistic() *Family { return families["loglogistic"] }
 
+// GenGamma returns the generalised gamma family gengamma(mu, sigma, q), in Prentice's form.
+// It is the lognormal at q = 0, a Weibull at q = 1, and a gamma at q = sigma.
+func GenGamma() *Family { return families["gengamma"] }
+
+// Burr returns Burr's family of type XII, burr(shape, power, scale), whose survival function
+// is (1 + (x/scale)^shape)^-power.
+func Burr() *Family { return families["burr"] }
+
 // InverseGaussian returns the family inverse_gaussian(mean, shape).
 func InverseGaussian() *Family { return families["inverse_gaussian"] }
 

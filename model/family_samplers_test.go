@@ -17,6 +17,7 @@ var unusual = map[string][][]float64{
 	"von_mises": {{3, 0.01}, {0, 1}, {0, 1e8}}, "bernoulli": {{1e-4}}, "binomial": {{17, 0.6}, {1e6, 8e-6}, {1000, 0.992}},
 	"beta_binomial": {{30, 0.05, 0.05}}, "poisson": {{1e-4}, {10}, {9e9}, {2e10}}, "geometric": {{1e-9}, {0.9999}},
 	"negative_binomial": {{10, 1e4}, {50, 0.01}}, "tweedie": {{1, 0.01, 1.1}, {0.1, 5, 1.9}},
+	"gengamma": {{0, 1, 0}, {0, 1, 2e-7}, {0, 0.1, 8}}, "burr": {{30, 0.01, 1}, {0.5, 1e6, 1}},
 }
 
 // The tails are those that TestFamiliesAgainstMpmath checks.

@@ -22,7 +22,7 @@ var usual = map[string][]float64{
 	"weibull": {1.7, 80}, "lognormal": {1, 0.6}, "loglogistic": {3, 12}, "inverse_gaussian": {2, 5}, "gompertz": {0.1, 0.002},
 	"pareto": {2.5, 3}, "gpd": {2, -0.2}, "beta": {2, 0.8}, "uniform": {-1, 5}, "von_mises": {2.5, 1.8},
 	"bernoulli": {0.3}, "binomial": {40, 0.2}, "beta_binomial": {15, 2, 3}, "poisson": {13}, "geometric": {0.2},
-	"negative_binomial": {6, 1.5}, "tweedie": {3, 1.5, 1.25},
+	"negative_binomial": {6, 1.5}, "tweedie": {3, 1.5, 1.25}, "gengamma": {1, 0.5, -0.6}, "burr": {2, 1.5, 10},
 }
 
 // observe returns a family as a model, and the parameters among its arguments.
@@ -306,6 +306,11 @@ func TestFamiliesHaveExactDerivatives(t *testing.T) {
 		m.Low, m.High = "low", "high"
 		data := mixedSightings(usualDistribution(t, f), 60)
 		wantDerivatives(t, m, data, theta)
+		if f == model.GenGamma() {
+			for _, q := range []float64{0, 1e-9, -9e-4, 1.1e-3, 0.1, -0.1499999, 0.15, 3, -6} { // about each change of method
+				wantDerivatives(t, m, data, []float64{theta[0], theta[1], q})
+			}
+		}
 		if f == model.GEV() || f == model.GPD() {
 			for _, shape := range []float64{0, 1e-9, -9e-4, 1.1e-3} { // about the change to a series
 				wantDerivatives(t, m, data, append(slices.Clone(theta[:len(theta)-1]), shape))

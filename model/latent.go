@@ -32,6 +32,9 @@ func (o Observed) lowerLaw(t *tree) *syntax.Node {
 	if left := slices.Sorted(maps.Keys(t.arguments)); len(left) > 0 {
 		failf("Arguments has %s, which %s does not take", left[0], nameOf(law))
 	}
+	if transform := syntax.ParseExpression(o.Transform); transform != nil {
+		law = syntax.NewNode(syntax.Call, "transformed", transform, law)
+	}
 	t.markDeclared(law)
 	return law
 }

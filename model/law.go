@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/mle/mle/internal/frame"
@@ -44,6 +43,19 @@ func (m mixture) lower(t *tree, suffix string) *syntax.Node {
 	return call
 }
 
+// Point returns a point mass, which is a law only as a component of a [Mixture]. At 0 it inflates
+// the zeros of counts or of continuous values. At +Inf it is the share that is cured.
+func Point(value float64) Law { return point(value) }
+
+type point float64
+
+func (p point) Uses() []Use                     { return Observed{Law: p}.Uses() }
+func (p point) Bind(data *Data) (*Bound, error) { return Observed{Law: p}.Bind(data) }
+
+func (p point) lower(*tree, string) *syntax.Node {
+	return syntax.NewNode(syntax.Call, "point", syntax.Number(float64(p)))
+}
+
 // Truncated returns a law given that its value is above low and at most high.
 // Either may be infinite.
 func Truncated(l Law, low, high float64) Law { return truncated{l, low, high} }
@@ -66,7 +78,7 @@ func truncate(law, low, high *syntax.Node) *syntax.Node {
 
 // Observed is a law with the way in which its values were seen. It is what a
 // line with ~ is in a formula. Its strings are names of columns, but for the
-// two conditions.
+// conditions and expressions. Some may be numbers: see [Observed.For].
 type Observed struct {
 	Law Law
 	// Value holds the values. By default it is x, or a Func's Response.Column.
@@ -91,6 +103,10 @@ type Observed struct {
 	// the law's parameters, as "mean": "exp(linear(b, dose) + u)". It may also set "trials", and
 	// "eta" adds to an ordered law's predictor. Expressions may use columns, Params and Random.
 	Arguments map[string]string
+	// Transform is a monotone expression of Value, or of Low or High, that follows the Law in its
+	// place, as "x - loc" or "log(x)". It may use Params. The likelihood has its Jacobian, and
+	// censoring, truncation and the fitted distribution are still those of the value itself.
+	Transform string
 	// Params are further single parameters, which come first. Random and Laplace are as in a [Func].
 	Params  []Param
 	Random  []string
@@ -103,13 +119,17 @@ type Observed struct {
 	Penalty, Once           func(theta []float64) float64
 	Measured                []string
 	Reports                 []Report
+
+	// For sets these: the fields that are numbers, and whether Trials is not one.
+	numbers        []string
+	trialsInColumn bool
 }
 
 // Uses implements [Model].
 func (o Observed) Uses() []Use { return usesOf(o.Compile) }
 
 // Bind implements [Model].
-func (o Observed) Bind(data *Data) (*Bound, error) { return bindTo(data, o.Compile) }
+func (o Observed) Bind(data *Data) (*Bound, error) { return bindTo(data, o.For(data).Compile) }
 
 // Compile returns the model as a formula, which is quicker for many small fits.
 // It has exact derivatives unless the law holds a Go function.
@@ -124,7 +144,11 @@ func (o Observed) lower(t *tree) {
 		failf("an interval from Low to High takes the place of Value and of censoring")
 	}
 	t.design = frame.Design{Weight: o.Weight, SamplingWeight: o.SamplingWeight, Cluster: o.Cluster}
-	if n, err := strconv.ParseFloat(o.Trials, 64); err == nil {
+	if slices.Contains(o.numbers, o.Weight) {
+		t.design.Weight = ""
+		t.add(syntax.WeightStatement, nil, o.cell(o.Weight)).Text = o.Weight
+	}
+	if n, ok := number(o.Trials); ok && !o.trialsInColumn {
 		t.trials = syntax.Number(n)
 	} else if o.Trials != "" {
 		t.trials = syntax.Column(o.Trials)
@@ -134,11 +158,11 @@ func (o Observed) lower(t *tree) {
 		failf("%s takes no number of trials", nameOf(law))
 	}
 	if o.Entry+o.Exit != "" {
-		law = truncate(law, columnOr(o.Entry, math.Inf(-1)), columnOr(o.Exit, math.Inf(1)))
+		law = truncate(law, o.cellOr(o.Entry, math.Inf(-1)), o.cellOr(o.Exit, math.Inf(1)))
 	}
 	value := syntax.Column(cmp.Or(o.Value, t.response, "x"))
 	if o.Low != "" {
-		value = syntax.NewNode(syntax.Call, "between", syntax.Column(o.Low), syntax.Column(o.High))
+		value = syntax.NewNode(syntax.Call, "between", o.cell(o.Low), o.cell(o.High))
 	}
 	if o.Levels != nil {
 		value = withLevels(value, o.Levels)
@@ -154,13 +178,6 @@ func (o Observed) lower(t *tree) {
 	if o.Penalty != nil || o.Once != nil || len(o.Reports) > 0 {
 		o.addFunctions(t)
 	}
-}
-
-func columnOr(name string, otherwise float64) *syntax.Node {
-	if name == "" {
-		return syntax.Number(otherwise)
-	}
-	return syntax.Column(name)
 }
 
 // nameOf returns what messages call a law.

@@ -80,7 +80,7 @@ func checks(ctx context.Context, o *model.Outcome, theta []float64, rows *model.
 	if err != nil {
 		return nil, err
 	}
-	if o.MassAtZero() { // which no curve of a density can show
+	if len(bind.Masses(o)) > 0 { // which no curve of a density can show
 		d = nil
 	}
 	if d != nil {

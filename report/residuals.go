@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/mathext"
 )
@@ -54,7 +55,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 		}
 		censored, n := !v.Exact(), draws(row)
 		if !censored && hasMass(o, v.Low) {
-			v.Low--
+			v.Low = before(o, v.Low)
 		}
 		if n == 0 {
 			all = append(all, residual{normalScore(d, v, 0.5), rows.Weight(row), censored})
@@ -104,7 +105,15 @@ func varies(values, spreads []float64) bool {
 }
 
 // hasMass reports whether an exact value has a probability, and not a density.
-func hasMass(o *model.Outcome, x float64) bool { return o.Discrete() || o.MassAtZero() && x == 0 }
+func hasMass(o *model.Outcome, x float64) bool { return o.Discrete() || bind.HasMass(o, x) }
+
+// before returns the greatest value that may come before x.
+func before(o *model.Outcome, x float64) float64 {
+	if o.Discrete() {
+		return x - 1
+	}
+	return math.Nextafter(x, math.Inf(-1))
+}
 
 // A cloud keeps the residuals of censored rows apart, since nobody saw those values.
 type cloud struct{ exact, censored Series }
@@ -132,13 +141,13 @@ func (c *cloud) over(guide Series, key string) []Series {
 	return series
 }
 
-// centre returns the median or, for a count or a law with a mass at 0, whose median
+// centre returns the median or, for a count or a law with a point mass, whose median
 // may hardly vary from row to row, the average of many quantiles.
 func centre(o *model.Outcome, d *model.Distribution) (x float64) {
 	n := 1.0
 	if o.Discrete() {
 		n = 50
-	} else if o.MassAtZero() {
+	} else if len(bind.Masses(o)) > 0 {
 		n = 10 // each of these is a root of a series
 	}
 	for i := 0.5; i < n; i++ {

@@ -91,7 +91,7 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 		if formulas[i], err = o.models[i].formula(); err != nil {
 			return o.models[i].locate(err)
 		}
-		all = append(all, formulas[i].Uses()...)
+		all = append(all, o.models[i].observed.reads(formulas[i].Uses())...)
 	}
 	// The file is read once, but again for a model that takes as numbers a column
 	// that another takes as text, or the reverse.
@@ -103,7 +103,13 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 	for i, f := range formulas {
 		tables[i] = shared
 		if err == nil && slices.ContainsFunc(f.Uses(), clashes) {
-			tables[i], err = o.data.load(ctx, f.Uses())
+			tables[i], err = o.data.load(ctx, o.models[i].observed.reads(f.Uses()))
+		}
+		if err == nil {
+			tables[i], err = o.models[i].observed.settle(tables[i])
+		}
+		if err == nil && o.models[i].observed.hasNumbers() {
+			formulas[i], err = o.models[i].formula()
 		}
 	}
 	if err != nil {

@@ -198,29 +198,41 @@ func (o *fitOptions) printInterrupted(ctx context.Context, out io.Writer, record
 // load compiles the model and reads the data.
 func (o *fitOptions) load(ctx context.Context, spent *seconds) (model.Model, *model.Data, error) {
 	began := time.Now()
-	formula, err := o.model.formula()
+	m, err := o.compile()
 	if err != nil {
 		return nil, nil, err
 	}
 	if o.settings.From, err = o.start.fit(); err != nil {
 		return nil, nil, err
 	}
-	if o.integration == "laplace" {
-		if formula, err = formula.WithLaplace(); err != nil {
-			return nil, nil, err
-		}
-	}
-	var m model.Model = formula
-	if o.derivatives == "numeric" {
-		m = formula.Opaque()
-	}
-	uses := (&mle.GroupSettings{By: o.by}).Uses(m)
-	spent.Fit = time.Since(began).Seconds()
+	uses := o.model.observed.reads((&mle.GroupSettings{By: o.by}).Uses(m))
 
-	began = time.Now()
+	reading := time.Now()
 	data, err := o.data.load(ctx, uses)
-	spent.Read = time.Since(began).Seconds()
+	spent.Read = time.Since(reading).Seconds()
+	if err == nil {
+		data, err = o.model.observed.settle(data, o.by...)
+	}
+	if err == nil && o.model.observed.hasNumbers() {
+		m, err = o.compile()
+	}
+	spent.Fit = time.Since(began).Seconds() - spent.Read
 	return m, data, err
+}
+
+// compile returns the model, in the form that the flags ask for.
+func (o *fitOptions) compile() (model.Model, error) {
+	formula, err := o.model.formula()
+	if err == nil && o.integration == "laplace" {
+		formula, err = formula.WithLaplace()
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case o.derivatives == "numeric":
+		return formula.Opaque(), nil
+	}
+	return formula, nil
 }
 
 // runGroups is the rest of a fit with --by.

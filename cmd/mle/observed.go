@@ -11,24 +11,35 @@ import (
 )
 
 // observedOptions say which values a distribution is fitted to, and how they were seen.
-type observedOptions struct{ model.Observed }
+type observedOptions struct {
+	model.Observed
+	cumulative string // the column of counts at or below High
+}
 
 func (o *observedOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Value, "column", "", "the `COLUMN` that holds the values")
 	flags.StringVar(&o.Low, "low", "", "for bins and intervals, the `COLUMN` that each value is above")
 	flags.StringVar(&o.High, "high", "", "with --low, the `COLUMN` that each value is at or below; a missing end is open")
+	flags.StringVar(&o.cumulative, "cumulative", "", "with --high, the `COLUMN` that counts all values at or below that edge")
 	flags.StringVar(&o.CensoredRight, "censored-right", "", "where this `CONDITION` holds, the value is above the one recorded")
 	flags.StringVar(&o.CensoredLeft, "censored-left", "", "where this `CONDITION` holds, the value is at or below the one recorded")
-	flags.StringVar(&o.Entry, "entry", "", "truncation: a row was seen only for being above this `COLUMN`")
-	flags.StringVar(&o.Exit, "exit", "", "truncation: a row was seen only for being at or below this `COLUMN`")
+	flags.StringVar(&o.Entry, "entry", "", "truncation: a row was seen only for being above this `COLUMN` or number")
+	flags.StringVar(&o.Exit, "exit", "", "truncation: a row was seen only for being at or below this `COLUMN` or number")
 	flags.StringVar(&o.Weight, "weight", "", "the `COLUMN` of frequency weights")
 	flags.StringVar(&o.Trials, "trials", "", "a binomial family's number of trials: a `COLUMN` or a number")
 }
 
+// check validates the flags, and names the bins that cumulative counts will become.
 func (o *observedOptions) check() error {
+	if o.cumulative != "" {
+		if o.High == "" || o.Value+o.Low+o.Weight+o.CensoredLeft+o.CensoredRight != "" {
+			return errors.New("--cumulative goes with --high, in place of --column, --low, --weight and censoring")
+		}
+		o.Low, o.Weight = model.BinLow, model.BinCount
+	}
 	switch {
 	case (o.Low == "") != (o.High == ""):
-		return errors.New("--low and --high go together")
+		return errors.New("--low and --high go together, unless --cumulative gives the counts up to each high edge")
 	case o.Low != "" && o.Value+o.CensoredLeft+o.CensoredRight != "":
 		return errors.New("--low and --high take the place of --column and of censoring")
 	case o.Low == "" && o.Value == "":

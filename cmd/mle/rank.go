@@ -29,7 +29,8 @@ func newRankCommand() *cobra.Command {
 Kolmogorov-Smirnov (KS) and Anderson-Darling (AD) statistics. Less is better in each.
 
 Counts and continuous families are never ranked together. Whole numbers that are
-not negative are taken as counts, unless --kind or --dist says otherwise.`,
+not negative are taken as counts, unless they look like amounts, such as whole dollars.
+The first line says which, and --kind or --dist chooses otherwise.`,
 		Example: `  mle rank looms.csv --column breaks
   mle rank fans.csv --column hours --censored-right 'failed == 0' --dist weibull,lognormal --csv`,
 		RunE: o.data.noting(&o.output, runE(o.check, o.run)),
@@ -67,8 +68,11 @@ func (o *rankOptions) check(args []string) error {
 }
 
 func (o *rankOptions) run(ctx context.Context, out io.Writer) error {
-	data, err := o.data.load(ctx, o.settings.Uses())
+	data, err := o.data.load(ctx, o.observed.reads(o.settings.Uses()))
 	if err != nil {
+		return err
+	}
+	if data, err = o.observed.settle(data); err != nil {
 		return err
 	}
 	ranking, verdict := mle.Rank(ctx, data, &o.settings)
@@ -76,8 +80,10 @@ func (o *rankOptions) run(ctx context.Context, out io.Writer) error {
 		return verdict
 	}
 	text := ranking.String()
-	if ranking.Kind == mle.Counts && o.settings.Kind == mle.AnyKind && len(o.dists) == 0 && o.observed.Trials == "" {
-		text += "\n\nIf these whole numbers are measurements, add --kind continuous."
+	if guess := guessText(ranking); guess != "" && o.output.csv {
+		o.data.doubts = append(o.data.doubts, guess)
+	} else if guess != "" {
+		text = guess + "\n" + text
 	}
 	if err := o.output.print(ctx, out, answer{func() string { return text }, ranking, ranking.Table}); err != nil {
 		return err
@@ -86,4 +92,15 @@ func (o *rankOptions) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	return o.output.verdict(verdict)
+}
+
+// guessText says what kind whole numbers were taken for, and how to choose the other.
+func guessText(r *mle.Ranking) string {
+	switch {
+	case r.Guess == "":
+		return ""
+	case r.Kind == mle.Counts:
+		return "The values are ranked as counts, since " + r.Guess + ". If they are measurements, add --kind continuous."
+	}
+	return "The values are ranked as continuous, since " + r.Guess + ". If they are counts, add --kind counts."
 }

@@ -52,6 +52,8 @@ type builder struct {
 	lemmas    []expr.Lemma  // for a proof of concavity
 	oneTop    [][]expr.Expr // lists of terms whose sum, alone, has one maximum
 	scope     *scope        // set while a family's formulas are read
+	// subjects are the columns that stand alone on the left of ~, while its right is read.
+	subjects []int
 	// levelParams counts the parameters that are for a column's levels.
 	levelParams int
 	// rewritten counts the operations that rewrites added, which are not held against maxOperations.

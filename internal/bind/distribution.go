@@ -38,8 +38,9 @@ const (
 	cdfProgram
 	survivalProgram
 	quantileProgram
-	argsProgram  // the law's args
-	rangeProgram // low, high, then each requirement's truth and value
+	inverseProgram // of a transform, and whether that reaches the value
+	argsProgram    // the law's args
+	rangeProgram   // low, high, then each requirement's truth and value
 	programCount
 )
 
@@ -87,6 +88,8 @@ func (b *builder) outputs(l *law, program int) []expr.Expr {
 		return []expr.Expr{b.logMass(l, x, b.plusInf(), false)}
 	case quantileProgram:
 		return []expr.Expr{l.quantile(x, y)}
+	case inverseProgram:
+		return []expr.Expr{l.transform.inverse(x), l.transform.reaches(x)}
 	case argsProgram:
 		return l.args
 	}
@@ -102,7 +105,7 @@ type instance struct {
 	d      *Distribution
 	law    *law
 	frames [programCount]*expr.Frame
-	parts  []*instance // its components, or its base
+	parts  []*instance // those of the law
 	// effects, if set, makes it the mean over random effects of its one part, which has the same law.
 	effects *averager
 	// args are the law's, as they were after loadedAt moves.
@@ -151,10 +154,7 @@ func (o *Outcome) distributionOf(l *law, theta []float64) (*Distribution, error)
 
 func (d *Distribution) instance(l *law) *instance {
 	n := &instance{d: d, law: l}
-	if l.base != nil {
-		n.parts = append(n.parts, d.instance(l.base))
-	}
-	for _, c := range l.components {
+	for _, c := range l.parts() {
 		n.parts = append(n.parts, d.instance(c))
 	}
 	return n
@@ -315,6 +315,8 @@ func (n *instance) quantile(lp, lq float64) float64 {
 		n.d.moves++
 	case n.law.quantile != nil:
 		return n.run(quantileProgram, lp, lq).Output(0)
+	case n.law.transform != nil:
+		return n.transformedQuantile(lp, lq)
 	case n.law.locationScale != nil:
 		if x, ok := n.rescaledQuantile(lp, lq); ok {
 			return x
@@ -325,11 +327,9 @@ func (n *instance) quantile(lp, lq float64) float64 {
 		lo, hi = -math.Pi, math.Pi
 	} else if n.law.discrete {
 		lo++
-	} else if n.law.massAtZero && lo < 0 {
-		lo = 0
-		if lp <= n.value(cdfProgram, 0) && lq >= n.value(survivalProgram, 0) {
-			return 0
-		}
+	}
+	if x, ok := n.massAt(lp, lq); ok {
+		return x
 	}
 	switch {
 	case math.IsInf(lp, -1):
@@ -373,10 +373,10 @@ func (n *instance) ends() (lo, hi float64) {
 
 // guess returns where the search for the quantile at p starts, and its first step.
 func (n *instance) guess(p float64) (start, step float64) {
-	for len(n.parts) > 0 {
-		n = n.parts[0]
+	for len(n.parts) > 0 && (n.law.transform == nil || n.effects != nil) {
+		n = n.parts[max(0, slices.IndexFunc(n.parts, func(part *instance) bool { return !part.law.isPoint }))]
 	}
-	hints, samples := n.d.outcome.hints, n.law.draw != nil || n.law.quantile != nil
+	hints, samples := n.d.outcome.hints, n.law.draw != nil || n.law.quantile != nil || n.law.transform != nil
 	switch {
 	case len(hints) > 1 && (!samples || n.d.top.law.hasIntegral()):
 		return hints[int(p*float64(len(hints)-1)+0.5)], (hints[len(hints)-1] - hints[0]) / float64(len(hints))
@@ -419,6 +419,9 @@ func firstWhole(excess func(float64) float64, goal, start, lo, hi float64) float
 // leastAccepted is the share of draws that makes rejection quicker than a root.
 const leastAccepted = 0.02
 
+// mostRejected bounds the tries for one draw.
+const mostRejected = 2000
+
 // loadArgs computes the law's args, unless it has done so for this row.
 func (n *instance) loadArgs() {
 	if len(n.law.args) == 0 || len(n.args) > 0 && n.loadedAt == n.d.moves {
@@ -445,6 +448,8 @@ func (n *instance) draw(rng *rand.Rand) float64 {
 			defer explainPanic("a random draw", n.d.outcome.names, n.d.theta)
 		}
 		return l.draw(rng, n.args)
+	case l.transform != nil:
+		return n.drawTransformed(rng)
 	case l.components != nil:
 		best, least := 0, math.Inf(1)
 		for i, w := range n.args { // a race of exponential clocks
@@ -455,7 +460,7 @@ func (n *instance) draw(rng *rand.Rand) float64 {
 		return n.parts[best].draw(rng)
 	case l.base != nil && !l.base.circular && n.args[0] > math.Log(leastAccepted):
 		ends := n.run(rangeProgram, 0, 0)
-		for range 2000 {
+		for range mostRejected {
 			if x := n.parts[0].draw(rng); ends.Output(0) < x && x <= ends.Output(1) {
 				return x
 			}

@@ -13,6 +13,8 @@ package bind
 //	                      expression, levels and function
 //	lists, shapes         vectors and matrices, of expressions and of parameters
 //	law, line             a distribution as expressions, and how its values were seen
+//	law_mixture, law_point  mixtures, and their point masses
+//	law_transformed       the law of a value, given that of a monotone function of it
 //	law_categories        the categorical and ordered laws, and the names of their values
 //	where, gaps           the rows that a line is for, and the cells that a row may lack
 //	joint, cholesky       the law of a list of values, and its margins as lines

@@ -169,6 +169,8 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 	switch n := len(x.Parts); {
 	case !ok && b.scope != nil:
 		return b.g.Builtin(x.Text, b.expressions(x.Parts)...)
+	case !ok && expr.PublicBuiltins[x.Text] > 0:
+		return b.publicBuiltin(x)
 	case !ok && x.Text == "known":
 		return b.known(x)
 	case !ok && (x.Text == "linear" || x.Text == "slopes"):
@@ -214,4 +216,11 @@ func (b *builder) userCall(op expr.Op, args []expr.Expr) expr.Expr {
 	e := b.g.Written(op, args...)
 	b.rewritten += max(0, b.g.Len()-before-1)
 	return e
+}
+
+func (b *builder) publicBuiltin(x *syntax.Node) expr.Expr {
+	if arity := expr.PublicBuiltins[x.Text]; len(x.Parts) != arity {
+		x.At.Failf("%s takes %d arguments, not %d", x.Text, arity, len(x.Parts))
+	}
+	return b.g.Builtin(x.Text, b.expressions(x.Parts)...)
 }

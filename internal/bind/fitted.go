@@ -173,7 +173,7 @@ const (
 
 // hasIntegral reports whether the law, or a part of it, is found by integrating or summing.
 func (l *law) hasIntegral() bool {
-	return l.integrates || l.base != nil && l.base.hasIntegral() || slices.ContainsFunc(l.components, (*law).hasIntegral)
+	return l.has(func(part *law) bool { return part.integrates })
 }
 
 // landmarksOf returns rounded quantiles, one for every few values. The rounding follows

@@ -143,7 +143,7 @@ func (b *builder) functionLaw(f *goCall) *law {
 	}
 
 	l, logf := b.newLaw("the function", family.Support{Domain: r.Range, Discrete: r.Discrete}), call(f.Staged())
-	l.logProb = func(x expr.Expr, _ bool) expr.Expr { return logf(x) }
+	l.callsGo, l.logProb = true, func(x expr.Expr, _ bool) expr.Expr { return logf(x) }
 	u := g.Local(0)
 	b.addIntegrals(l, u, logf(u), l.low, l.high, r.Unnormalized)
 	var tails [2]func(expr.Expr) expr.Expr

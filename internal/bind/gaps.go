@@ -120,10 +120,7 @@ func (b *builder) findGaps() {
 // operands lists the arguments of a law and of its parts.
 func (l *law) operands() []expr.Expr {
 	all := slices.Clone(l.args)
-	if l.base != nil {
-		all = append(all, l.base.operands()...)
-	}
-	for _, c := range l.components {
+	for _, c := range l.parts() {
 		all = append(all, c.operands()...)
 	}
 	return all

@@ -72,7 +72,7 @@ func (b *builder) expected(e expr.Expr) expr.Expr {
 // rewritten returns the law with f applied to each of its expressions.
 func (l *law) rewritten(f func(expr.Expr) expr.Expr) *law {
 	r := &law{
-		name: l.name, discrete: l.discrete, circular: l.circular, massAtZero: l.massAtZero, low: f(l.low), high: f(l.high),
+		name: l.name, discrete: l.discrete, circular: l.circular, masses: l.masses, isPoint: l.isPoint, low: f(l.low), high: f(l.high),
 		want: l.want, gaps: l.gaps, draw: l.draw, categories: l.categories, integrates: l.integrates,
 		contains:   func(x expr.Expr) expr.Expr { return f(l.contains(x)) },
 		logProb:    func(x expr.Expr, strict bool) expr.Expr { return f(l.logProb(x, strict)) },
@@ -91,6 +91,13 @@ func (l *law) rewritten(f func(expr.Expr) expr.Expr) *law {
 	}
 	for _, c := range l.components {
 		r.components = append(r.components, c.rewritten(f))
+	}
+	if t := l.transform; t != nil {
+		r.transform = &transform{
+			of:      t.of.rewritten(f),
+			inverse: func(w expr.Expr) expr.Expr { return f(t.inverse(w)) },
+			reaches: func(w expr.Expr) expr.Expr { return f(t.reaches(w)) },
+		}
 	}
 	if l.base != nil {
 		r.base, r.cut = l.base.rewritten(f), l.cut

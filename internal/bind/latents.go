@@ -117,7 +117,7 @@ func (b *builder) singleEffect(e *effect, x *syntax.Node) (states int) {
 	}
 	e.law = b.law(x, 0)
 	switch l := e.law; {
-	case l.circular || l.gaps || l.massAtZero:
+	case l.circular || l.gaps || l.masses != nil:
 		x.Begins().Failf("a random variable cannot follow %s, which has no one range to integrate over", l.name)
 	case l.discrete:
 		b.discreteEffect(e, x)

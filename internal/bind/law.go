@@ -17,8 +17,9 @@ import (
 type law struct {
 	name               string
 	discrete, circular bool
-	// massAtZero is set if 0 has a probability, and greater values a density.
-	massAtZero bool
+	// masses lists in order the values that have a probability, although they are no counts.
+	masses  []float64
+	isPoint bool
 	// All the mass is above low and at most high, whatever the parameters are.
 	low, high expr.Expr
 	// contains is 1 for a value that some parameters allow, which want describes.
@@ -46,6 +47,7 @@ type law struct {
 	joint      *joint // which this one is a margin of
 	base       *law   // which this one is, cut to the range from cut[0] to cut[1]
 	cut        [2]expr.Expr
+	transform  *transform // if set, args[0] says whether it rises
 	propose    func(p *proposal, s *family.Sample)
 	// locationScale is the law's family, if rows differ only in location and scale.
 	locationScale *family.Family
@@ -55,8 +57,25 @@ type law struct {
 	categories *categories
 	// integrates is set if the density or the tails need hints of where the mass is.
 	integrates bool
+	callsGo    bool
 
 	programs programs
+}
+
+// parts lists the laws that l is made of.
+func (l *law) parts() []*law {
+	switch {
+	case l.base != nil:
+		return []*law{l.base}
+	case l.transform != nil:
+		return []*law{l.transform.of}
+	}
+	return l.components
+}
+
+// has reports whether the law, or any part of it, has a property.
+func (l *law) has(property func(*law) bool) bool {
+	return property(l) || slices.ContainsFunc(l.parts(), func(part *law) bool { return part.has(property) })
 }
 
 // A requirement is a condition on a law's arguments, and the words for its failure.
@@ -80,11 +99,12 @@ func (b *builder) newLaw(name string, s family.Support) *law {
 			hi--
 		}
 	}
+	var masses []float64
 	if s.MassAtZero {
-		lo = math.Nextafter(0, -1)
+		lo, masses = math.Nextafter(0, -1), []float64{0}
 	}
 	return &law{
-		name: name, discrete: s.Discrete, circular: s.Circular, massAtZero: s.MassAtZero, low: b.g.Const(lo), high: b.g.Const(hi),
+		name: name, discrete: s.Discrete, circular: s.Circular, masses: masses, low: b.g.Const(lo), high: b.g.Const(hi),
 		contains: func(x expr.Expr) expr.Expr { return b.holds(s, x) }, want: s.String(),
 		propose: func(*proposal, *family.Sample) {},
 	}
@@ -272,7 +292,7 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at syntax.Pos) *law {
 	l := &law{
 		name: base.name, discrete: base.discrete, low: b.greater(s.from, base.low), high: b.lesser(s.to, base.high),
 		want: base.want + " in the truncated range", gaps: base.gaps, requirements: slices.Clone(base.requirements),
-		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose, categories: base.categories, massAtZero: base.massAtZero,
+		base: base, cut: [2]expr.Expr{from, to}, propose: base.propose, categories: base.categories, masses: b.massesWithin(base, from, to),
 	}
 	b.require(l, at, b.not(s.empty), from, "the start of the truncated range", "a range that holds some of "+base.name)
 	total := b.logMass(base, from, to, !b.g.UsesRows(from) && !b.g.UsesRows(to))
@@ -280,9 +300,9 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at syntax.Pos) *law {
 	precedes := b.atMost
 	if l.discrete {
 		precedes = b.below
-	} else if l.massAtZero { // a range that begins at 0 leaves that mass out
+	} else if base.masses != nil { // a range that begins at a mass leaves it out
 		precedes = func(from, x expr.Expr) expr.Expr {
-			return b.choose(b.not(x), b.below(from, x), b.atMost(from, x))
+			return b.choose(b.isAmong(x, base.masses), b.below(from, x), b.atMost(from, x))
 		}
 	}
 	l.contains = func(x expr.Expr) expr.Expr { return b.and(base.contains(x), b.and(precedes(from, x), b.atMost(x, to))) }
@@ -297,114 +317,6 @@ func (b *builder) truncate(base *law, from, to expr.Expr, at syntax.Pos) *law {
 		return b.minus(base.logBetween(from, to, narrow), total)
 	}
 	return l
-}
-
-// mix returns the mixture of components, whose weights are divided by their sum.
-func (b *builder) mix(weights []expr.Expr, components []*law, at syntax.Pos) *law {
-	g, first := b.g, components[0]
-	l := &law{
-		name: "the mixture", discrete: first.discrete, circular: first.circular, low: first.low, high: first.high,
-		want: first.want, args: weights, components: components,
-	}
-	sum, probe := g.Const(0), g.Local(0)
-	for i, c := range components {
-		if c.discrete != l.discrete {
-			at.Failf("a mixture cannot join counts with continuous values, as in %s and %s", first.name, c.name)
-		}
-		b.requireIn(l, at, weights[i], constraint.AtLeast(0), "a weight of the mixture")
-		sum, l.requirements = b.plus(sum, weights[i]), append(l.requirements, c.requirements...)
-		l.low, l.high, l.circular = b.lesser(l.low, c.low), b.greater(l.high, c.high), l.circular && c.circular
-		if c.gaps || c.contains(probe) != first.contains(probe) {
-			l.gaps, l.want = true, "a value that one of its components can take"
-		}
-	}
-	l.massAtZero = b.mixesMassAtZero(components, at)
-	b.requireIn(l, at, sum, constraint.Positive, "the sum of the mixture's weights")
-	l.contains = func(x expr.Expr) expr.Expr {
-		contains := g.Const(0)
-		for _, c := range components {
-			contains = b.or(contains, c.contains(x))
-		}
-		return contains
-	}
-	// add weighs the components' values. If those may be -Inf, a floor keeps two
-	// such from meeting, which would give NaN.
-	add := func(mayVanish bool, value func(c *law) expr.Expr) (total expr.Expr) {
-		for i, c := range components {
-			switch term := b.plus(g.Builtin("log", weights[i]), value(c)); {
-			case i > 0:
-				total = g.Builtin("logaddexp", total, term)
-			case mayVanish:
-				total = g.Builtin("max", term, g.Const(-1e300))
-			default:
-				total = term
-			}
-		}
-		if mayVanish {
-			total = b.choose(b.below(total, g.Const(-1e299)), b.minusInf(), total)
-		}
-		return b.minus(total, g.Builtin("log", sum))
-	}
-	l.logProb = func(x expr.Expr, _ bool) expr.Expr {
-		if l.gaps {
-			return add(true, func(c *law) expr.Expr {
-				return b.choose(b.atSplice(c, components, x), b.minusInf(), b.logProbAnywhere(c, x))
-			})
-		}
-		edged := slices.ContainsFunc(components, func(c *law) bool { return c.logProb(x, true) != c.logProb(x, false) })
-		return add(edged, func(c *law) expr.Expr { return c.logProb(x, true) })
-	}
-	spans := func(c *law) bool { return c.low == l.low && c.high == l.high }
-	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
-		return add(true, func(c *law) expr.Expr {
-			switch {
-			case spans(c):
-				return c.logTail(x, upper)
-			case upper:
-				return b.logMass(c, x, b.plusInf(), false)
-			}
-			return b.logMass(c, b.minusInf(), x, false)
-		})
-	}
-	l.logBetween = func(from, to expr.Expr, narrow bool) expr.Expr {
-		return add(true, func(c *law) expr.Expr {
-			if spans(c) {
-				return c.logBetween(from, to, narrow)
-			}
-			return b.logMass(c, from, to, narrow)
-		})
-	}
-	l.propose, l.categories = func(p *proposal, s *family.Sample) { p.divide(l, s) }, categoriesOfAll(components)
-	return l
-}
-
-// mixesMassAtZero reports whether a component has a mass at 0. The others must then have
-// one too or lie above 0, since a probability and a density cannot be added.
-func (b *builder) mixesMassAtZero(components []*law, at syntax.Pos) bool {
-	i := slices.IndexFunc(components, func(c *law) bool { return c.massAtZero })
-	if i < 0 {
-		return false
-	}
-	zero := b.g.Const(0)
-	for _, c := range components {
-		if !c.massAtZero && !b.isFalse(b.or(b.below(c.low, zero), c.contains(zero))) {
-			at.Failf("%s gives 0 a probability, so a mixture can join it only with values above 0, and %s has others", components[i].name, c.name)
-		}
-	}
-	return true
-}
-
-// atSplice is 1 where x is both the low end of c and the high end of another
-// component. Such a value belongs to the lower one alone, or it would count twice.
-func (b *builder) atSplice(c *law, components []*law, x expr.Expr) expr.Expr {
-	spliced := b.g.Const(0)
-	for _, other := range components {
-		if other != c && !c.discrete && other.high != b.plusInf() && c.low != b.minusInf() {
-			meets := b.and(b.g.Apply(expr.Equal, other.high, c.low), b.g.Apply(expr.Equal, x, c.low))
-			spliced = b.or(spliced, b.and(meets, other.contains(x)))
-		}
-	}
-	return spliced
 }
 
 // density returns the law proportional to exp(logf), for u from lo to hi.

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/family"
@@ -26,15 +27,15 @@ func (b *builder) addDistribution(s *syntax.Statement) {
 		if len(s.Clauses) > 0 {
 			s.Clauses[0].Word.At.Failf("between needs no censoring; give such a row an infinite end")
 		}
-		seen.low, seen.high = b.dataExpression(left.Parts[0], "an end of between"), b.dataExpression(left.Parts[1], "an end of between")
+		seen.low, seen.high = b.expression(left.Parts[0]), b.expression(left.Parts[1])
 	} else {
-		seen.low = b.dataExpression(left, "the left of ~")
+		seen.low = b.expression(left)
 		seen.high = seen.low
 		if left.Form == syntax.Leaf {
 			seen.name = syntax.Spell(left.Text)
 		}
 	}
-	l := b.law(s.Value, 0)
+	l := b.lawOf(&seen, s)
 	if left.Form == syntax.Labelled {
 		seen.name = syntax.Spell(left.Parts[0].Text)
 		b.nameValues(l, left)
@@ -52,6 +53,23 @@ func (b *builder) addDistribution(s *syntax.Statement) {
 	b.addLine(l, seen, s.At)
 }
 
+// lawOf returns the law of a line's measurement, from which it takes any parameters.
+func (b *builder) lawOf(seen *measurement, s *syntax.Statement) *law {
+	if b.g.UsesParams(seen.low) || b.g.UsesParams(seen.high) {
+		if s.Once {
+			s.Names[0].Begins().Failf("the left of ~ cannot depend on a parameter in a term counted once")
+		}
+		return b.unwrap(seen, s.Names[0], s.Value)
+	}
+	for _, end := range []expr.Expr{seen.low, seen.high} {
+		if column, ok := b.g.ColumnIndex(end); ok && !s.Once && !slices.Contains(b.subjects, column) {
+			b.subjects = append(b.subjects, column)
+		}
+	}
+	defer func() { b.subjects = nil }()
+	return b.law(s.Value, 0)
+}
+
 // dataExpression returns the expression for a node that may use no parameter.
 func (b *builder) dataExpression(x *syntax.Node, what string) expr.Expr {
 	e := b.expression(x)
@@ -65,9 +83,7 @@ func (b *builder) dataExpression(x *syntax.Node, what string) expr.Expr {
 func (b *builder) law(x *syntax.Node, depth int) *law {
 	switch {
 	case x.Form == syntax.Truncated:
-		const what = "an end of a truncated range"
-		ends := x.Parts[1].Parts
-		return b.truncate(b.law(x.Parts[0], depth), b.dataExpression(ends[0], what), b.dataExpression(ends[1], what), x.At)
+		return b.truncatedBy(b.law(x.Parts[0], depth), x)
 	case x.Form == syntax.GoFunction:
 		return b.functionLaw(b.callOf(x))
 	case x.Form != syntax.Call:
@@ -76,6 +92,10 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 		x.At.Failf("%s is for a list of values, as in [x, y] ~ %[1]s(…), and cannot be part of a mixture", x.Text)
 	case x.Is("mixture"):
 		return b.mixture(x, depth)
+	case x.Is("transformed"):
+		return b.transformedCall(x, depth)
+	case isPoint(x):
+		x.At.Failf("point belongs only in a mixture, as in mixture(p, point(0), 1 - p, poisson(mean))")
 	case x.Is("categorical"):
 		return b.categorical(x)
 	case links[x.Text] != nil:
@@ -85,7 +105,7 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 	}
 	f, err := family.Named(x.Text)
 	if err != nil {
-		if hint := syntax.Suggest(x.Text, append(jointNames(), "mixture", "density", "categorical", "ordered_logit", "ordered_probit")); hint != "" {
+		if hint := syntax.Suggest(x.Text, append(jointNames(), "mixture", "point", "transformed", "density", "categorical", "ordered_logit", "ordered_probit")); hint != "" {
 			x.At.Failf("there is no distribution %s%s", x.Text, hint)
 		}
 		x.At.Failf("%v", err)
@@ -94,6 +114,13 @@ func (b *builder) law(x *syntax.Node, depth int) *law {
 		x.At.Failf("want %v, not %d arguments", f, len(x.Parts))
 	}
 	return b.family(f, b.expressions(x.Parts), x.At)
+}
+
+// truncatedBy returns l, cut to the range of the node x.
+func (b *builder) truncatedBy(l *law, x *syntax.Node) *law {
+	const what = "an end of a truncated range"
+	ends := x.Parts[1].Parts
+	return b.truncate(l, b.dataExpression(ends[0], what), b.dataExpression(ends[1], what), x.At)
 }
 
 func (b *builder) mixture(x *syntax.Node, depth int) *law {
@@ -106,7 +133,16 @@ func (b *builder) mixture(x *syntax.Node, depth int) *law {
 	var weights []expr.Expr
 	var components []*law
 	for i := 0; i < len(x.Parts); i += 2 {
-		weights, components = append(weights, b.expression(x.Parts[i])), append(components, b.law(x.Parts[i+1], depth+1))
+		weights, components = append(weights, b.expression(x.Parts[i])), append(components, nil)
+		if !isPoint(x.Parts[i+1]) {
+			components[i/2] = b.law(x.Parts[i+1], depth+1)
+		}
+	}
+	discrete := slices.ContainsFunc(components, func(c *law) bool { return c != nil && c.discrete })
+	for i, c := range components {
+		if c == nil { // a point mass is of the others' kind
+			components[i] = b.point(x.Parts[2*i+1], discrete)
+		}
 	}
 	return b.mix(weights, components, x.At)
 }

@@ -26,6 +26,7 @@ func (b *builder) isList(x *syntax.Node) bool {
 		return slices.ContainsFunc(x.Parts, b.isList)
 	case syntax.Call:
 		_, _, _, ofNumbers := expr.Function(x.Text)
+		ofNumbers = ofNumbers || expr.PublicBuiltins[x.Text] > 0
 		return ofNumbers && slices.ContainsFunc(x.Parts, b.isList)
 	}
 	return b.blockOf(x) != nil

@@ -57,7 +57,7 @@ func (o *Outcome) Name() string { return o.line.response }
 func (o *Outcome) Discrete() bool { return o.line.discrete }
 
 // MassAtZero reports whether 0 has a probability, although the outcome is no count.
-func (o *Outcome) MassAtZero() bool { return o.line.massAtZero }
+func (o *Outcome) MassAtZero() bool { return HasMass(o, 0) }
 
 // Covariates names the columns that the distribution depends on, through its
 // arguments or its truncation, on its own row or on others.

@@ -74,10 +74,11 @@ func (q Question) domain(g *expr.Graph, l *law) constraint.Domain {
 		}
 		return math.Inf(side)
 	}
-	if l.massAtZero && end(l.low, -1) < 0 {
-		return constraint.AtLeast(0)
+	low, high := end(l.low, -1), end(l.high, 1)
+	if l.masses != nil && l.masses[0] == math.Nextafter(low, high) {
+		low = l.masses[0]
 	}
-	return constraint.Open(end(l.low, -1), end(l.high, 1))
+	return constraint.Interval(low, high, slices.Contains(l.masses, low), slices.Contains(l.masses, high) && !math.IsInf(high, 1))
 }
 
 // answer is NaN where theta and the row describe no distribution.

@@ -140,10 +140,20 @@ func (p *proposal) mean(e expr.Expr) (mean float64) {
 
 // divide shares a sample out among a mixture's components.
 func (p *proposal) divide(l *law, s *family.Sample) {
-	k := len(l.components)
+	s, weight := p.proposeMasses(l, s)
+	var spread []int
 	for i, c := range l.components {
-		p.aim(l.args[i], 1/float64(k))
-		c.propose(p, p.part(s, i, k))
+		if !c.isPoint {
+			spread = append(spread, i)
+		}
+	}
+	for place, i := range spread {
+		p.aim(l.args[i], weight/float64(len(spread)))
+		part := s
+		if len(spread) > 1 {
+			part = p.part(s, place, len(spread))
+		}
+		l.components[i].propose(p, part)
 	}
 }
 

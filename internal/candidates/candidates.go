@@ -5,7 +5,6 @@ package candidates
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/mle/mle/internal/panics"
@@ -46,6 +45,7 @@ type Request struct {
 // A Choice holds the candidates that suit the data, of which there is at least one.
 type Choice struct {
 	Kind    Kind
+	Guess   string // as in mle.Ranking
 	Chosen  []*Candidate
 	LeftOut []LeftOut
 }
@@ -92,6 +92,7 @@ func (q *Request) Choose(ctx context.Context, data *model.Data) (*Choice, error)
 	if q.Observed.Law != nil {
 		return nil, fmt.Errorf("%w: the laws to rank belong in Candidates, not in Observed", problem.ErrSettings)
 	}
+	q.Observed = q.Observed.For(data)
 	all, err := q.bindAll(ctx, q.given(), data)
 	if err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (q *Request) Choose(ctx context.Context, data *model.Data) (*Choice, error)
 			return nil, err
 		}
 	} else if choice.Kind == AnyKind {
-		choice.Kind = kindOf(areCounts(seen))
+		choice.Kind, choice.Guess = guessKind(all[first].Response(), seen)
 	}
 	if len(q.Candidates) == 0 {
 		if all, err = q.bindAll(ctx, q.catalogue(choice), data); err != nil {
@@ -232,11 +233,4 @@ func kindOf(discrete bool) Kind {
 		return Counts
 	}
 	return Continuous
-}
-
-// areCounts guesses the kind. Whole edges of bins are no sign of counts.
-func areCounts(seen []model.Observation) bool {
-	return slices.ContainsFunc(seen, model.Observation.Exact) && !slices.ContainsFunc(seen, func(x model.Observation) bool {
-		return x.High < 0 || x.Low != math.Floor(x.Low) || x.High != math.Floor(x.High)
-	})
 }

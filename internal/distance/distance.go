@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
@@ -57,8 +58,10 @@ func Measure(ctx context.Context, o *model.Outcome, theta []float64, rows *model
 		}
 		z := logOdds(d, x.High)
 		s := span{z, z, rows.Weight(row)}
-		if d.Discrete() || o.MassAtZero() && x.High == 0 {
+		if d.Discrete() {
 			s.from = min(z, logOdds(d, x.High-1))
+		} else if bind.HasMass(o, x.High) {
+			s.from = min(z, logOdds(d, justBelow(x.High)))
 		}
 		if math.IsNaN(s.from) {
 			return None(), nil
@@ -74,6 +77,8 @@ func Measure(ctx context.Context, o *model.Outcome, theta []float64, rows *model
 	}
 	return p.finish(), nil
 }
+
+func justBelow(x float64) float64 { return math.Nextafter(x, math.Inf(-1)) }
 
 // maxRemembered bounds the memory spent on rows that may never repeat.
 const maxRemembered = 1 << 18
@@ -118,7 +123,7 @@ func NewEmpirical(o *model.Outcome, rows *model.Rows) *Empirical {
 // as angles may. It starts over there, so their order is not its own.
 func (e *Empirical) wraps(o *model.Outcome, theta []float64) bool {
 	d, err := o.At(theta, nil)
-	return err == nil && e.values != nil && !d.Discrete() && !o.MassAtZero() && (e.values[0] <= d.Quantile(0) || e.values[len(e.values)-1] > d.Quantile(1))
+	return err == nil && e.values != nil && !d.Discrete() && len(bind.Masses(o)) == 0 && (e.values[0] <= d.Quantile(0) || e.values[len(e.values)-1] > d.Quantile(1))
 }
 
 // Measure is [Measure] for an outcome that has no covariates, and is not an angle.
@@ -136,11 +141,12 @@ func (e *Empirical) Measure(ctx context.Context, o *model.Outcome, theta []float
 		}
 		xs := e.values[first:min(first+blockSize, len(e.values))]
 		zs := buffer[:len(xs)]
-		fillLogOdds(zs, d, xs, !d.Discrete() && !o.MassAtZero() && len(e.values) > exactValues)
+		fillLogOdds(zs, d, xs, !d.Discrete() && len(bind.Masses(o)) == 0 && len(e.values) > exactValues)
 		vec.Logistic(us[:len(zs)], zs)
 		for i, z := range zs {
 			switch at := first + i; {
-			case o.MassAtZero() && xs[i] == 0: // the path climbs that step as it does a count's
+			case bind.HasMass(o, xs[i]): // the path climbs that step as it does a count's
+				p.lineTo(logOdds(d, justBelow(xs[i])), below)
 			case !d.Discrete():
 				p.lineToKnown(z, us[i], below)
 			case at == 0 || e.values[at-1] < xs[i]-1:

@@ -11,7 +11,7 @@ import (
 	"github.com/mle/mle/model"
 )
 
-func bind(t *testing.T, source string, x, c []float64) *model.Bound {
+func bindTo(t *testing.T, source string, x, c []float64) *model.Bound {
 	t.Helper()
 	f, err := model.Parse(source)
 	if err != nil {
@@ -55,7 +55,7 @@ func TestMeasure(t *testing.T) {
 		{"x ~ uniform(0, a)", 4, floats{1, 4}, nil, Distances{0.5, math.Inf(1)}},
 		{"x ~ exponential(a) censored right if c == 1", 1, floats{1, 2}, floats{0, 1}, None()},
 	} {
-		b := bind(t, "param a > 0\n"+tc.line, tc.x, tc.c)
+		b := bindTo(t, "param a > 0\n"+tc.line, tc.x, tc.c)
 		got, err := Measure(t.Context(), b.Outcomes[0], floats{tc.a}, b.Rows)
 		if err != nil || !near(got.KS, tc.want.KS, 1e-10) || !near(got.AD, tc.want.AD, 1e-10) {
 			t.Errorf("%s: got %v, %v, want %v", tc.line, got, err, tc.want)
@@ -68,7 +68,7 @@ func TestLargeSample(t *testing.T) {
 	const n = 50_000
 	for _, law := range []string{"gamma(a/5, 1)", "laplace(1e6, a)", "student_t(0, 1, a)", "mixture(0.99, normal(0, a), 0.01, normal(0.5, 0.001))"} {
 		source, theta := "param a > 0\nx ~ "+law, []float64{1}
-		d, err := bind(t, source, []float64{1, 2}, nil).Outcomes[0].At(theta, nil)
+		d, err := bindTo(t, source, []float64{1, 2}, nil).Outcomes[0].At(theta, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -77,7 +77,7 @@ func TestLargeSample(t *testing.T) {
 		for i := range xs {
 			xs[i] = d.Rand()
 		}
-		b := bind(t, source, xs, nil)
+		b := bindTo(t, source, xs, nil)
 		got, err := Measure(t.Context(), b.Outcomes[0], theta, b.Rows)
 		var want Distances
 		for i, x := range slices.Sorted(slices.Values(xs)) {
@@ -95,7 +95,7 @@ func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, law := range []string{"normal(a, 1)", "normal(a*c, 1)"} {
-		b := bind(t, "param a\nx ~ "+law, []float64{1, 2}, []float64{1, 2})
+		b := bindTo(t, "param a\nx ~ "+law, []float64{1, 2}, []float64{1, 2})
 		if _, err := Measure(ctx, b.Outcomes[0], []float64{1}, b.Rows); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got the error %v", law, err)
 		}

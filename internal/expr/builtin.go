@@ -12,6 +12,10 @@ import (
 // suits itself to its arguments.
 func (g *Graph) Builtin(name string, args ...Expr) Expr {
 	switch name {
+	case "gammap", "gammaq": // as exponentials, so that their logs keep the far tails
+		return g.Apply(opExp, g.Builtin("log"+name, args...))
+	case "betai":
+		return g.Apply(opExp, g.Builtin("logbetai", args[0], args[1], args[2], g.not(args[2])))
 	case "xlog": // k·log(p), and 0 where k is
 		if k, p := args[0], args[1]; g.is(p, positive) {
 			return g.mul(k, g.Apply(opLog, p))
@@ -56,6 +60,10 @@ func (g *Graph) Builtin(name string, args ...Expr) Expr {
 	panic("expr: no function " + name)
 }
 
+// PublicBuiltins has the number of arguments of each function of [Graph.Builtin] that
+// is no operation, and that any formula may call.
+var PublicBuiltins = map[string]int{"gammap": 2, "gammaq": 2, "betai": 3}
+
 // isLink reports whether p is a symmetric distribution function of something.
 func (g *Graph) isLink(p Expr) bool { return g.nodes[p].op == opLogistic || g.nodes[p].op == opNormCDF }
 
@@ -64,6 +72,8 @@ var routines = []*Routine{
 	oneShapeTail("loggammaq", special.LogGammaQ, special.LogGammaQDerivs, 0),
 	oneShapeTail("logskewnormcdf", special.LogSkewNormCDF, special.LogSkewNormCDFDerivs, math.Inf(-1)),
 	oneShapeTail("logstudentcdf", special.LogStudentCDF, special.LogStudentCDFDerivs, math.Inf(-1)),
+	oneShapeTail("loggengammacdf", special.LogGenGammaCDF, special.LogGenGammaCDFDerivs, math.Inf(-1)),
+	oneShapeTail("loggengammapdf", func(q, w float64) float64 { return special.LogGenGammaPDF(q, w).Log }, special.LogGenGammaPDF, math.Inf(-1)),
 	// The arguments are a, b, x and 1 - x.
 	stateless("logbetai", 1<<3, 1<<2|1<<3, func(c *Call) {
 		a, b, x, y := c.Args[0], c.Args[1], c.Args[2], c.Args[3]

@@ -32,6 +32,7 @@
 //	breaks.go                where a parameter makes steps, kinks or cycles
 //	locations.go             where it is a place among the rows
 //	concave.go               proofs that a sum is concave, by curvature.go and chart.go
+//	monotone.go              chains of invertible steps, with their slopes and inverses
 //	rewrite.go               substitution, start values
 //	logs.go, logs_ops.go     logs of sums, products and powers, without overflow
 //

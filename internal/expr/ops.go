@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/special"
@@ -145,9 +147,9 @@ func Function(name string) (op Op, arity int, variadic, ok bool) {
 	return 0, 0, false, false
 }
 
-// Functions lists the names that [Function] knows.
+// Functions lists the names that [Function] knows, and the [PublicBuiltins].
 func Functions() []string {
-	var names []string
+	names := slices.Sorted(maps.Keys(PublicBuiltins))
 	for i := range ops {
 		if ops[i].public {
 			names = append(names, ops[i].name)

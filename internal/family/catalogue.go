@@ -6,13 +6,14 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/special"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Catalogue lists the families.
 var Catalogue = []*Family{
 	normal, studentT, cauchy, logistic, laplace, skewNormal, gumbel, gev,
-	exponential, gamma, weibull, lognormal, loglogistic, inverseGaussian, gompertz, pareto, gpd, tweedie,
+	exponential, gamma, weibull, lognormal, loglogistic, genGamma, burr, inverseGaussian, gompertz, pareto, gpd, tweedie,
 	beta, uniform, vonMises,
 	bernoulli, binomial, betaBinomial, poisson, geometric, negativeBinomial,
 }
@@ -196,6 +197,37 @@ var loglogistic = &Family{Name: "loglogistic", Params: []Param{positive("shape")
 		tail = -softplus(-side*(shape*l))
 		quantile = scale*exp((lp - lq)/shape)`,
 	Start: func(s *Sample) []float64 { return []float64{2.2 / s.logs().width(), s.Quantile(0.5)} },
+}
+
+// genGamma is in Prentice's form (1974), which passes smoothly through the lognormal at q = 0.
+var genGamma = &Family{Name: "gengamma", Params: []Param{{Name: "mu"}, positive("sigma"), {Name: "q"}}, Support: positives,
+	formulas: `w = (log(x) - mu)/sigma
+		density = loggengammapdf(q, w) - log(sigma) - log(x)
+		tail = loggengammacdf(side*q, side*w)`,
+	Standard: logLocationScaleShape,
+	Start: func(s *Sample) []float64 {
+		// By the moments of the logs, whose skewness is about -q.
+		logs := s.logs()
+		skew := logs.skewness()
+		q := math.Copysign(min(max(math.Abs(skew), 0.01), 1.5), -skew)
+		k := 1 / (q * q)
+		sigma := logs.sd() / math.Sqrt(k*special.Trigamma(k))
+		return []float64{logs.mean() - sigma*(special.Digamma(k)-math.Log(k))/q, sigma, q}
+	},
+	Draw: func(rng *rand.Rand, a []float64) float64 { return math.Exp(a[0] + a[1]*drawLogGenGamma(rng, a[2])) },
+}
+
+var burr = &Family{Name: "burr", Params: []Param{positive("shape"), positive("power"), scale}, Support: positives,
+	formulas: `y = shape*log(x/scale)
+		hazard = log(shape) + log(power) - log(x) - softplus(-y)
+		density = hazard + survival
+		cdf = log1mexpexp(log(power) + if(y < -40, y, log(softplus(max(y, -40)))))
+		survival = -power*softplus(y)
+		quantile = scale*exp((log1mexp(lq/power) - lq/power)/shape)`,
+	Start: func(s *Sample) []float64 {
+		start := loglogistic.Start(s)
+		return []float64{start[0], 1, start[1]}
+	},
 }
 
 var inverseGaussian = &Family{Name: "inverse_gaussian", Params: []Param{positive("mean"), positive("shape")}, Support: positives,

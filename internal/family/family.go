@@ -172,6 +172,11 @@ var (
 		Member: func(shape float64) []float64 { return []float64{0, 1, shape} },
 		Place:  func(z float64, a []float64) float64 { return a[0] + a[1]*z },
 	}
+	logLocationScaleShape = &Standard{
+		Shape:  2,
+		Member: LocationScaleShape.Member,
+		Place:  func(z float64, a []float64) float64 { return math.Exp(a[0] + a[1]*math.Log(z)) },
+	}
 	shapeRate = &Standard{
 		Shape:  0,
 		Member: func(shape float64) []float64 { return []float64{shape, 1} },

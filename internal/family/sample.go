@@ -74,3 +74,25 @@ func (s *Sample) logs() *Sample {
 func (s *Sample) Part(from, to int) *Sample {
 	return &Sample{Values: s.Values[from:to], Weights: s.Weights[from:to], Extremes: s.Extremes}
 }
+
+// Without returns the sample of the values other than x. If x is an extreme, the sample's own
+// takes its place.
+func (s *Sample) Without(x float64) *Sample {
+	rest := &Sample{}
+	for i, v := range s.Values {
+		if v != x {
+			rest.Values, rest.Weights = append(rest.Values, v), append(rest.Weights, s.Weights[i])
+		}
+	}
+	rest.Extremes = func() (least, greatest float64) {
+		least, greatest = s.Extremes()
+		if least == x {
+			least = rest.Quantile(0)
+		}
+		if greatest == x {
+			greatest = rest.Quantile(1)
+		}
+		return least, greatest
+	}
+	return rest
+}

@@ -18,6 +18,16 @@ func drawGamma(rng *rand.Rand, shape, rate float64) float64 {
 	return math.Exp(drawLogGamma(rng, shape) - math.Log(rate))
 }
 
+// drawLogGenGamma draws the standardised log of a generalised gamma variable.
+func drawLogGenGamma(rng *rand.Rand, q float64) float64 {
+	const asNormal = 1e-7 // below this, rounding would do more harm than the normal's error
+	if math.Abs(q) < asNormal {
+		return rng.NormFloat64()
+	}
+	shape := 1 / (q * q)
+	return (drawLogGamma(rng, shape) - math.Log(shape)) / q
+}
+
 func drawBeta(rng *rand.Rand, a, b float64) float64 {
 	return special.Logistic(drawLogGamma(rng, a) - drawLogGamma(rng, b))
 }

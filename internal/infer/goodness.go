@@ -42,7 +42,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	var edges []float64
 	switch shared := response.Shared(); {
 	case !response.Discrete():
-		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && !response.MassAtZero() && response.Empirical().Tied()
+		g.Pearson.Reason, g.Tied = "the values are neither counts nor bins", shared && len(bind.Masses(response.Outcome)) == 0 && response.Empirical().Tied()
 	case !shared:
 		g.Pearson.Reason = differentRows
 	default:

@@ -23,8 +23,8 @@ type fingerprint struct {
 	bare bool
 	// parts takes the place of all that in a joint problem.
 	parts []*Problem
-	// zeroHasMass is set if an outcome that is no count has zeros, and gives them a probability.
-	zeroHasMass bool
+	// masses lists the values seen of outcomes that are no counts, and yet give them a probability.
+	masses []float64
 }
 
 func newFingerprint(b *model.Bound) *fingerprint {
@@ -36,8 +36,11 @@ func newFingerprint(b *model.Bound) *fingerprint {
 		}
 	}
 	for _, o := range b.Outcomes {
-		isZero := func(x model.Observation) bool { return x.Exact() && x.Low == 0 }
-		f.zeroHasMass = f.zeroHasMass || o.MassAtZero() && slices.ContainsFunc(o.Observations(o.Rows(rows)), isZero)
+		for _, mass := range bind.Masses(o) {
+			if slices.ContainsFunc(o.Observations(o.Rows(rows)), func(x model.Observation) bool { return x.Exact() && x.Low == mass }) {
+				f.masses = append(f.masses, mass)
+			}
+		}
 	}
 	for _, hash := range b.Hashes { // a sum is the same however lines share the rows out
 		f.responses += hash
@@ -118,7 +121,7 @@ func responseMismatch(a, b *Problem) string {
 		q, plainY := b.Data.fingerprint.column(y)
 		return plainX == plainY && p == q
 	}
-	const other = "they are of different responses, or one transforms it (in place of log(x) ~ normal, write x ~ lognormal)"
+	const other = "they are of different responses, or one transforms it (in place of log(x) ~ normal, write x ~ transformed(log(x), normal(…)), which has the Jacobian)"
 	if a.Data.fingerprint.responses != b.Data.fingerprint.responses {
 		return other
 	}
@@ -135,8 +138,19 @@ func responseMismatch(a, b *Problem) string {
 	if slices.ContainsFunc(a.Fitted.Outcomes, bind.GivenTotal) != slices.ContainsFunc(b.Fitted.Outcomes, bind.GivenTotal) {
 		return "one takes the total of its values as given, and the other does not"
 	}
-	if a.Data.fingerprint.zeroHasMass != b.Data.fingerprint.zeroHasMass {
-		return "one gives the zeros a probability and the other a density"
+	return massMismatch(a.Data.fingerprint.masses, b.Data.fingerprint.masses)
+}
+
+// massMismatch is [Mismatch] for the values that each of two models gives a probability.
+func massMismatch(p, q []float64) string {
+	for _, mass := range slices.Concat(p, q) {
+		switch {
+		case slices.Contains(p, mass) == slices.Contains(q, mass):
+		case mass == 0:
+			return "one gives the zeros a probability and the other a density"
+		default:
+			return fmt.Sprintf("one gives the value %v a probability and the other a density", mass)
+		}
 	}
 	return ""
 }

@@ -4,7 +4,7 @@ density, the distribution function and the survival function, by mpmath from the
 The values run out to probabilities below 1e-300 on both sides, as far as a float64 goes. The largest shapes have a
 scale of 1, since they would magnify the one rounding of x/scale a million times.
 
-Run it in this directory: python -B families.py
+Run it in this directory: python -B families.py. Given the names of some families, it writes only their lines anew.
 """
 
 import gzip
@@ -89,6 +89,29 @@ def shaped(z: mpf, shape: mpf) -> mpf:
 
 def unshaped(t: mpf, shape: mpf) -> mpf:
     return expm1(shape * t) / shape if shape else t
+
+
+def gen_gamma(x: mpf, mu: mpf, sigma: mpf, q: mpf) -> mpf:
+    w = (log(x) - mu) / sigma
+    if q == 0:
+        return log_phi(w) - log(sigma * x)
+    with mp.workdps(100):
+        k = 1 / (q * q)
+        return log(abs(q) / (sigma * x)) + k * log(k) + k * (q * w - exp(min(q * w, 1e4))) - loggamma(k)
+
+
+def gen_gamma_tails(x: mpf, mu: mpf, sigma: mpf, q: mpf) -> Pair:
+    w = (log(x) - mu) / sigma
+    if q == 0:
+        return normal_tails(w)
+    if abs(q) > 1e-3:
+        return gamma_tails(1 / (q * q), exp(q * w) / (q * q))[:: 1 if q > 0 else -1]
+    # The incomplete gamma function of so large a shape is slow, so integrate the density of log(x).
+    top, side = gen_gamma(exp(w), mpf(0), mpf(1), q) + w, -1 if w < 0 else 1
+    with mp.workdps(25):
+        cuts = [w + side * c / (1 + abs(w)) for c in (0, 2, 10, 60)]
+        area = abs(mp.quad(lambda u: exp(gen_gamma(exp(u), mpf(0), mpf(1), q) + u - top), cuts))
+    return (lower if w < 0 else upper)(log(area) + top)
 
 
 def wald_tails(x: mpf, mean: mpf, shape: mpf) -> Pair:
@@ -203,6 +226,9 @@ FAMILIES = [
            lambda x, m, s: normal_tails((log(x) - m) / s)),
     Family("loglogistic", SCALED, ray, lambda x, k, s: log(k / s) + (k - 1) * log(x / s) - 2 * log1p((x / s) ** k),
            lambda x, k, s: upper(-log1p((x / s) ** k))),
+    Family("gengamma", [(0, 1, q) for q in (0, 1e-9, -1e-4, 0.01, -0.149, 0.149, 0.151, -0.4, 1, -2.5, 30)] + [(7.5, 0.2, 0.7)], ray, gen_gamma, gen_gamma_tails),
+    Family("burr", [(k, p, 1) for k in (0.05, 2.5, 1e3) for p in (1e-3, 0.6, 7, 1e6)] + [(3.3, 1.5, 81.9)], ray,
+           lambda x, k, p, s: log(k * p / s) + (k - 1) * log(x / s) - (p + 1) * log1p((x / s) ** k), lambda x, k, p, s: upper(-p * log1p((x / s) ** k))),
     Family("inverse_gaussian", [(1, s) for s in SHAPES] + [(300, 20), (1e6, 1e-3), (1e-100, 1e-100)], ray,
            lambda x, m, k: log(k / (2 * pi * x**3)) / 2 - k * (x - m) ** 2 / (2 * m * m * x), wald_tails),
     Family("gompertz", SCALED[:-1] + [(0.09, 2e-5)], lambda t, k, r: log1p(k / r * exp(t)) / k,
@@ -279,8 +305,13 @@ def values(f: Family, args: list[mpf]) -> set[float]:
 
 def main() -> None:
     mp.mp.dps = 100
-    lines = []
+    chosen, lines = sys.argv[1:], []
+    if chosen:
+        with gzip.open("families.csv.gz", "rt") as old:
+            lines = [row for row in old.read().splitlines() if row.split(",")[0] not in chosen]
     for f in FAMILIES:
+        if chosen and f.name not in chosen:
+            continue
         for given in f.arguments:
             args = [mpf(a) for a in given]
             with mp.workdps(40):
