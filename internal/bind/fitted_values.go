@@ -171,9 +171,9 @@ func (b *builder) traitsOf(f *family.Family, args []expr.Expr) (s traits) {
 		s.mean, s.spread, s.spreadPower = b.g.Apply(expr.Div, arg("shape"), arg("rate")), arg("shape"), -0.5
 	case "inverse_gaussian":
 		s.spread, s.spreadPower = arg("shape"), -0.5
-	case "weibull", "loglogistic":
+	case "weibull", "loglogistic", "burr":
 		s.spread, s.spreadPower = arg("shape"), -1
-	case "normal", "lognormal":
+	case "normal", "lognormal", "gengamma":
 		s.spread = args[1]
 	default:
 		if arg("location") != 0 {
@@ -295,8 +295,8 @@ func Ends(d *Distribution) (lo, hi float64) {
 	lo, hi = d.top.ends()
 	if d.Discrete() {
 		lo++
-	} else if d.top.law.massAtZero {
-		lo = max(lo, 0)
+	} else if next := math.Nextafter(lo, hi); slices.Contains(d.top.law.masses, next) {
+		lo = next
 	}
 	return lo, hi
 }

@@ -100,6 +100,12 @@ func (b *builder) transformed(e expr.Expr, column int, of *law, at syntax.Pos) *
 			b.require(l, at, b.below(g.Const(0), g.Builtin("abs", s.By)), s.By, "a factor in the transform", "a number other than 0")
 		}
 	}
+	if of.traitsOf != nil && !m.UsesParams() { // a fixed function keeps the spread's error, but not the mean
+		l.traitsOf = func() traits {
+			s := of.traitsOf()
+			return traits{spread: s.spread, spreadPower: s.spreadPower}
+		}
+	}
 	l.low, l.high = t.ends()
 	l.logTail = func(x expr.Expr, upper bool) expr.Expr {
 		if upper {

@@ -7,6 +7,7 @@ import (
 
 // A Monotone is a function of one variable that is a chain of invertible steps. Powers, roots,
 // reciprocals and logarithms take only positive values, so it is monotone wherever it is defined.
+// Small odd powers take any.
 type Monotone struct {
 	g     *Graph
 	Steps []Step // in the order in which they are applied
@@ -82,6 +83,11 @@ func (u *unchainer) last(e Expr) (inner Expr, steps []Step) {
 	if base, ok := u.boxCoxOf(n); ok {
 		return base, append(u.unary(opLog), u.boxCox(b))
 	}
+	for k := 3.0; n.op == Mul && u.varies[a] && k <= maxUnrolledPower; k += 2 {
+		if b == u.wholePower(a, u.Const(k-1)) {
+			return a, []Step{u.oddPower(k)}
+		}
+	}
 	switch {
 	case ops[n.op].arity != 2:
 	case !u.varies[b]:
@@ -108,6 +114,15 @@ func (g *Graph) boxCox(c Expr) Step {
 	s.invert = func(w Expr) Expr {
 		return g.If(g.Apply(Less, minusOne, g.mul(c, w)), g.Apply(opLog1pOver, w, c), g.mul(w, g.Const(math.Inf(1))))
 	}
+	return s
+}
+
+func (g *Graph) oddPower(k float64) Step {
+	s := g.step(Fixed, zero, one, func(v Expr) Expr { return g.Apply(Pow, v, g.Const(k)) })
+	s.logSlope = func(v Expr) Expr {
+		return g.add(g.Const(math.Log(k)), g.mul(g.Const((k-1)/2), g.Apply(opLog, g.Apply(opSquare, v))))
+	}
+	s.invert = func(w Expr) Expr { return g.mul(g.Apply(opSign, w), g.Apply(Pow, g.Apply(opAbs, w), g.Const(1/k))) }
 	return s
 }
 
