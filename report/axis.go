@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ func (a Axis) takes(x float64) bool { return numeric.Finite(a.forward(x)) }
 
 func (a Axis) forward(x float64) float64 {
 	if a.Log {
-		return math.Log10(x)
+		return math.Log10(cmp.Or(x, a.Zero))
 	}
 	return x
 }
@@ -76,18 +77,18 @@ func (a Axis) setUp(axis *plot.Axis) {
 // ticks returns round values, counted from an origin if they would share many digits.
 func (a Axis) ticks() (ticks []plot.Tick, origin float64) {
 	add := func(x, shown float64) {
-		if u := a.place(x); u > -1e-9 && u < 1+1e-9 {
+		const besideZero = 0.08 // of the axis
+		if u := a.place(x); u > -1e-9 && u < 1+1e-9 && (a.Zero == 0 || x == 0 || u > a.place(0)+besideZero) {
 			label := strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(fmt.Sprintf("%.6g", shown+0))
 			ticks = append(ticks, plot.Tick{Value: max(0, min(1, u)), Label: label})
 		}
 	}
+	if a.Zero > 0 {
+		add(0, 0)
+	}
 	switch decades := math.Log10(a.Max) - math.Log10(a.Min); {
-	case a.Names != nil:
-		for i, name := range a.Names {
-			if u := a.place(float64(i)); 0 <= u && u <= 1 {
-				ticks = append(ticks, plot.Tick{Value: u, Label: printable(name, 20)})
-			}
-		}
+	case a.Names != nil || a.Ticks != nil:
+		ticks = a.statedTicks()
 	case a.Dates:
 		ticks = a.dateTicks()
 	case a.Log && decades > 1:
@@ -114,6 +115,20 @@ func (a Axis) ticks() (ticks []plot.Tick, origin float64) {
 		}
 	}
 	return ticks, origin
+}
+
+// statedTicks returns those of Ticks and Names that are in view.
+func (a Axis) statedTicks() (ticks []plot.Tick) {
+	stated := slices.Clone(a.Ticks)
+	for i, name := range a.Names {
+		stated = append(stated, Tick{float64(i), name})
+	}
+	for _, t := range stated {
+		if u := a.place(t.At); 0 <= u && u <= 1 {
+			ticks = append(ticks, plot.Tick{Value: u, Label: printable(t.Label, 20)})
+		}
+	}
+	return ticks
 }
 
 // roundStep returns the least of 1, 2 and 5 times a power of ten that reaches x.

@@ -31,6 +31,8 @@ type Panel struct {
 	Title  string
 	X, Y   Axis
 	Series []Series
+	// Note is a few small words under the axes.
+	Note string
 	// Wide gives it a whole row of the grid.
 	Wide bool
 }
@@ -45,6 +47,16 @@ type Axis struct {
 	Dates bool
 	// Names, if any, label the values 0, 1, 2 and so on.
 	Names []string
+	// Ticks, if any, are the only values that are labelled.
+	Ticks []Tick
+	// Zero, if set, is where a logarithmic axis shows the value 0.
+	Zero float64
+}
+
+// A Tick is a label on an axis.
+type Tick struct {
+	At    float64
+	Label string
 }
 
 // A Series is a set of points. Those that its axes cannot show are left out.
@@ -68,6 +80,7 @@ const (
 	Range              // a thick line
 	Trace              // a thin solid line
 	Band               // the pale area that the points enclose
+	Rings              // a hollow dot at each
 )
 
 func (s *Series) add(x, y float64) { s.X, s.Y = append(s.X, x), append(s.Y, y) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/bind"
@@ -20,10 +21,13 @@ type Settings struct {
 	Threads int
 	// Reports must be those, if any, that were given to [mle.Result.Intervals].
 	Reports []model.Report
+	// Against names the column that a regression is drawn against, and Colour one whose values each
+	// get a curve. By default they are the number and the factor that move the fitted centre most.
+	Against, Colour string
 }
 
-// Fit draws a verified maximum against the data that it was fitted to: any series against time, the checks
-// that suit each outcome, any random effects, then the profiles with the fit's own intervals.
+// Fit draws a verified maximum against the data that it was fitted to: any regression's curve, survival curves,
+// or series against time, the checks that suit each outcome, any random effects, then the profiles with the fit's own intervals.
 func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Settings) (*Figure, error) {
 	if err := fit.Err(); err != nil {
 		return nil, fmt.Errorf("only a verified maximum is drawn: %w", err)
@@ -37,6 +41,10 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 	if numeric.Finite(fit.N) {
 		f.Title = fmt.Sprintf("%.10g observations, log-likelihood %.2f", fit.N, fit.LogLik)
 	}
+	var survives []bool
+	if f.Panels, survives, err = regressions(ctx, fit, bound, settings); err != nil {
+		return nil, err
+	}
 	if err := f.addSeries(ctx, bound, fit.Estimates, settings.Seed); err != nil {
 		return nil, err
 	}
@@ -45,7 +53,7 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 		return nil, err
 	}
 	rows, outcomes := bind.GivenDrawnEffects(bound, fit.Estimates, rows, settings.Seed)
-	for _, o := range outcomes {
+	for i, o := range outcomes {
 		own := o.Rows(rows)
 		if own.Len == 0 || bind.SelfSelected(o) != nil || bind.Unordered(o) != nil {
 			continue
@@ -53,6 +61,9 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 		panels, err := checks(ctx, o, fit.Estimates, own, settings.Seed)
 		if err != nil {
 			return nil, err
+		}
+		if survives[i] { // which shows the same
+			panels = slices.DeleteFunc(panels, func(p Panel) bool { return p.Title == cumulativeTitle })
 		}
 		f.Panels = append(f.Panels, panels...)
 	}

@@ -40,13 +40,41 @@ func printable(s string, n int) string {
 	return string(runes)
 }
 
-// draw lets the library see only the unit square, so that no scale of data is special.
-func (p Panel) draw(c draw.Canvas) {
+// setRanges gives each axis that has no range that of the series.
+func (p *Panel) setRanges() {
 	var xs, ys []float64
 	for _, s := range p.Series {
 		xs, ys = append(xs, s.X...), append(ys, s.Y...)
 	}
 	p.X, p.Y = p.X.around(xs), p.Y.around(ys)
+}
+
+// drawNote writes the note in lines at the foot of a canvas, and returns the rest of that.
+func (p Panel) drawNote(c draw.Canvas) draw.Canvas {
+	const mostLines, size, leading = 3, 7, 8.5
+	style := lettering(size)
+	style.Color, style.XAlign = grey, draw.XCenter
+	var lines []string
+	for word := range strings.FieldsSeq(printable(p.Note, 1000)) {
+		if n := len(lines); n > 0 && style.Width(lines[n-1]+" "+word) < c.Size().X {
+			lines[n-1] += " " + word
+		} else if n == mostLines {
+			lines[n-1] += "…"
+			break
+		} else {
+			lines = append(lines, printable(word, 60))
+		}
+	}
+	for _, line := range slices.Backward(lines) {
+		c.FillText(style, vg.Point{X: c.Center().X, Y: c.Min.Y}, line)
+		c.Min.Y += leading
+	}
+	return c
+}
+
+// draw lets the library see only the unit square, so that no scale of data is special.
+func (p Panel) draw(c draw.Canvas) {
+	p.setRanges()
 	frame := plot.New()
 	letters := 58
 	if p.Wide {
@@ -60,15 +88,34 @@ func (p Panel) draw(c draw.Canvas) {
 	if p.Y.Names != nil && len(p.Y.Names) == 0 {
 		frame.HideY()
 	}
+	radius := p.dotRadius()
 	for _, s := range p.Series {
-		m := marks{s, p.X, p.Y}
+		m := marks{s, p.X, p.Y, radius}
 		frame.Add(m)
 		if s.Name != "" {
 			frame.Legend.Add(printable(s.Name, 32), m)
 		}
 	}
 	frame.Legend.Top, frame.Legend.Left = p.emptiestCorner()
-	frame.Draw(c)
+	frame.Draw(p.drawNote(c))
+}
+
+// dotRadius is smaller, the more dots there are.
+func (p Panel) dotRadius() vg.Length {
+	const few = 80
+	dots := 0
+	for _, s := range p.Series {
+		if s.Mark == Points || s.Mark == Rings {
+			dots += len(s.Y)
+		}
+	}
+	switch {
+	case dots > mostScattered:
+		return 0.8
+	case dots > few:
+		return 1.3
+	}
+	return 2.2
 }
 
 func (p Panel) emptiestCorner() (top, left bool) {
@@ -92,6 +139,7 @@ func (p Panel) emptiestCorner() (top, left bool) {
 type marks struct {
 	Series
 	across, up Axis
+	radius     vg.Length // of a dot
 }
 
 func (m marks) pen() draw.LineStyle {
@@ -112,11 +160,10 @@ func (m marks) pen() draw.LineStyle {
 	return pen
 }
 
-// pale returns a colour mixed with three parts of white.
+// pale returns a colour through which three quarters of what is behind it shows.
 func pale(c color.Color) color.Color {
 	r, g, b, _ := c.RGBA()
-	mixed := func(v uint32) uint16 { return uint16((v + 3*0xffff) / 4) }
-	return color.RGBA64{R: mixed(r), G: mixed(g), B: mixed(b), A: 0xffff}
+	return color.NRGBA{R: uint8(r >> 8), G: uint8(g >> 8), B: uint8(b >> 8), A: 0x40}
 }
 
 func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
@@ -134,7 +181,7 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 			box := []vg.Point{p, {X: q.X, Y: p.Y}, q, {X: p.X, Y: q.Y}, p}
 			c.FillPolygon(barFill, c.ClipPolygonXY(box))
 			c.StrokeLines(draw.LineStyle{Color: color.Gray{160}, Width: 0.4}, c.ClipLinesXY(box)...)
-		case Points:
+		case Points, Rings:
 			m.dot(c, p)
 		default:
 			line = append(line, p)
@@ -148,20 +195,17 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 }
 
 func (m marks) dot(c draw.Canvas, p vg.Point) {
-	radius := vg.Length(2.2)
-	if len(m.Y) > 80 {
-		radius = 1.3
+	style := draw.GlyphStyle{Color: m.pen().Color, Radius: m.radius, Shape: draw.CircleGlyph{}}
+	if m.Mark == Rings {
+		style.Shape, style.Radius = draw.RingGlyph{}, m.radius+0.4
 	}
-	if len(m.Y) > mostScattered {
-		radius = 0.8
-	}
-	c.DrawGlyph(draw.GlyphStyle{Color: m.pen().Color, Radius: radius, Shape: draw.CircleGlyph{}}, p)
+	c.DrawGlyph(style, p)
 }
 
 func (m marks) Thumbnail(c *draw.Canvas) {
 	pen, middle := m.pen(), c.Center()
 	switch m.Mark {
-	case Points:
+	case Points, Rings:
 		m.dot(*c, middle)
 		return
 	case Bars:

@@ -109,8 +109,8 @@ func TestResidualsOfARegression(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "ordered residuals", f.Panels[0].Series[1].Y, []float64{-4, 1, 10}, 1e-4)
-	near(t, "centres", f.Panels[1].Series[1].X, []float64{2, 4, 6}, 1e-4)
+	near(t, "ordered residuals", f.Panels[1].Series[1].Y, []float64{-4, 1, 10}, 1e-4)
+	near(t, "centres", f.Panels[2].Series[1].X, []float64{2, 4, 6}, 1e-4)
 }
 
 // Twenty rows that say next to nothing must not look like outliers.
@@ -130,7 +130,7 @@ func TestCensoredResidualsAreMarkedAndEven(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, p := range f.Panels[:2] {
+	for _, p := range f.Panels[1:3] {
 		censored, exact := p.Series[1], p.Series[2]
 		if censored.Colour == exact.Colour || len(censored.Y) != 20 {
 			t.Errorf("%s: the censored rows are not set apart: %+v", p.Title, censored)

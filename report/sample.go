@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
@@ -26,7 +25,7 @@ type law struct {
 }
 
 // label returns an outcome's name without a formula's quotes.
-func label(o *model.Outcome) string { return strings.ReplaceAll(o.Name(), "`", "") }
+func label(o *model.Outcome) string { return bind.PlainName(o) }
 
 // shared returns the distribution that all rows have but for their own truncation,
 // within the widest of their windows. It is nil for a regression.
@@ -179,8 +178,10 @@ func (s *sample) density(laws []law) Panel {
 	return p
 }
 
+const cumulativeTitle = "Distribution function"
+
 func (s *sample) cumulative(laws []law) Panel {
-	p := Panel{Title: "Distribution function", X: s.view, Y: Axis{Label: "cumulative probability"}}
+	p := Panel{Title: cumulativeTitle, X: s.view, Y: Axis{Label: "cumulative probability"}}
 	p.X.Min, p.X.Max = 0, 0
 	p.X = p.X.around([]float64{s.view.Min, s.view.Max})
 	data := Series{Name: s.name}

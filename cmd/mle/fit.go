@@ -13,7 +13,6 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/model"
-	"github.com/mle/mle/report"
 	"github.com/mle/mle/solver"
 	"github.com/spf13/cobra"
 )
@@ -74,6 +73,7 @@ data or a bad model, and 2 for a bad command line.`,
 	flags.StringArrayVar(&o.by, "by", nil, "fit each group of rows that share a value of `COLUMN` (may be repeated)")
 	o.output.addFlags(flags)
 	o.plot.addFlags(flags)
+	o.plot.addCurveFlags(flags)
 	flags.StringVar(&o.effects, "effects", "", "write each group's random effects to a CSV `FILE`")
 	o.intervals.addFlags(flags)
 	flags.StringVar((*string)(&o.settings.Covariance), "covariance", "", "`observed` or sandwich (default sandwich only with clusters or sampling weights)")
@@ -90,7 +90,7 @@ data or a bad model, and 2 for a bad command line.`,
 
 // check validates the command line, and completes the settings.
 func (o *fitOptions) check(args []string) (err error) {
-	if err := cmp.Or(o.data.check(args), o.model.check(), o.intervals.check(o), o.tests.check()); err != nil {
+	if err := cmp.Or(o.data.check(args), o.model.check(), o.intervals.check(o), o.tests.check(), o.plot.check()); err != nil {
 		return err
 	}
 	if o.integration != "auto" && o.integration != "laplace" {
@@ -246,13 +246,7 @@ func (o *fitOptions) runGroups(ctx context.Context, out io.Writer, m model.Model
 	if err := o.output.print(ctx, out, answer{groups.String, groups, groups.Table}); err != nil {
 		return err
 	}
-	var names []string
-	var fits []*mle.Result
-	verified := false
-	for _, g := range groups.Groups {
-		names, fits, verified = append(names, g.Name()), append(fits, g.Fit), verified || g.Err == nil
-	}
-	err = o.plot.save(ctx, verified, func() (*report.Figure, error) { return report.Groups(names, fits) })
+	err = o.plot.groups(ctx, groups, data)
 	if err != nil || groups.Err() == nil {
 		return err
 	}

@@ -11,6 +11,7 @@ func TestPlot(t *testing.T) {
 		"fit good.csv --model normal.mle":                                               "95% profile interval",
 		"fit good.csv --model normal.mle --covariance sandwich":                         "95% sandwich interval",
 		"fit seen.csv --dist weibull --column t --censored-right died==0 --entry entry": "Kaplan-Meier",
+		"fit seen.csv --dist lognormal --column t --censored-right died==0":             "Lognormal probability plot",
 		"rank seen.csv --low lo --high hi --dist exponential,gamma":                     "gamma (+",
 	} {
 		code, _, stderr := execute(t.Context(), t, line+" --plot p.svg")
@@ -25,9 +26,11 @@ func TestPlotRefusals(t *testing.T) {
 		code    int
 		message string
 	}{
-		"absent.csv --plot p.jpg":         {2, ".svg, .png or .pdf"},
-		"absent.csv --plot nowhere/p.svg": {2, "cannot write nowhere/p.svg"},
-		"one.csv --plot p.svg":            {exitVerdict, "p.svg was not written"},
+		"absent.csv --plot p.jpg":          {2, ".svg, .png or .pdf"},
+		"absent.csv --plot nowhere/p.svg":  {2, "cannot write nowhere/p.svg"},
+		"absent.csv --plot-x x":            {2, "need --plot"},
+		"good.csv --plot p.svg --plot-x w": {exitInput, "p.svg was not written"},
+		"one.csv --plot p.svg":             {exitVerdict, "p.svg was not written"},
 	} {
 		code, _, stderr := execute(t.Context(), t, "fit --model normal.mle "+line)
 		if _, err := os.Stat("p.svg"); code != want.code || !strings.Contains(stderr, want.message) || err == nil {
