@@ -111,3 +111,12 @@ func TestEachGroupHasItsCurve(t *testing.T) {
 	}
 	near(t, "intercept", marked(south, Line)[0].Y[:1], gs.Groups[1].Fit.Estimates[1:2], 1e-9)
 }
+
+func TestCompetingRisksHaveTheirOwnCurves(t *testing.T) {
+	data := trial(80, func(_, _, _ float64, rng *rand.Rand) float64 { return rng.ExpFloat64() })
+	fit, f := figureOf(t, "param a, b > 0\ny ~ exponential(a) censored right if years < 10\ny ~ exponential(b) censored right if years >= 10", data, nil)
+	for i, rate := range fit.Estimates {
+		curve := marked(f.Panels[2*i], Line)[0]
+		near(t, "survival", curve.Y[60:61], []float64{math.Exp(-rate * curve.X[60])}, 1e-9)
+	}
+}

@@ -19,6 +19,7 @@ import (
 type regression struct {
 	fit       *mle.Result
 	outcome   *model.Outcome
+	earlier   []*model.Outcome // those that the model states before it
 	rows      *model.Rows
 	seen      []model.Observation
 	variables []*bind.Variable // all that a prediction needs
@@ -52,7 +53,7 @@ func newRegression(fit *mle.Result, bound *model.Bound, o *model.Outcome, s *Set
 	case len(fit.Random) > 0: // a mean over several effects is slow
 		r.audience = mle.Typical
 	}
-	r.seen = o.Observations(r.rows)
+	r.seen, r.earlier = o.Observations(r.rows), bound.Outcomes[:slices.Index(bound.Outcomes, o)]
 	return r
 }
 
@@ -86,12 +87,27 @@ type fitted struct {
 	values, errs, lower, upper []float64
 }
 
-func fittedIn(table *model.Data, name string) fitted {
-	numbers := func(suffix string) []float64 {
-		c, _ := table.Column(name + suffix)
-		return c.Numbers
+// fittedIn returns the outcome's column of a name, which nameOf gives for any outcome. Several lines
+// for one response have a column each, unless they are for different rows.
+func (r *regression) fittedIn(table *model.Data, nameOf func(*model.Outcome) string) (fitted, error) {
+	name, earlier := nameOf(r.outcome), 0
+	for _, o := range r.earlier {
+		if nameOf(o) == name {
+			earlier++
+		}
 	}
-	return fitted{name, numbers(""), numbers("_se"), numbers("_lower"), numbers("_upper")}
+	numbers := func(suffix string) []float64 {
+		named := slices.DeleteFunc(slices.Clone(table.Columns), func(c model.Column) bool { return c.Name != name+suffix })
+		if len(named) == 0 {
+			return nil
+		}
+		return named[min(earlier, len(named)-1)].Numbers
+	}
+	f := fitted{name, numbers(""), numbers("_se"), numbers("_lower"), numbers("_upper")}
+	if f.values == nil {
+		return f, fmt.Errorf("the fit predicts no %s", name)
+	}
+	return f, nil
 }
 
 // predict does without bands if the model can have none.
@@ -112,7 +128,11 @@ func (r *regression) centres(ctx context.Context, rows *model.Data, bands bool) 
 		return nil, err
 	}
 	if bind.Categories(r.outcome) == 0 {
-		return []fitted{fittedIn(table, bind.CentreName(r.outcome))}, nil
+		f, err := r.fittedIn(table, bind.CentreName)
+		if err != nil {
+			return nil, err
+		}
+		return []fitted{f}, nil
 	}
 	levels := r.outcome.Levels()
 	for i := range bind.Categories(r.outcome) {
@@ -120,8 +140,12 @@ func (r *regression) centres(ctx context.Context, rows *model.Data, bands bool) 
 		if levels != nil {
 			level = levels[i]
 		}
-		all = append(all, fittedIn(table, fmt.Sprintf("P(%s=%s)", r.outcome.Name(), level)))
-		all[i].name = level
+		f, err := r.fittedIn(table, func(o *model.Outcome) string { return fmt.Sprintf("P(%s=%s)", o.Name(), level) })
+		if err != nil {
+			return nil, err
+		}
+		f.name = level
+		all = append(all, f)
 	}
 	return all, nil
 }

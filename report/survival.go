@@ -138,11 +138,17 @@ func (r *regression) fittedSurvival(ctx context.Context, s stratum, e *empirical
 		return nil, mean, err
 	}
 	for _, t := range times {
-		name := "survival(" + strconv.FormatFloat(t, 'f', -1, 64) + ")"
-		if len(r.fit.Outcomes()) > 1 {
-			name = r.outcome.Name() + " " + name
+		f, err := r.fittedIn(table, func(o *model.Outcome) string {
+			name := "survival(" + strconv.FormatFloat(t, 'f', -1, 64) + ")"
+			if len(r.fit.Outcomes()) > 1 {
+				return o.Name() + " " + name
+			}
+			return name
+		})
+		if err != nil {
+			return nil, mean, err
 		}
-		f, sum, total := fittedIn(table, name), 0.0, 0.0
+		var sum, total float64
 		for i, row := range rows {
 			sum, total = sum+r.rows.Weight(row)*f.values[i], total+r.rows.Weight(row)
 		}

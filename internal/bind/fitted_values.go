@@ -78,8 +78,7 @@ func (b *builder) readsOwnLevels(e expr.Expr) bool {
 	}
 	params, own := b.g.ParamsOf(e), b.g.Factors([]expr.Expr{e}, nil)
 	return !slices.ContainsFunc(b.manyLevels.Factors, func(f expr.Factor) bool {
-		reads := slices.ContainsFunc(params, func(i int) bool { return f.First <= i && i < f.First+f.Count-f.Skip })
-		return reads && !slices.Contains(own, f)
+		return slices.ContainsFunc(params, f.Has) && !slices.Contains(own, f)
 	})
 }
 
@@ -91,8 +90,8 @@ func LevelsByRow(a *Applied) (all [][]int) {
 	// The covariances of two factors are found for each level of the later one.
 	for _, f := range slices.SortedStableFunc(slices.Values(a.program.manyLevels.Factors), func(f, g expr.Factor) int { return g.Count - f.Count }) {
 		params := slices.Repeat([]int{-1}, a.Rows.Len)
-		for row, code := range a.Rows.Columns[f.Code] {
-			if int(code) >= f.Skip {
+		for row, code := range a.program.dataValues(f.Code, a.Rows) {
+			if code >= float64(f.Skip) && code < float64(f.Count) {
 				params[row] = f.First + int(code) - f.Skip
 			}
 		}
@@ -266,16 +265,21 @@ func (o *Outcome) onOwnRows(ctx context.Context, a *Applied, e expr.Expr) ([]flo
 }
 
 // Trials returns each row's number of trials, or nil if the outcome's centre is no share.
-func Trials(o *Outcome, rows *frame.Rows) (trials []float64) {
-	s, b := o.traits(), o.program.builder
-	if s.trials == 0 {
-		return nil
+func Trials(o *Outcome, rows *frame.Rows) []float64 {
+	if trials := o.traits().trials; trials != 0 {
+		return o.program.dataValues(trials, rows)
 	}
+	return nil
+}
+
+// dataValues returns each row's value of an expression of columns alone.
+func (prog *program) dataValues(e expr.Expr, rows *frame.Rows) (values []float64) {
+	b := prog.builder
 	b.mu.Lock()
-	reader := expr.NewReader(b.g, s.trials)
+	reader := expr.NewReader(b.g, e)
 	b.mu.Unlock()
-	reader.Read(rows.Columns, rows.Len, func(_ int, v [][]float64) { trials = append(trials, v[0]...) })
-	return trials
+	reader.Read(rows.Columns, rows.Len, func(_ int, v [][]float64) { values = append(values, v[0]...) })
+	return values
 }
 
 // Support returns a range that holds an outcome's values on every row.
