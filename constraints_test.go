@@ -325,7 +325,8 @@ func TestTraceOfABareFit(t *testing.T) {
 			t.Fatalf("%d steps, and error %v", len(steps), err)
 		}
 		for i, s := range steps {
-			want := -5*math.Log(s.X[0]) - 30*math.Log(s.X[1]) - 10*math.Log(s.X[2])
+			// Off the simplex, the function gets the weights divided by their sum.
+			want := -5*math.Log(s.X[0]) - 30*math.Log(s.X[1]) - 10*math.Log(s.X[2]) + 45*math.Log(floats.Sum(s.X))
 			if !(math.Abs(s.F-want) <= 1e-9*want) || s.Evaluations < steps[max(i-1, 0)].Evaluations || s.Evaluations > fit.Evaluations.Total() {
 				t.Fatalf("step %d is %+v, want F = %v and a count that rises to at most %d", i, s, want, fit.Evaluations.Total())
 			}

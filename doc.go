@@ -8,6 +8,7 @@
 //
 // A [Result] has the estimates and their standard errors, and leads to the rest:
 //
+//   - [Result.Estimate] and [Result.Block] find them by name.
 //   - [Result.Intervals] gives profile and bootstrap intervals.
 //   - [Result.TestNull] tests values of the parameters, and [Result.TestFit] the model.
 //   - [Result.Distribution], [Result.Predict] and [Result.Simulate] put the fit to use.
@@ -26,6 +27,8 @@ package mle
 //	fit.go         Fit and its settings; internal/problem poses the likelihood, and search maximises it
 //	result.go      Result, and joining it to its data again
 //	estimates.go   its reports, the ends of its intervals, and its covariance
+//	named.go       its estimates by name
+//	aliases.go     the names of package search that settings and results use
 //	intervals.go   intervals and profiles, from internal/infer
 //	hypothesis.go  tests of a null and of the fit, from internal/infer
 //	predict.go     the fitted distribution, and new rows

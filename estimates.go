@@ -29,7 +29,7 @@ type Report struct {
 type Ends struct {
 	// Method is Profile, Wald or Bootstrap, or None if there is no interval.
 	Method       inference.Method
-	Lower, Upper search.EndKind
+	Lower, Upper EndKind
 	// Gap says that the likelihood rules out some values between the ends, as it may
 	// between two maxima.
 	Gap bool

@@ -51,7 +51,7 @@ func Fit(ctx context.Context, m model.Model, data *model.Data, settings *Setting
 //
 // The result has intervals, profiles and tests of a null. If nll is an [objective.ByUnit],
 // whose weights are taken as frequencies, it also has the sandwich and the bootstrap.
-// Eval is called only inside the domains, by one goroutine at a time, with a Jet that
+// Eval is called only inside the domains and blocks, by one goroutine at a time, with a Jet that
 // is already reset. Exact derivatives are checked against differences.
 func FromObjective(nll objective.Objective, params []model.Param, constraints ...constraint.Constraint) model.Model {
 	return problem.FromObjective(nll, params, constraints)
@@ -133,7 +133,7 @@ type Settings struct {
 	// the reported point, which is verified in the same way.
 	Solver solver.Solver
 	// Effort says how widely to search for the maximum.
-	Effort search.Effort
+	Effort Effort
 	// Threads limits the goroutines that sum rows; 0 stands for one on each
 	// processor. It does not change the result by one bit.
 	Threads int

@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"special", "constraint", "internal/parallel", "internal/panics", "internal/cell", "internal/terminal", "internal/outfile", "internal/reftest"},
 	{"internal/vec"},
 	{"internal/numeric", "internal/calculus"},
-	{"internal/metric"},
+	{"internal/metric", "internal/confine"},
 	{"internal/syntax"},
 	{"internal/expr", "internal/local", "internal/frame", "internal/family"},
 	{"internal/span"},

@@ -1,12 +1,14 @@
 package mle
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/groups"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/panics"
@@ -21,6 +23,10 @@ var ErrGroups = saved.ErrGroups
 
 // ErrNotSaved is wrapped by the error of [Load] and [LoadGroups] for JSON of another kind.
 var ErrNotSaved = saved.ErrNotSaved
+
+// ErrNoModel is wrapped by the error for using a saved fit without its model, which has Go
+// functions. Pass that model to [Load].
+var ErrNoModel = bind.ErrNoModel
 
 // Load reads a fit that was written as JSON, by json.Marshal or by the command.
 // M is the model that was fitted; it may be nil unless that has Go functions.
@@ -43,6 +49,58 @@ func LoadGroups(r io.Reader, m model.Model) (*Groups, error) {
 	if m, err = compiled(m); err != nil {
 		return nil, err
 	}
+	return restoreGroups(record, m, restore)
+}
+
+// UnmarshalJSON is [Load] with no model, so that a Result may be a part of other JSON.
+//
+// The fit of a model with Go functions then has its numbers, and can be printed, saved again
+// and given as Settings.From. What needs the model itself fails with [ErrNoModel].
+func (r *Result) UnmarshalJSON(text []byte) error {
+	if string(text) == "null" {
+		return nil
+	}
+	f, err := saved.ReadFit(bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	fit, err := restoreAny(f, nil)
+	if err == nil {
+		*r = *fit
+	}
+	return err
+}
+
+// UnmarshalJSON is [Result.UnmarshalJSON] for what [FitBy] returned.
+func (gs *Groups) UnmarshalJSON(text []byte) error {
+	if string(text) == "null" {
+		return nil
+	}
+	record, err := saved.ReadGroups(bytes.NewReader(text))
+	if err != nil {
+		return err
+	}
+	all, err := restoreGroups(record, nil, restoreAny)
+	if err == nil {
+		*gs = *all
+	}
+	return err
+}
+
+// restoreAny is [restore], with a stand-in for a model that is Go code.
+func restoreAny(f *saved.Fit, m model.Model) (*Result, error) {
+	standIn := f.StandIn()
+	if standIn == nil {
+		return restore(f, m)
+	}
+	r, err := restore(f, standIn)
+	if err == nil {
+		r.absent = f.Model
+	}
+	return r, err
+}
+
+func restoreGroups(record *saved.Groups, m model.Model, restore func(*saved.Fit, model.Model) (*Result, error)) (*Groups, error) {
 	gs := &Groups{By: record.By, Omitted: Omitted(record.Omitted)}
 	models := map[string]model.Model{"": m} // by their text, so that each is compiled once
 	for _, g := range record.Groups {

@@ -26,7 +26,13 @@ func (r *Result) String() string { return render.Fit(r.summary()) }
 func (r *Result) Table() *model.Data { return render.FitTable(r.summary()) }
 
 // MarshalJSON writes the result, for [Load], in the form that docs/saved.md describes.
-func (r *Result) MarshalJSON() ([]byte, error) { return saved.Marshal(r.record()) }
+// The zero Result is null.
+func (r Result) MarshalJSON() ([]byte, error) {
+	if r.fitted == nil {
+		return []byte("null"), nil
+	}
+	return saved.Marshal(r.record())
+}
 
 // A recorder is [Result.record] for JSON, and the cheaper [Result.summary] for text and
 // tables. Both give nil for nil.
@@ -38,7 +44,9 @@ func (r *Result) record() *saved.Fit {
 		return nil
 	}
 	f := r.summary()
-	f.Model = new(r.fitted.Save())
+	if f.Model = r.absent; f.Model == nil {
+		f.Model = new(r.fitted.Save())
+	}
 	if levels := r.spread.Found().Levels; levels != nil {
 		f.SetLevels(levels)
 	} else {
@@ -85,8 +93,8 @@ func (r *Result) summary() *saved.Fit {
 	}
 	for i, active := range r.found.Active {
 		if active {
-			name := r.fitted.Space.Constraints[i].Name
-			f.Constraints = append(f.Constraints, saved.Constraint{Name: name, Multiplier: saved.Of(r.found.Multipliers[i]), Index: i})
+			c := r.Active[len(f.Constraints)]
+			f.Constraints = append(f.Constraints, saved.Constraint{Name: c.Name, Multiplier: saved.Of(c.Multiplier), Index: i})
 		}
 	}
 	for _, other := range r.Others {
@@ -128,7 +136,11 @@ func (gs *Groups) String() string { return render.Groups(gs.record((*Result).sum
 func (gs *Groups) Table() *model.Data { return render.GroupsTable(gs.record((*Result).summary)) }
 
 // MarshalJSON writes the groups, for [LoadGroups], in the form that docs/saved.md describes.
-func (gs *Groups) MarshalJSON() ([]byte, error) {
+// The zero Groups is null.
+func (gs Groups) MarshalJSON() ([]byte, error) {
+	if gs.By == nil && gs.Groups == nil {
+		return []byte("null"), nil
+	}
 	record := gs.record((*Result).record)
 	for i, g := range gs.Groups {
 		if e, ok := errors.AsType[quotingError](g.Err); ok {

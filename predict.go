@@ -18,6 +18,9 @@ import (
 
 // usable returns an error, which wraps that of the fit, unless it is a verified maximum.
 func (r *Result) usable() error {
+	if r.absent != nil {
+		return ErrNoModel
+	}
 	if err := r.Err(); err != nil {
 		return fmt.Errorf("the fit is not a verified maximum: %w", err)
 	}
@@ -323,6 +326,9 @@ func mergeColumn(columns []model.Column, c model.Column) []model.Column {
 // A bare log-likelihood has none: the error is then [model.ErrNoDistribution].
 // For a model with several lines with ~, see [Result.Outcomes].
 func (r *Result) Distribution(at model.Covariates) (*model.Distribution, error) {
+	if r.absent != nil {
+		return nil, ErrNoModel
+	}
 	outcome, err := bind.Only(r.outcomes)
 	if err != nil {
 		return nil, err

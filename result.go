@@ -129,11 +129,12 @@ type Result struct {
 	Solver     string
 	Iterations int
 	// Evaluations counts every pass of the log-likelihood, and of its gradient.
-	Evaluations search.Evaluations
+	Evaluations Evaluations
 
 	problem  *problem.Problem // without its data
 	fitted   *bind.Fitted
-	loaded   bool // from JSON, so that there is no fingerprint
+	loaded   bool        // from JSON, so that there is no fingerprint
+	absent   *bind.Saved // what the file had of a model that was not supplied
 	outcomes []*model.Outcome
 	plan     *search.Settings
 	found    *search.Result
@@ -185,6 +186,7 @@ type Maximum struct {
 
 func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandwich bool) (_ *Result, err error) {
 	p, found, data := top.Problem().WithoutData(), top.Found(), top.Problem().Data
+	multipliers := top.Multipliers()
 	if sandwich && found.Status == Converged {
 		if top, err = top.Sandwich(ctx); err != nil {
 			return nil, err
@@ -229,7 +231,7 @@ func newResult(ctx context.Context, top *infer.Top, plan *search.Settings, sandw
 	}
 	for i, active := range found.Active {
 		if active {
-			r.Active = append(r.Active, ActiveConstraint{p.Space.Constraints[i].Name, found.Multipliers[i]})
+			r.Active = append(r.Active, ActiveConstraint{p.Space.Constraints[i].Name, multipliers[i]})
 		}
 	}
 	for _, other := range found.Others {

@@ -20,7 +20,9 @@ func Vector(n int, d Domain) *Space {
 // Simplex returns the space of n weights that sum to 1. A weight may be
 // exactly 0.
 func Simplex(n int) *Space {
-	return Vector(n, Unit).With(Constraint{
+	s := Vector(n, Unit)
+	s.Runs = []Run{{Kind: SumsToOne, To: len(s.Domains)}}
+	return s.With(Constraint{
 		Name:     "sum == 1",
 		Equality: true,
 		Linear:   true,
@@ -37,6 +39,7 @@ func Simplex(n int) *Space {
 // be equal.
 func Ordered(n int, d Domain) *Space {
 	s := Vector(n, d)
+	s.Runs = []Run{{Kind: NeverFalls, To: len(s.Domains)}}
 	for i := 1; i < n; i++ {
 		s.Constraints = append(s.Constraints, Constraint{
 			Name:   fmt.Sprintf("[%d] <= [%d]", i, i+1),
@@ -68,12 +71,13 @@ func Covariance(k int) *Space {
 			s.Labels = append(s.Labels, fmt.Sprintf("%d,%d", i+1, j+1))
 		}
 	}
+	s.Runs = []Run{{Kind: Definite, To: len(s.Domains)}}
 	return s
 }
 
 // Correlation returns the space of k×k correlation matrices, which are positive definite
 // with 1 on the diagonal. Its k(k-1)/2 entries are those above the diagonal, row by row:
-// (1,2), (1,3), …, (2,3), ….
+// (1,2), (1,3), …, (2,3), …. [CorrelationMatrix] unpacks them.
 func Correlation(k int) *Space {
 	s := Vector(k*(k-1)/2, Open(-1, 1))
 	for i := range k {
@@ -82,16 +86,9 @@ func Correlation(k int) *Space {
 		}
 	}
 	if k > 2 { // one correlation needs only its domain
+		s.Runs = []Run{{Kind: Definite, To: len(s.Domains)}}
 		s.Regions = append(s.Regions, func(x []float64) bool {
-			m := mat.NewSymDense(k, nil)
-			for i := range k {
-				m.SetSym(i, i, 1)
-				for j := i + 1; j < k; j++ {
-					m.SetSym(i, j, x[0])
-					x = x[1:]
-				}
-			}
-			return new(mat.Cholesky).Factorize(m)
+			return new(mat.Cholesky).Factorize(CorrelationMatrix(x))
 		})
 	}
 	return s
@@ -126,6 +123,24 @@ func Matrix(x []float64) *mat.SymDense {
 	for i := range k {
 		for j := range i + 1 {
 			m.SetSym(i, j, x[i*(i+1)/2+j])
+		}
+	}
+	return m
+}
+
+// CorrelationMatrix returns the symmetric matrix that has 1 on its diagonal and x above it,
+// row by row. It panics if len(x) is not a triangular number.
+func CorrelationMatrix(x []float64) *mat.SymDense {
+	k := 1 + int(math.Sqrt(float64(2*len(x))))
+	if k*(k-1)/2 != len(x) {
+		panic(fmt.Sprintf("constraint: %d values are not an upper triangle", len(x)))
+	}
+	m := mat.NewSymDense(k, nil)
+	for i := range k {
+		m.SetSym(i, i, 1)
+		for j := i + 1; j < k; j++ {
+			m.SetSym(i, j, x[0])
+			x = x[1:]
 		}
 	}
 	return m

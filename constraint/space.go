@@ -7,8 +7,9 @@
 // equalities and inequalities; [Box], [Simplex], [Ordered], [Covariance],
 // [Correlation] and [Transitions] are ready-made.
 //
-// A function is never called outside its domains and regions. It may be called
-// where a [Constraint] does not hold.
+// A function is never called outside its domains and regions, and a model's
+// never outside a ready-made space. It may be called where another
+// [Constraint] does not hold.
 package constraint
 
 import (
@@ -53,7 +54,27 @@ type Space struct {
 	Regions []func(x []float64) bool
 	// Labels, if set, name the entries of a block in place of 1, 2, 3, ….
 	Labels []string
+	// Runs marks the parts that are ready-made spaces, which a model's Go functions never leave.
+	Runs []Run
 }
+
+// A Run is the parameters from From up to To, which are of one kind. The space's constraints
+// that say so, if any, begin at the index Constraint.
+type Run struct {
+	Kind       RunKind
+	From, To   int
+	Constraint int
+}
+
+// A RunKind says what holds of a run.
+type RunKind int
+
+// The kinds of run.
+const (
+	SumsToOne  RunKind = iota // as in a [Simplex]
+	NeverFalls                // as in [Ordered]
+	Definite                  // as in a [Covariance] or a [Correlation]
+)
 
 // Contains reports whether x lies in every domain and region. It does not test
 // the constraints.
@@ -76,6 +97,11 @@ func (s *Space) Check() error {
 	for i, d := range s.Domains {
 		if err := d.Check(); err != nil {
 			return fmt.Errorf("parameter %d: %w", i+1, err)
+		}
+	}
+	for _, r := range s.Runs {
+		if r.From < 0 || r.To < r.From || r.To > len(s.Domains) || r.Kind != Definite && r.To > r.From+1 && (r.Constraint < 0 || r.Constraint >= len(s.Constraints)) {
+			return fmt.Errorf("the run from %d up to %d does not suit the space's domains and constraints", r.From, r.To)
 		}
 	}
 	for i, c := range s.Constraints {
@@ -101,6 +127,9 @@ func Join(blocks ...*Space) *Space {
 		from := len(joined.Domains)
 		to := from + len(b.Domains)
 		joined.Domains = append(joined.Domains, b.Domains...)
+		for _, r := range b.Runs {
+			joined.Runs = append(joined.Runs, Run{r.Kind, from + r.From, from + r.To, len(joined.Constraints) + r.Constraint})
+		}
 		for _, c := range b.Constraints {
 			moved := c
 			if c.Func != nil {

@@ -25,7 +25,7 @@ func New(logDensity func(theta, row []float64) float64, params ...Param) *Func {
 // A Func is a model whose independent rows have a log-density given as a Go
 // function.
 //
-// Its functions are never called outside the parameters' domains. They get
+// Its functions are never called outside the parameters' domains or blocks. They get
 // copies of theta and of the row, which they may overwrite. A log-density of
 // NaN or ±Inf makes theta impossible, except that on a closed bound NaN stands
 // for the limit from inside. A panic comes back as an error.
@@ -150,7 +150,7 @@ func (f *Func) function() *bind.Function {
 		LogDensity: f.LogDensity, LogProb: f.LogProb, Score: f.Score, Factors: f.Factors, Response: (*bind.Response)(f.Response),
 	}
 	g.Columns, g.ResponseAt = f.rowNames()
-	return g
+	return g.Confined()
 }
 
 // compile returns the formula that calls the function.

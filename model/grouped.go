@@ -85,7 +85,7 @@ func (g *Grouped) compile() (*Formula, error) {
 			Terms: g.Terms, GroupBy: columnNodes(g.GroupBy), Columns: g.Columns, Factors: g.Factors, ResponseAt: -1,
 		}
 		design := frame.Design{Weight: g.Weight, SamplingWeight: g.SamplingWeight, Cluster: g.Cluster}
-		t.add(syntax.ValueStatement, syntax.Name("loglik"), t.function(f, g.Predictors, design))
+		t.add(syntax.ValueStatement, syntax.Name("loglik"), t.function(f.Confined(), g.Predictors, design))
 	})
 }
 

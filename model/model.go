@@ -29,7 +29,11 @@ type Param = bind.Param
 // The language is described in docs/language.md. An error is a
 // *[FormulaError]. Parse once and fit many times: a Formula keeps the programs
 // that it compiles.
-func Parse(source string) (*Formula, error) { return bind.Parse(source, nil) }
+//
+// The formula may call the given functions by their names.
+func Parse(source string, functions ...Function) (*Formula, error) {
+	return bind.Parse(source, nil, functions...)
+}
 
 // A Formula is a [Model] compiled by [Parse] or [Observed.Compile]. It has exact
 // derivatives, and is safe for concurrent use.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -57,7 +58,8 @@ func (k *formulaKernel) exact() Order {
 	return order
 }
 
-func (k *formulaKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Order, onBound bool) error {
+func (k *formulaKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Order, onBound bool) (err error) {
+	defer panics.Catch[*model.PanicError](&err)
 	for i, p := range k.parts {
 		// A formula that has collapsed to a few sums makes no pass to notice this.
 		if err := p.pass.cancelled(); err != nil {
@@ -93,7 +95,8 @@ func add(dst, jet *Jet, order Order) {
 	}
 }
 
-func (k *formulaKernel) terms(dst, theta []float64) error {
+func (k *formulaKernel) terms(dst, theta []float64) (err error) {
+	defer panics.Catch[*model.PanicError](&err)
 	if len(k.parts) == 1 && k.parts[0].Rows == len(dst) {
 		return k.parts[0].own.Terms(dst, theta)
 	}
@@ -108,7 +111,8 @@ func (k *formulaKernel) terms(dst, theta []float64) error {
 	return nil
 }
 
-func (k *formulaKernel) scores(dst [][]float64, rows *model.Rows, theta []float64, basis *mat.Dense) (bool, error) {
+func (k *formulaKernel) scores(dst [][]float64, rows *model.Rows, theta []float64, basis *mat.Dense) (_ bool, err error) {
+	defer panics.Catch[*model.PanicError](&err)
 	for _, p := range k.form.Split(expr.Data{Rows: rows.Len, Columns: rows.Columns, Range: rows.Range}) {
 		own := dst
 		if p.Rows < rows.Len {
@@ -137,7 +141,8 @@ func (p *formulaPart) Run(dst []float64, e *expr.Evaluator, pastNaN bool) error 
 }
 
 // sum implements job.
-func (p *formulaPart) sum(worker, lo, hi int, dst []float64) error {
+func (p *formulaPart) sum(worker, lo, hi int, dst []float64) (err error) {
+	defer panics.Catch[*model.PanicError](&err)
 	p.running.Sum(worker, lo, hi, dst)
 	return nil
 }

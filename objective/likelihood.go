@@ -18,6 +18,7 @@ import (
 	"runtime"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/confine"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
@@ -38,6 +39,9 @@ func New(ctx context.Context, b *model.Bound, threads int) (Objective, error) {
 		threads = runtime.GOMAXPROCS(0)
 	}
 	terms := bind.TermsOf(b)
+	if terms.Serial {
+		threads = 1
+	}
 	e := env{ctx: ctx, bound: b, penalty: terms.Penalty, turns: terms.Turns, threads: threads, tally: new(tally)}
 	switch form := terms.Rows.(type) {
 	case *bind.WholeSample:
@@ -114,17 +118,41 @@ func (l *likelihood) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 		dst.F = math.Inf(1)
 		return nil
 	}
+	if terms := l.extend(theta); terms != nil {
+		err = confine.Jet(dst, k, order, terms, func(dst *Jet, x []float64) error { return l.evalInside(dst, x, basis, k, order) })
+	} else {
+		err = l.evalInside(dst, theta, basis, k, order)
+	}
+	if !numeric.Finite(dst.F) {
+		dst.F = math.Inf(1)
+	}
+	return err
+}
+
+// extend returns the points that stand for theta, or nil if a Go function may see it.
+func (e env) extend(theta []float64) []confine.Term {
+	if !bind.TermsOf(e.bound).Confined {
+		return nil
+	}
+	return confine.Extend(e.bound.Space, theta)
+}
+
+// extended stores in dst the terms that f gives at theta, or their extension there.
+func (e env) extended(dst, theta []float64, f func(dst, theta []float64) error) error {
+	if terms := e.extend(theta); terms != nil {
+		return confine.Values(dst, terms, f)
+	}
+	return f(dst, theta)
+}
+
+// evalInside is Eval up to the exact order, at a point of the space.
+func (l *likelihood) evalInside(dst *Jet, theta []float64, basis *mat.Dense, k int, order Order) error {
 	onBound := l.onBound(theta)
 	if err := l.evalKernel(dst, theta, basis, order, onBound); err != nil {
 		return err
 	}
 	if onBound && hasNaN(dst, order) {
-		if err := l.evalLimit(dst, theta, basis, k, order); err != nil {
-			return err
-		}
-	}
-	if !numeric.Finite(dst.F) {
-		dst.F = math.Inf(1)
+		return l.evalLimit(dst, theta, basis, k, order)
 	}
 	return nil
 }
@@ -195,7 +223,7 @@ func (s *rowSum) Terms(dst, theta []float64) error {
 	inside := s.bound.Space.Contains(theta)
 	if inside {
 		s.values.Add(1)
-		if err := s.byRow.terms(dst, theta); err != nil {
+		if err := s.extended(dst, theta, s.byRow.terms); err != nil {
 			return err
 		}
 		if s.onBound(theta) {

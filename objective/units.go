@@ -83,7 +83,11 @@ func (k *unitKernel) sum(worker, lo, hi int, dst []float64) (err error) {
 		return nil
 	}
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover().(type) {
+		case nil:
+		case *model.PanicError:
+			err = cause
+		default:
 			err = &model.PanicError{Point: bind.Describe(k.bound.Names, k.theta), Cause: cause}
 		}
 	}()
@@ -140,10 +144,16 @@ func (k *unitKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 
 // rowTerms stores in dst each row's weighted part of the log-likelihood.
 func (k *unitKernel) rowTerms(dst, theta []float64) error {
-	k.values.Add(1)
-	k.terms = dst
 	defer func() { k.terms = nil }()
-	return k.run(theta, nil, 0, Value, true)
+	return k.extended(dst, theta, func(dst, theta []float64) error {
+		if !k.bound.Space.Contains(theta) {
+			vec.Fill(dst, math.Inf(-1))
+			return nil
+		}
+		k.values.Add(1)
+		k.terms = dst
+		return k.run(theta, nil, 0, Value, true)
+	})
 }
 
 // A unitSum is a likelihood whose units are groups of rows, or series.

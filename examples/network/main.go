@@ -13,7 +13,6 @@ import (
 	"github.com/mle/mle"
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/model"
-	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
 	"github.com/mle/mle/special"
 )
@@ -64,7 +63,7 @@ func train(noise float64) (*mle.Result, error) {
 		}
 	}
 	data := model.Table(model.Numbers("x", xs), model.Numbers("y", ys))
-	return mle.Fit(context.Background(), network(), data, &mle.Settings{Solver: solver.LBFGS, Effort: search.OneStart})
+	return mle.Fit(context.Background(), network(), data, &mle.Settings{Solver: solver.LBFGS, Effort: mle.OneStart})
 }
 
 func main() {

@@ -11,6 +11,7 @@ package bind
 //	formula, condition    what is compiled, and the draft that awaits the data's levels
 //	builder               one method for each statement; with it *_statement, block,
 //	                      expression, levels and function
+//	externals             Go functions of numbers that a text calls
 //	lists, shapes         vectors and matrices, of expressions and of parameters
 //	law, line             a distribution as expressions, and how its values were seen
 //	law_mixture, law_point  mixtures, and their point masses
@@ -24,6 +25,7 @@ package bind
 //	ranges                the bounds that the ranges of its arguments put on parameters
 //	program, inputs       the compiled model, and the columns that it reads
 //	bound, form, guard    the model on its rows, as package objective evaluates it
+//	confined              Go functions, kept inside their blocks; absent stands in for those of a saved fit
 //	starts, breaks, report  what else a Bound holds
 //	relaxed               a stand-in that leads to a start, where none is possible
 //	outcome, distribution a bound model's distributions; simulate draws replicates

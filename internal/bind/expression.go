@@ -159,6 +159,13 @@ func (b *builder) operator(x *syntax.Node) expr.Expr {
 }
 
 func (b *builder) call(x *syntax.Node) expr.Expr {
+	if f := b.spec.Externals[x.Text]; f != nil && b.scope == nil {
+		return b.callExternal(f, x)
+	}
+	return b.callBuiltin(x)
+}
+
+func (b *builder) callBuiltin(x *syntax.Node) expr.Expr {
 	if e, ok := b.overEntries(x); ok {
 		return e
 	}
@@ -188,9 +195,9 @@ func (b *builder) call(x *syntax.Node) expr.Expr {
 	case !ok && x.Text == "ln":
 		x.At.Failf("there is no function ln; log is the natural logarithm")
 	case !ok && b.reporting != nil:
-		x.At.Failf("there is no function %s%s", x.Text, syntax.Suggest(x.Text, append(expr.Functions(), "quantile", "cdf", "survival")))
+		x.At.Failf("there is no function %s%s", x.Text, syntax.Suggest(x.Text, append(b.functionNames(), "quantile", "cdf", "survival")))
 	case !ok:
-		x.At.Failf("there is no function %s%s", x.Text, syntax.Suggest(x.Text, append(expr.Functions(), "linear")))
+		x.At.Failf("there is no function %s%s", x.Text, syntax.Suggest(x.Text, append(b.functionNames(), "linear")))
 	case variadic && n < arity:
 		x.At.Failf("%s takes %d or more arguments, not %d", x.Text, arity, n)
 	case arity == 1 && n != 1:

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -35,7 +34,7 @@ type Saved struct {
 // Parse compiles the source.
 func (s Saved) Parse() (*Formula, error) {
 	if s.Source == "" {
-		return nil, errors.New("the model is Go code, which a file cannot hold; a Go program must supply it")
+		return nil, ErrNoModel
 	}
 	f, err := Parse(s.Source, s.Aliases)
 	if err == nil && s.Laplace {
@@ -47,6 +46,9 @@ func (s Saved) Parse() (*Formula, error) {
 // Restore is the reverse of [Fitted.Save]. The model is the one that was fitted, or
 // what [Saved.Parse] returns.
 func (s Saved) Restore(m Model) (*Fitted, error) {
+	if absent, ok := m.(*Absent); ok {
+		return absent.fitted(), nil
+	}
 	b, err := m.Bind(frame.Saved(s.Columns, s.Coding))
 	if err != nil {
 		return nil, err

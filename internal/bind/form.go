@@ -20,6 +20,11 @@ type Terms struct {
 	Once []OnceTerm
 	// Turns are held during every call into a Go function. There are none if all are concurrent.
 	Turns Turns
+	// Serial says that a formula calls Go functions that run one at a time, and UserGradient
+	// that some of them give their own derivatives.
+	Serial, UserGradient bool
+	// Confined says that Go functions see only the inside of the space's runs.
+	Confined bool
 	// Locations, breaks and concavity are hints for a search.
 	Locations []Location
 	breaks    []*expr.Break
@@ -66,6 +71,9 @@ func (d Declarations) Bind(form Form, rows *frame.Rows, compile func() (*Formula
 	if err != nil {
 		return nil, err
 	}
+	if whole, ok := form.(*WholeSample); ok {
+		form = b.confined(whole)
+	}
 	b.Rows, b.terms.Rows, b.compile = rows, form, compile
 	b.guard(d.Turns)
 	if err := b.addReports(d.Reports); err != nil {
@@ -91,7 +99,7 @@ func (b *Bound) penalized(penalties ...penalty) (*Bound, error) {
 		return nil, errors.New("the model has a PenaltyGrad but no Penalty")
 	}
 	if form := sumOfFunctions(-1, penalties); form != nil {
-		b.terms.Penalty, b.Penalized = form, true
+		b.terms.Penalty, b.Penalized = b.confined(form), true
 	}
 	return b, nil
 }

@@ -27,6 +27,8 @@ type Spec struct {
 	// Direct, if set, is the one of them that is the whole log-density of a row. A fit
 	// calls it with no graph between, which is quicker, and lets it have a score.
 	Direct *Function
+	// Externals has, by name, the Go functions of numbers that the text may call.
+	Externals map[string]*external
 	// Penalty, Once and Reports are Go functions of all the parameters.
 	Penalty, Once func(theta []float64) float64
 	Reports       []Report
@@ -35,6 +37,8 @@ type Spec struct {
 // source returns the model as text, or "" if it has Go functions.
 func (s *Spec) source() (text string, aliases map[string]string) {
 	switch {
+	case len(s.Externals) > 0:
+		return "", nil
 	case s.Text != "":
 		return s.Text, maps.Clone(s.Aliases)
 	case s.Penalty != nil || s.Once != nil || len(s.Reports) > 0:
@@ -60,10 +64,14 @@ type stage interface {
 }
 
 // Parse compiles the text of a model. Aliases is as in [Saved].
-func Parse(text string, aliases map[string]string) (_ *Formula, err error) {
+func Parse(text string, aliases map[string]string, functions ...External) (_ *Formula, err error) {
+	externals, err := newExternals(functions)
+	if err != nil {
+		return nil, err
+	}
 	defer syntax.Catch(&err)
 	text = strings.TrimPrefix(text, "\ufeff")
-	return Compile(&Spec{Statements: syntax.Parse(text), Text: text, Aliases: aliases})
+	return Compile(&Spec{Statements: syntax.Parse(text), Text: text, Aliases: aliases, Externals: externals})
 }
 
 // Compile builds a model as far as it can without data.

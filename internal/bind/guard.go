@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/mle/mle/internal/confine"
 )
 
 // PanicError is documented in package model.
@@ -84,15 +86,16 @@ func (ts Turns) Unlock() {
 
 // guard gives the constraints of a Go model the safety of its density.
 func (b *Bound) guard(turns Turns) {
-	b.terms.Turns = turns
+	b.terms.Turns, b.terms.Confined = turns, confine.Moves(b.Space)
 	for i := range b.Space.Constraints {
-		c := &b.Space.Constraints[i]
-		c.Func, c.Grad = b.guarded("constraint "+c.Name, c.Func, c.Grad)
+		if c := &b.Space.Constraints[i]; !isOwn(b.Space, i) {
+			c.Func, c.Grad = b.guarded("constraint "+c.Name, c.Func, c.Grad)
+		}
 	}
 }
 
 // guarded returns a function and its optional gradient that take the turn and get
-// their own copy of the parameters. They cannot return an error, so a panic goes
+// their own copy of the parameters, inside their blocks. They cannot return an error, so a panic goes
 // on as a *PanicError.
 func (b *Bound) guarded(place string, f func([]float64) float64, grad func(dst, theta []float64)) (safe func([]float64) float64, safeGrad func(dst, theta []float64)) {
 	turns, names := b.terms.Turns, b.Names
@@ -108,22 +111,30 @@ func (b *Bound) guarded(place string, f func([]float64) float64, grad func(dst, 
 			call(theta, func(own []float64) { grad(dst, own) })
 		}
 	}
-	return func(theta []float64) (value float64) {
+	safe = func(theta []float64) (value float64) {
 		call(theta, func(own []float64) { value = f(own) })
 		return value
-	}, safeGrad
+	}
+	if b.Space.Runs == nil && b.Space.Regions == nil {
+		return safe, safeGrad
+	}
+	return confine.Scalar(b.Space, safe, safeGrad)
 }
 
 // Guarded gives a report the safety of a model's own: its functions get a copy of the
 // parameters, and a panic in one goes on as a *PanicError. They take no turn.
 func (f *Fitted) Guarded(r Report) Report {
-	r.Func, r.Grad = (&Bound{Names: f.Names}).guarded("report "+r.Name, r.Func, r.Grad)
+	r.Func, r.Grad = (&Bound{Names: f.Names, Space: f.Space}).guarded("report "+r.Name, r.Func, r.Grad)
 	return r
 }
 
 // explainPanic, when deferred, makes a panic go on as a *PanicError.
 func explainPanic(place string, names []string, theta []float64) {
-	if cause := recover(); cause != nil {
+	switch cause := recover().(type) {
+	case nil:
+	case *PanicError:
+		panic(cause)
+	default:
 		panic(&PanicError{Place: place, Point: Describe(names, theta), Cause: cause})
 	}
 }

@@ -103,7 +103,7 @@ func (b *Bound) addOnceFunctions(functions ...penalty) error {
 		return errors.New("the model has a OnceGrad but no Once")
 	}
 	if form := sumOfFunctions(1, functions); form != nil {
-		b.terms.Once = append(b.terms.Once, OnceTerm{Form: form, Row: &frame.Rows{Len: 1, N: 1}, Bare: true})
+		b.terms.Once = append(b.terms.Once, OnceTerm{Form: b.confined(form), Row: &frame.Rows{Len: 1, N: 1}, Bare: true})
 	}
 	return nil
 }
@@ -144,7 +144,7 @@ func OnceAlone(b *Bound) *Bound {
 		return nil
 	}
 	nothing := expr.NewTotal(expr.NewGraph(), len(b.Names), expr.Term{Where: expr.Always})
-	terms := Terms{Rows: Compiled{nothing}, Once: b.terms.Once, Turns: b.terms.Turns}
+	terms := Terms{Rows: Compiled{nothing}, Once: b.terms.Once, Turns: b.terms.Turns, Serial: b.terms.Serial, Confined: b.terms.Confined}
 	return &Bound{Names: b.Names, Space: b.Space, Start: b.Start, Rows: &frame.Rows{Len: 1, N: 1}, terms: terms}
 }
 

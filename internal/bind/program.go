@@ -105,6 +105,7 @@ func (prog *program) newBound(opaque bool) (*Bound, error) {
 		return nil, err
 	}
 	prog.applyRanges(b)
+	b.terms.noteExternals(prog.spec.Externals)
 	b.Coding, b.angles, b.program = frame.CloneCoding(prog.coding), prog.angles, prog
 	for _, n := range prog.lines {
 		b.Outcomes = append(b.Outcomes, &Outcome{program: prog, line: n, names: b.Names, space: b.Space})
@@ -139,6 +140,9 @@ func (prog *program) bindRows(rows *frame.Rows, opaque bool) (*Bound, error) {
 	}
 	if b.terms.Rows, err = prog.form(prog.fitUnits(rows, units), hints, opaque); err != nil {
 		return nil, err
+	}
+	if f, ok := b.terms.Rows.(*Function); ok && !prog.callsGo {
+		b.terms.Rows = f.confinedTo(b.Space)
 	}
 	b.terms.ManyLevels = prog.manyLevels.with(hints, opaque)
 	if !opaque {

@@ -14,6 +14,8 @@ import (
 type Shared struct {
 	declared Declarations
 	regions  []func([]float64) bool
+	runs     []constraint.Run
+	confined bool
 }
 
 // Add takes a model's parameters, constraints and reports, and returns where its parameters
@@ -38,12 +40,15 @@ func (s *Shared) Add(b *Bound, start []float64) (places []int, err error) {
 		}
 		places = append(places, place)
 	}
+	s.confined = s.confined || b.terms.Confined
+	known := len(s.declared.Constraints)
 	for _, c := range b.Space.Constraints {
 		c.Func, c.Grad = placed(c.Func, c.Grad, places)
 		if !slices.ContainsFunc(s.declared.Constraints, func(old constraint.Constraint) bool { return s.same(old, c) }) {
 			s.declared.Constraints = append(s.declared.Constraints, c)
 		}
 	}
+	s.addRuns(b.Space, places, known)
 	for _, inside := range b.Space.Regions {
 		s.regions = append(s.regions, func(theta []float64) bool { return inside(at(theta, places)) })
 	}
@@ -52,6 +57,27 @@ func (s *Shared) Add(b *Bound, start []float64) (places []int, err error) {
 		s.declared.Reports = append(s.declared.Reports, Report{Name: r.Name, Func: r.Func, Grad: r.Grad, Domain: r.Domain})
 	}
 	return places, nil
+}
+
+// addRuns keeps the runs of a model whose parameters are still adjacent, and whose constraints,
+// from the index known on, are new.
+func (s *Shared) addRuns(space *constraint.Space, places []int, known int) {
+	for _, run := range space.Runs {
+		own := places[run.From:run.To]
+		if len(own) < 2 || !slices.IsSorted(own) || own[len(own)-1]-own[0] != len(own)-1 {
+			continue
+		}
+		moved := constraint.Run{Kind: run.Kind, From: own[0], To: own[0] + len(own)}
+		if run.Kind != constraint.Definite {
+			name := space.Constraints[run.Constraint].Name
+			i := slices.IndexFunc(s.declared.Constraints[known:], func(c constraint.Constraint) bool { return c.Name == name })
+			if i < 0 {
+				continue
+			}
+			moved.Constraint = known + i
+		}
+		s.runs = append(s.runs, moved)
+	}
 }
 
 // same reports whether two constraints are one, as where two models declare the same simplex.
@@ -74,7 +100,7 @@ func (s *Shared) Bind(rows int, logLik func(theta []float64) float64) (*Bound, e
 	form := &WholeSample{LogLik: func(theta []float64, _ [][]float64) float64 { return logLik(theta) }}
 	b, err := s.declared.Bind(form, &frame.Rows{Len: rows}, nil)
 	if err == nil {
-		b.Space.Regions = s.regions
+		b.Space.Regions, b.Space.Runs, b.terms.Confined = s.regions, s.runs, s.confined
 	}
 	return b, err
 }

@@ -34,6 +34,8 @@ type Call struct {
 	order calculus.Order
 	// With k arguments, the second derivative in i ≤ j is hess[i*k+j].
 	grad, hess []float64
+	// wanted lists, in order, the arguments whose derivatives are read.
+	wanted []int
 }
 
 // A site is a routine applied to arguments.
@@ -169,6 +171,11 @@ func (cs *callers) get(v *invocation) *caller {
 	if v.order > calculus.Value {
 		both := make([]float64, k+k*k)
 		c.grad, c.hess = both[:k:k], both[k:]
+		for i := range k {
+			if slices.ContainsFunc(v.outputs, func(o output) bool { return o.by[0] == i || o.by[1] == i }) {
+				c.wanted = append(c.wanted, i)
+			}
+		}
 	}
 	cs.made = append(cs.made, c)
 	return c

@@ -24,6 +24,7 @@
 //	rowwise.go, rowrunner.go values and derivatives on each row, for rows that belong together
 //	scores.go                each row's own derivatives
 //	call.go                  routines, which supply their own derivatives
+//	external.go              a Go function of numbers, as a routine
 //	tailtable.go             a costly tail, interpolated among many rows
 //	integral.go              integrals and sums, as routines
 //	sweep.go                 an integrand at many points at once

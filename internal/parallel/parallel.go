@@ -15,7 +15,7 @@ import (
 //
 // After a job fails or ctx ends, no more start, and Map waits for those that
 // have. The error is that of ctx, or else that of the failed job with the least
-// index, as in a plain loop. A long job should watch ctx itself.
+// index, as in a plain loop. A long job should watch ctx itself. A job's panic goes on in the caller.
 func Map[T any](ctx context.Context, n, threads int, job func(i int) (T, error)) ([]T, error) {
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
@@ -28,8 +28,15 @@ func Map[T any](ctx context.Context, n, threads int, job func(i int) (T, error))
 		workers sync.WaitGroup
 		next    atomic.Int64
 		failed  atomic.Bool
+		thrown  atomic.Pointer[any]
 	)
 	work := func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				thrown.Store(&cause)
+				failed.Store(true)
+			}
+		}()
 		for ctx.Err() == nil && !failed.Load() {
 			i := int(next.Add(1) - 1)
 			if i >= n {
@@ -45,6 +52,9 @@ func Map[T any](ctx context.Context, n, threads int, job func(i int) (T, error))
 	}
 	work()
 	workers.Wait()
+	if cause := thrown.Load(); cause != nil {
+		panic(*cause)
+	}
 	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
 		return nil, err
 	}

@@ -40,7 +40,8 @@ func fromBound(b *model.Bound) *Problem {
 	rows := b.Rows
 	p := &Problem{
 		Likelihood: bound{b}, Names: b.Names, Space: b.Space, Hints: Hints{Start: b.Start, Starts: b.Starts},
-		Penalized: b.Penalized, Serial: len(bind.TermsOf(b).Turns) > 0,
+		Penalized: b.Penalized, Serial: len(bind.TermsOf(b).Turns) > 0 || bind.TermsOf(b).Serial, UserGradient: bind.TermsOf(b).UserGradient,
+		Confined: bind.TermsOf(b).Confined,
 		Data: Summary{
 			N: rows.N, Censored: b.Censored, Rows: rows.Len, Skipped: rows.Skipped, OpenEnded: b.OpenEnded,
 			Weighted: rows.Weights != nil && !rows.Sampling, Sampling: rows.Sampling,

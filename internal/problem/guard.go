@@ -8,8 +8,10 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/confine"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
@@ -32,7 +34,7 @@ func (c *counts) Calls() objective.Calls {
 	return objective.Calls{Values: int(c.values.Load()), Gradients: int(c.gradients.Load())}
 }
 
-// call makes one pass, on a copy of theta and in the objective's turn.
+// call makes one pass, on a copy of theta that is inside its blocks, and in the objective's turn.
 func (g guarded) call(theta []float64, pass func(theta []float64) error) (err error) {
 	g.turn.Lock()
 	defer g.turn.Unlock()
@@ -42,7 +44,7 @@ func (g guarded) call(theta []float64, pass func(theta []float64) error) (err er
 		}
 	}()
 	g.values.Add(1)
-	return cmp.Or(pass(slices.Clone(theta)), g.ctx.Err())
+	return cmp.Or(pass(confine.Move(g.bound.Space, theta)), g.ctx.Err())
 }
 
 func (g guarded) Concave() bool {
@@ -50,7 +52,38 @@ func (g guarded) Concave() bool {
 	return ok && shaped.Concave()
 }
 
-func (g guarded) Exact() objective.Order { return g.nll.Exact() }
+// Exact leaves the Hessian to differences where weights are divided by their sum.
+func (g guarded) Exact() objective.Order {
+	if g.hasSimplex() {
+		return min(g.nll.Exact(), objective.Gradient)
+	}
+	return g.nll.Exact()
+}
+
+func (g guarded) hasSimplex() bool {
+	return slices.ContainsFunc(g.bound.Space.Runs, func(r constraint.Run) bool { return r.Kind == constraint.SumsToOne })
+}
+
+// evalInside is Eval up to the exact order, at a point whose ordered values are in order.
+func (g guarded) evalInside(dst *objective.Jet, theta []float64, basis *mat.Dense, order objective.Order) error {
+	if order == objective.Value || !g.hasSimplex() {
+		return g.call(theta, func(x []float64) error { return g.nll.Eval(dst, x, basis, order) })
+	}
+	var axes objective.Jet
+	axes.Reset(len(theta), order)
+	err := g.call(theta, func(x []float64) error { return g.nll.Eval(&axes, x, calculus.Identity(len(x)), order) })
+	dst.F, dst.Noise, dst.Overflow, dst.Excluded = axes.F, axes.Noise, axes.Overflow, axes.Excluded
+	if err != nil || !numeric.Finite(axes.F) {
+		return err
+	}
+	confine.PullBack(g.bound.Space, axes.Grad, theta)
+	if basis == nil {
+		copy(dst.Grad, axes.Grad)
+	} else {
+		calculus.SumRows(dst.Grad, basis, axes.Grad)
+	}
+	return nil
+}
 
 func (g guarded) Summarized() bool {
 	s, ok := g.nll.(objective.Summarized)
@@ -70,8 +103,10 @@ func (g guarded) Eval(dst *objective.Jet, theta []float64, basis *mat.Dense, ord
 	}
 	dst.Reset(k, order)
 	inside := g.bound.Space.Contains(theta)
-	if inside {
-		err = g.call(theta, func(x []float64) error { return g.nll.Eval(dst, x, basis, order) })
+	if terms := confine.Extend(g.bound.Space, theta); inside && terms != nil {
+		err = confine.Jet(dst, k, order, terms, func(dst *objective.Jet, x []float64) error { return g.evalInside(dst, x, basis, order) })
+	} else if inside {
+		err = g.evalInside(dst, theta, basis, order)
 	}
 	if !inside || err != nil || !numeric.Finite(dst.F) {
 		dst.F = math.Inf(1)
@@ -103,7 +138,13 @@ func (g guardedUnits) Terms(dst, theta []float64) error {
 		copy(dst, slices.Repeat([]float64{math.Inf(1)}, len(dst)))
 		return nil
 	}
-	return g.call(theta, func(x []float64) error { return g.units.Terms(dst, x) })
+	inside := func(dst, theta []float64) error {
+		return g.call(theta, func(x []float64) error { return g.units.Terms(dst, x) })
+	}
+	if terms := confine.Extend(g.bound.Space, theta); terms != nil {
+		return confine.Values(dst, terms, inside)
+	}
+	return inside(dst, theta)
 }
 
 // Select gives the selection a turn of its own, since it may run beside the original.

@@ -88,6 +88,7 @@ func (j joint) part(i int, nll objective.Objective) objective.Part {
 func (j joint) problem(summary Summary) *Problem {
 	b := j.whole
 	p := &Problem{Likelihood: j, Names: b.Names, Space: b.Space, Data: summary, Hints: Hints{Start: b.Start}}
+	p.Confined = bind.TermsOf(b).Confined
 	p.Data.fingerprint = new(fingerprint)
 	variants := 0
 	for _, part := range j.parts {

@@ -27,6 +27,8 @@ type Problem struct {
 	// Penalized says that the objective includes a penalty, Serial that its
 	// evaluations take turns, and UserGradient that a user wrote any exact derivatives.
 	Penalized, Serial, UserGradient bool
+	// Confined says that Go functions see only the inside of the space's runs.
+	Confined bool
 	// CountsOnce says that the likelihood has terms that are for no row.
 	CountsOnce bool
 	// Correlations lists, for a scale of random effects, the parameters that drop out where it is 0.

@@ -60,6 +60,27 @@ func (f *Fit) Restore(m model.Model) (r Restored, err error) {
 	return r, err
 }
 
+// StandIn returns a model for [Fit.Restore] that has the fit's names and nothing more, if
+// its own is Go code. Otherwise it returns nil.
+func (f *Fit) StandIn() model.Model {
+	// No model has so many constraints, so a damaged index cannot exhaust the memory.
+	const mostConstraints = 1 << 20
+	if f.Model == nil || f.Model.Source != "" {
+		return nil
+	}
+	a := new(bind.Absent)
+	for _, p := range f.Parameters {
+		a.Names = append(a.Names, p.Name)
+	}
+	for _, c := range f.Constraints {
+		if 0 <= c.Index && c.Index < mostConstraints {
+			a.Constraints = append(a.Constraints, make([]string, max(0, c.Index+1-len(a.Constraints)))...)
+			a.Constraints[c.Index] = c.Name
+		}
+	}
+	return a
+}
+
 // completeQuantities checks the parameters and reports against the model.
 func (f *Fit) completeQuantities(m *bind.Fitted) error {
 	var names []string
@@ -139,6 +160,9 @@ func (f *Fit) maximum(status search.Status, constraints int) (_ *search.Result, 
 			return nil, damaged("the model has no constraint %q", c.Name)
 		}
 		found.Active[c.Index], found.Multipliers[c.Index] = true, c.Multiplier.Float()
+		if c.Multiplier == nil && f.Converged() { // of a simplex, across which the search saw no slope
+			found.Multipliers[c.Index] = 0
+		}
 	}
 	if found.Levels = f.Levels.restore(); f.Levels != nil && len(f.Levels.Variances) != len(f.Parameters) {
 		return nil, damaged("its levels must have %d variances", len(f.Parameters))
