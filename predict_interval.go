@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 )
 
@@ -69,6 +70,10 @@ func (u *uncertainty) continuousEnds(ctx context.Context, outcome int) (ends [2]
 		ends[side] = u.repeated(math.NaN())
 		for row, x := range q.values {
 			median := medians[0].Numbers[row]
+			if math.IsInf(x, 0) || math.IsInf(median, 0) { // as in a cure model; no error adds to such a distance
+				ends[side][row] = x
+				continue
+			}
 			scale := q.scale(row, x, median)
 			slope, _ := scale.Slope(x)
 			distance := math.Abs(scale.ToFree(x) - scale.ToFree(median))
@@ -109,6 +114,9 @@ func (u *uncertainty) countEnds(ctx context.Context, outcome int) (ends [2][]flo
 
 // widened returns a quantile on one side of a mean, moved out for an error of that mean.
 func widened(mean, quantile, err, side float64) float64 {
+	if !numeric.Finite(mean) { // as in a cure model
+		return quantile
+	}
 	distance := max(0, side*(quantile-mean))
 	return quantile + side*(math.Hypot(distance, err)-distance)
 }
@@ -118,6 +126,9 @@ func smoothQuantile(p float64) question {
 	return question{of: func(d *model.Distribution) float64 {
 		const inside = 1e-6 // so that it rounds to the count's own quantile
 		k := d.Quantile(p)
+		if math.IsInf(k, 0) {
+			return k
+		}
 		return k + 0.5 - max(inside, min(1-inside, (d.CDF(k)-p)/d.Prob(k)))
 	}}
 }

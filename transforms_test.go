@@ -172,3 +172,12 @@ func TestTransformsAndMassesAreRefusedByName(t *testing.T) {
 		}
 	}
 }
+
+func TestCureModelHasAPredictionInterval(t *testing.T) {
+	data := shiftedLifetimes()
+	m := formulaOf(t, "param w in [0, 1]\nparam k, s > 0\nx ~ mixture(w, point(inf), 1 - w, weibull(k, s)) censored right if x > 17 or z > -0.5")
+	fit := mustFit(t, m, data, &mle.Settings{Fixed: map[string]float64{"w": 0.6}})
+	table := orPanic(fit.PredictWith(t.Context(), data.Select([]int{0}), &mle.PredictSettings{Interval: true}))
+	wantRelative(t, "the lower end", orPanic(table.Column("prediction_lower")).Numbers[0], orPanic(fit.Distribution(nil)).Quantile(0.025), 1e-9)
+	wantRelative(t, "the upper end", orPanic(table.Column("prediction_upper")).Numbers[0], math.Inf(1), 0)
+}

@@ -91,10 +91,7 @@ func checks(ctx context.Context, o *model.Outcome, theta []float64, rows *model.
 	if err != nil {
 		return nil, err
 	}
-	if len(bind.Masses(o)) > 0 { // which no curve of a density can show
-		d = nil
-	}
-	if d != nil {
+	if d != nil && len(bind.Masses(o)) == 0 { // no curve of a density can show a point mass
 		if s := newSample(o, rows, seen); s != nil {
 			laws := []law{{"fit", d}}
 			panels = []Panel{s.density(laws), s.cumulative(laws)}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -49,6 +50,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 	}
 	all, total := make([]residual, 0, len(seen)), 0.0
 	var dots, bySpread, ordered cloud
+	place, against := placeOf(o, seen)
 	for row, v := range seen {
 		if err := cmp.Or(ctx.Err(), d.MoveTo(rows, row)); err != nil {
 			return qq, scatter, err
@@ -67,7 +69,7 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 		order = order[n:]
 		total += rows.Weight(row)
 		if rng.IntN(len(seen)) < mostScattered {
-			dots.add(centre(o, d), all[len(all)-1].z, censored)
+			dots.add(place(d), all[len(all)-1].z, censored)
 			bySpread.add(d.Quantile(0.75)-d.Quantile(0.25), all[len(all)-1].z, censored)
 		}
 	}
@@ -86,7 +88,6 @@ func residuals(ctx context.Context, o *model.Outcome, theta []float64, rows *mod
 	ends := []float64{slices.Min(ordered.xs()), slices.Max(ordered.xs())}
 	qq = Panel{Title: "Q-Q plot of " + label(o), X: Axis{Label: "normal quantile"}, Y: Axis{Label: kind},
 		Series: ordered.over(Series{Mark: Guide, X: ends, Y: ends}, "censored, so drawn at random")}
-	against := "fitted centre of "
 	if !varies(dots.xs(), bySpread.xs()) && varies(bySpread.xs(), bySpread.xs()) {
 		dots, against = bySpread, "fitted interquartile range of "
 	}
@@ -139,6 +140,24 @@ func (c *cloud) over(guide Series, key string) []Series {
 		series = append(series, Series{Mark: Points, Colour: 1, X: c.exact.X, Y: c.exact.Y})
 	}
 	return series
+}
+
+// placeOf returns what residuals are drawn against, and its name. A cure model's median may
+// be infinite, so its rows go by their survival to a middling time.
+func placeOf(o *model.Outcome, seen []model.Observation) (func(*model.Distribution) float64, string) {
+	if !bind.HasMass(o, math.Inf(1)) {
+		return func(d *model.Distribution) float64 { return centre(o, d) }, "fitted centre of "
+	}
+	times := make([]float64, len(seen))
+	for row, v := range seen {
+		times[row] = v.Low
+		if math.IsInf(v.Low, -1) {
+			times[row] = v.High
+		}
+	}
+	slices.Sort(times)
+	middle := times[len(times)/2]
+	return func(d *model.Distribution) float64 { return d.Survival(middle) }, fmt.Sprintf("fitted survival to %.3g of ", middle)
 }
 
 // centre returns the median or, for a count or a law with a point mass, whose median

@@ -102,8 +102,8 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 	shared, err := o.data.load(ctx, all)
 	for i, f := range formulas {
 		tables[i] = shared
-		if err == nil && slices.ContainsFunc(f.Uses(), clashes) {
-			tables[i], err = o.data.load(ctx, o.models[i].observed.reads(f.Uses()))
+		if uses := o.models[i].observed.reads(f.Uses()); err == nil && slices.ContainsFunc(uses, clashes) {
+			tables[i], err = o.data.load(ctx, uses)
 		}
 		if err == nil {
 			tables[i], err = o.models[i].observed.settle(tables[i])

@@ -11,6 +11,7 @@ func TestFlagsForHowValuesWereSeen(t *testing.T) {
 	for name, text := range map[string]string{
 		"buckets.csv": "path,le,count\na,1,10\na,+Inf,20\nb,2,30\nb,+Inf,40\n",
 		"falls.csv":   "le,count\n1,10\n2,8\n+Inf,20\n",
+		"rises.csv":   "le,count\n1,10\n2,25\n4,37\n+Inf,40\n",
 		"losses.csv":  "x,1,5\n3,2,10\n5,2,10\n",
 		"dollars.csv": "x\n" + strings.Repeat("120\n395\n1407\n811\n260\n599\n432\n655\n", 5),
 	} {
@@ -28,6 +29,8 @@ func TestFlagsForHowValuesWereSeen(t *testing.T) {
 		{"fit buckets.csv --dist exponential" + buckets, "line 5: le is +Inf twice", exitInput},
 		{"fit falls.csv --dist exponential" + buckets, "falls.csv: line 3: count is 8, below the 10", exitInput},
 		{"rank buckets.csv --dist exponential --where path==\"b\"" + buckets, "rate 0.693", 0},
+		{"compare falls.csv --dist exponential,weibull" + buckets, "falls.csv: line 3", exitInput},
+		{"compare rises.csv --dist exponential,weibull" + buckets, "40 observations", 0},
 		{"fit buckets.csv --dist exponential --low le" + buckets, "--cumulative goes with --high", exitUsage},
 		{"fit losses.csv --dist exponential --column x --entry 1.5 --csv", "rate,0.4", 0},
 		{"fit losses.csv --dist exponential --column x --entry 1", "rate   0.500", 0},
