@@ -15,7 +15,6 @@ type Shared struct {
 	declared Declarations
 	regions  []func([]float64) bool
 	runs     []constraint.Run
-	confined bool
 }
 
 // Add takes a model's parameters, constraints and reports, and returns where its parameters
@@ -40,7 +39,6 @@ func (s *Shared) Add(b *Bound, start []float64) (places []int, err error) {
 		}
 		places = append(places, place)
 	}
-	s.confined = s.confined || b.terms.Confined
 	known := len(s.declared.Constraints)
 	for _, c := range b.Space.Constraints {
 		c.Func, c.Grad = placed(c.Func, c.Grad, places)
@@ -100,7 +98,7 @@ func (s *Shared) Bind(rows int, logLik func(theta []float64) float64) (*Bound, e
 	form := &WholeSample{LogLik: func(theta []float64, _ [][]float64) float64 { return logLik(theta) }}
 	b, err := s.declared.Bind(form, &frame.Rows{Len: rows}, nil)
 	if err == nil {
-		b.Space.Regions, b.Space.Runs, b.terms.Confined = s.regions, s.runs, s.confined
+		b.Space.Regions, b.Space.Runs = s.regions, s.runs
 	}
 	return b, err
 }

@@ -88,11 +88,11 @@ func (j joint) part(i int, nll objective.Objective) objective.Part {
 func (j joint) problem(summary Summary) *Problem {
 	b := j.whole
 	p := &Problem{Likelihood: j, Names: b.Names, Space: b.Space, Data: summary, Hints: Hints{Start: b.Start}}
-	p.Confined = bind.TermsOf(b).Confined
 	p.Data.fingerprint = new(fingerprint)
 	variants := 0
 	for _, part := range j.parts {
 		p.Penalized, p.Serial, p.UserGradient = p.Penalized || part.Penalized, p.Serial || part.Serial, p.UserGradient || part.UserGradient
+		p.Confined = p.Confined || part.Confined
 		p.CountsOnce, variants = p.CountsOnce || part.CountsOnce, max(variants, len(part.Hints.Starts))
 		p.Hints.Quantiles = append(p.Hints.Quantiles, part.Hints.Quantiles...)
 		p.Data.fingerprint.parts = append(p.Data.fingerprint.parts, part.WithoutData())
