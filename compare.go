@@ -29,6 +29,9 @@ type Compared struct {
 	AIC, AICc, BIC Criterion
 	// Reason says why the fit has no criteria, or is empty.
 	Reason string
+	// Nested, if the caller sets it, is shown as the test of the model called Smaller against this one.
+	Nested  *NestedTest
+	Smaller string
 }
 
 // A Criterion is one fit's standing by one measure. It is NaN where there is none.

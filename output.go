@@ -2,6 +2,7 @@ package mle
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -90,6 +91,16 @@ func (r *Result) summary() *saved.Fit {
 	}
 	for _, report := range r.Reports {
 		f.Reports = append(f.Reports, report.record(r.Sides))
+	}
+	if r.showsZ {
+		for i, t := range r.ZTests() {
+			test := &saved.ZTest{Z: saved.Of(t.Z), P: saved.Of(t.P)}
+			if i < len(f.Parameters) {
+				f.Parameters[i].ZTest = test
+			} else {
+				f.Reports[i-len(f.Parameters)].ZTest = test
+			}
+		}
 	}
 	for i, active := range r.found.Active {
 		if active {
@@ -213,6 +224,13 @@ func (c *Comparison) record(of recorder) *saved.Comparison {
 		record.Models = append(record.Models, saved.Compared{
 			Name: m.Name, AIC: m.AIC.record(), AICc: m.AICc.record(), BIC: m.BIC.record(), Reason: m.Reason, Fit: of(m.Fit),
 		})
+		if t := m.Nested; t != nil {
+			nested := &saved.NestedTest{Smaller: m.Smaller, Test: saved.TestOf(t.Test), Null: map[string]string{}}
+			for name, v := range t.Null {
+				nested.Null[name] = strings.ToLower(strings.TrimPrefix(fmt.Sprint(v), "+"))
+			}
+			record.Models[len(record.Models)-1].Nested = nested
+		}
 	}
 	return record
 }

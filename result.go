@@ -133,6 +133,7 @@ type Result struct {
 
 	problem  *problem.Problem // without its data
 	fitted   *bind.Fitted
+	showsZ   bool        // in its summary, table and JSON
 	loaded   bool        // from JSON, so that there is no fingerprint
 	absent   *bind.Saved // what the file had of a model that was not supplied
 	outcomes []*model.Outcome

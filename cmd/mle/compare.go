@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/parallel"
@@ -20,16 +22,20 @@ type compareOptions struct {
 	files, dists []string
 	models       []modelOptions
 	settings     mle.Settings
+	fixed        assignments
+	nested       bool
+	replicates   int
 }
 
 func newCompareCommand() *cobra.Command {
-	var o compareOptions
+	o := compareOptions{fixed: assignments{}}
 	command := &cobra.Command{
 		Use:   "compare DATA --model A --model B",
 		Short: "Fit several models to the same rows, and give their AIC, AICc and BIC",
 		Long: `Fit two or more model files or distributions to the same rows, and give their AIC,
 AICc and BIC. Less is better in each. Models of different rows, weights or responses
-are refused. To test a value of a parameter, see mle fit --null.
+are refused. If each model contains the smaller ones, --nested adds likelihood-ratio
+tests. To test a value of a parameter, see mle fit --null.
 
 The exit code is 3 if any fit is not a verified maximum.`,
 		Example: `  mle compare looms.csv --dist poisson,negative_binomial --column breaks
@@ -43,6 +49,9 @@ The exit code is 3 if any fit is not a verified maximum.`,
 	o.observed.addFlags(flags)
 	o.data.addFlags(flags)
 	o.output.addFlags(flags)
+	flags.Var(o.fixed, "fix", "hold a parameter at a value in each model that has it, or as MODEL:name=value in one (may be repeated)")
+	flags.BoolVar(&o.nested, "nested", false, "say that each model contains the smaller ones, and test each against the next by the likelihood ratio")
+	flags.IntVar(&o.replicates, "replicates", 0, "make `N` bootstrap replicates, where a test needs them (default 999)")
 	addSearchFlags(flags, &o.settings.Threads, &o.settings.Seed)
 	return command
 }
@@ -116,9 +125,12 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 
-	each := &mle.Settings{Threads: min(o.settings.Threads, 1), Seed: o.settings.Seed}
+	fixed, err := o.fixedInEach(names, formulas, tables)
+	if err != nil {
+		return err
+	}
 	fits, err := parallel.Map(ctx, len(names), max(0, o.settings.Threads), func(i int) (*mle.Result, error) {
-		fit, err := mle.Fit(ctx, formulas[i], tables[i], each)
+		fit, err := mle.Fit(ctx, formulas[i], tables[i], &mle.Settings{Threads: min(o.settings.Threads, 1), Seed: o.settings.Seed, Fixed: fixed[i]})
 		if fit == nil {
 			return nil, fmt.Errorf("%s: %w", names[i], err)
 		}
@@ -136,9 +148,54 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 	for i, name := range names {
 		comparison.Models[i].Name = name
 	}
+	if err := o.testNested(ctx, comparison, tables); err != nil {
+		return err
+	}
 	err = o.output.print(ctx, out, answer{comparison.String, comparison, comparison.Table})
 	if i := slices.IndexFunc(fits, func(fit *mle.Result) bool { return fit.Status != mle.Converged }); err == nil && i >= 0 {
 		return o.output.verdict(fmt.Errorf("%s: %w", names[i], fits[i].Err()))
+	}
+	return err
+}
+
+// fixedInEach gives each value of --fix to the model that it names, or else to all that have the parameter.
+func (o *compareOptions) fixedInEach(names []string, formulas []*model.Formula, tables []*model.Data) ([]map[string]float64, error) {
+	fixed, unused := make([]map[string]float64, len(names)), maps.Clone(o.fixed)
+	for i := 0; i < len(names) && len(o.fixed) > 0; i++ {
+		bound, err := formulas[i].Bind(tables[i])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", names[i], err)
+		}
+		fixed[i] = map[string]float64{}
+		for _, param := range bound.Names {
+			for _, key := range []string{param, names[i] + ":" + param} {
+				if value, ok := o.fixed[key]; ok {
+					fixed[i][param] = value
+					delete(unused, key)
+				}
+			}
+		}
+	}
+	if len(unused) > 0 {
+		return nil, fmt.Errorf("%w: cannot fix %s: no model has such a parameter", mle.ErrSettings, strings.Join(slices.Sorted(maps.Keys(unused)), ", "))
+	}
+	return fixed, nil
+}
+
+// testNested tests each model against the next larger one, if the user says that they are nested.
+func (o *compareOptions) testNested(ctx context.Context, c *mle.Comparison, tables []*model.Data) (err error) {
+	order := make([]int, len(c.Models))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return c.Models[a].Fit.Free - c.Models[b].Fit.Free })
+	for n := 1; o.nested && n < len(order) && err == nil; n++ {
+		smaller, larger := &c.Models[order[n-1]], &c.Models[order[n]]
+		update, finish := progressBar("simulating the null")
+		settings := &mle.TestSettings{Replicates: o.replicates, Threads: o.settings.Threads, Seed: o.settings.Seed, Progress: update}
+		larger.Smaller = smaller.Name
+		larger.Nested, err = larger.Fit.TestNested(ctx, tables[order[n]], smaller.Fit, settings)
+		finish()
 	}
 	return err
 }

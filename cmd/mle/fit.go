@@ -24,6 +24,7 @@ type fitOptions struct {
 	plot                             plotOptions
 	tests                            testOptions
 	intervals                        intervalOptions
+	contours                         contourOptions
 	effects                          string
 	by                               []string
 	start                            startFlag
@@ -77,6 +78,7 @@ data or a bad model, and 2 for a bad command line.`,
 	flags.StringVar(&o.effects, "effects", "", "write each group's random effects to a CSV `FILE`")
 	o.intervals.addFlags(flags)
 	flags.StringVar((*string)(&o.settings.Covariance), "covariance", "", "`observed` or sandwich (default sandwich only with clusters or sampling weights)")
+	o.contours.addFlags(flags)
 	o.tests.addFlags(flags)
 	flags.Var(assignments(o.settings.Fixed), "fix", "hold a parameter at a value (may be repeated)")
 	flags.Var(&o.start, "start", "try this value, or a saved fit's estimates, first (may be repeated)")
@@ -90,7 +92,7 @@ data or a bad model, and 2 for a bad command line.`,
 
 // check validates the command line, and completes the settings.
 func (o *fitOptions) check(args []string) (err error) {
-	if err := cmp.Or(o.data.check(args), o.model.check(), o.intervals.check(o), o.tests.check(), o.plot.check()); err != nil {
+	if err := cmp.Or(o.data.check(args), o.model.check(), o.intervals.check(o), o.contours.check(o), o.tests.check(), o.plot.check()); err != nil {
 		return err
 	}
 	if o.integration != "auto" && o.integration != "laplace" {
@@ -120,7 +122,8 @@ func (o *fitOptions) check(args []string) (err error) {
 type fitRecord struct {
 	fit *mle.Result
 	testsRecord
-	Seconds seconds `json:"seconds"`
+	Contours []*mle.Contour `json:"contours,omitempty"`
+	Seconds  seconds        `json:"seconds"`
 }
 
 // MarshalJSON writes one object, with the fit's keys and then the command's own.
@@ -170,13 +173,25 @@ func (o *fitOptions) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	record.fit = fit
-	text := func() string { return strings.TrimSpace(o.intervals.summary(fit) + "\n\n" + tests) }
-	if err := o.output.print(ctx, out, answer{text, record, fit.Table}); err != nil {
+	contours, regions, err := o.contours.run(ctx, fit, data, &o.intervals.settings)
+	if err != nil {
+		return err
+	}
+	fit = o.intervals.shown(fit)
+	record.fit, record.Contours = fit, contours
+	text := func() string { return strings.TrimSpace(o.intervals.summary(fit) + regions + "\n\n" + tests) }
+	table := fit.Table
+	if contours != nil {
+		table = func() *model.Data { return mle.ContourTable(contours...) }
+	}
+	if err := o.output.print(ctx, out, answer{text, record, table}); err != nil {
 		return err
 	}
 	if err := o.writeEffects(ctx, fit, data); err != nil {
 		return err
+	}
+	if contours != nil {
+		return o.plot.save(ctx, true, func() (*report.Figure, error) { return report.Contours(contours...), nil })
 	}
 	if err := o.plot.fit(ctx, fit, data, &o.settings); err != nil || fit.Status == mle.Converged {
 		return err
@@ -242,6 +257,9 @@ func (o *fitOptions) runGroups(ctx context.Context, out io.Writer, m model.Model
 	finish()
 	if err != nil {
 		return o.model.locate(err)
+	}
+	for i, g := range groups.Groups {
+		groups.Groups[i].Fit = o.intervals.shown(g.Fit)
 	}
 	if err := o.output.print(ctx, out, answer{groups.String, groups, groups.Table}); err != nil {
 		return err

@@ -16,6 +16,7 @@ type intervalOptions struct {
 	settings    mle.IntervalSettings
 	bootstrap   string
 	correlation bool
+	zTests      bool
 	flags       *pflag.FlagSet
 }
 
@@ -26,6 +27,7 @@ func (o *intervalOptions) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar((*string)(&o.settings.Sides), "sides", "both", "the `ENDS` wanted: both, lower or upper")
 	flags.StringVar(&o.bootstrap, "bootstrap", "", "bootstrap intervals of this `KIND`: rows (the default) or parametric")
 	flags.BoolVar(&o.correlation, "correlation", false, "print the correlations of the estimates")
+	flags.BoolVar(&o.zTests, "p-values", false, "add columns of z and p, which test each estimate against 0")
 }
 
 // check validates the flags, and completes the settings from the fit's.
@@ -52,6 +54,14 @@ func (o *intervalOptions) run(ctx context.Context, fit *mle.Result, data *model.
 	defer finish()
 	o.settings.Progress = update
 	return fit.Intervals(ctx, data, &o.settings)
+}
+
+// shown returns a fit, which may be nil, with the columns that were asked for.
+func (o *intervalOptions) shown(fit *mle.Result) *mle.Result {
+	if fit == nil || !o.zTests {
+		return fit
+	}
+	return fit.WithZTests()
 }
 
 // summary returns the fit's summary, and the lower triangle of its correlations

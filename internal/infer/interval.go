@@ -79,6 +79,15 @@ func (t *Top) critical(c Confidence) float64 {
 	return -distuv.StudentsT{Sigma: 1, Nu: g - 1}.Quantile(c.Tail()) * math.Sqrt(g/(g-1))
 }
 
+// WaldP returns the chance of an estimate z or more standard errors from the truth, either way.
+func (t *Top) WaldP(z float64) float64 {
+	g := t.problem.Data.EffectiveClusters
+	if g <= 1 {
+		return chiSquareTail(1, z*z)
+	}
+	return mathext.RegIncBeta((g-1)/2, 0.5, g/(g+z*z))
+}
+
 // Wald returns q's Wald interval. The ends that are wanted are NaN if q has no
 // standard error.
 func (t *Top) Wald(q Quantity, c Confidence) Interval {

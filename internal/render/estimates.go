@@ -42,16 +42,19 @@ func writeEstimates(w io.Writer, f *saved.Fit) {
 			methods = append(methods, name)
 		}
 	}
-	title := intervalTitle(f)
+	title, spread := intervalTitle(f), "std. error"
+	if rows[0].ZTest != nil {
+		spread += "\tz\tp"
+	}
 	switch {
 	case !f.Converged():
 		fmt.Fprintln(w, "\tbest point found\t")
 	case len(methods) == 0:
-		fmt.Fprintln(w, "\testimate\tstd. error\t\t")
+		fmt.Fprintf(w, "\testimate\t%s\t\t\n", spread)
 	case len(methods) == 1:
-		fmt.Fprintf(w, "\testimate\tstd. error\t%s (%s)\t\n", title, methods[0])
+		fmt.Fprintf(w, "\testimate\t%s\t%s (%s)\t\n", spread, title, methods[0])
 	default:
-		fmt.Fprintf(w, "\testimate\tstd. error\t%s\t\n", title)
+		fmt.Fprintf(w, "\testimate\t%s\t%s\t\n", spread, title)
 	}
 	for len(rows) > 0 {
 		run := likeFirst(rows)
@@ -63,7 +66,7 @@ func writeEstimates(w io.Writer, f *saved.Fit) {
 			e.write(w, f, len(methods) > 1)
 		}
 		if shown < run {
-			fmt.Fprintf(w, "… and %d more\t\t\t\t\n", run-shown)
+			fmt.Fprintf(w, "… and %d more\t\t\t\t%s\n", run-shown, strings.Repeat("\t", strings.Count(spread, "\t")))
 		}
 		rows = rows[run:]
 	}
@@ -101,6 +104,9 @@ func (e estimate) write(w io.Writer, f *saved.Fit, withMethod bool) {
 	pinned := se == 0 && !e.isReport && !e.AtBound && len(f.Constraints) > 0
 	if !math.IsNaN(se) && !pinned {
 		fmt.Fprint(w, rounded(se, se))
+	}
+	if e.ZTest != nil && f.Converged() {
+		fmt.Fprint(w, zCells(e.ZTest))
 	}
 	switch {
 	case e.Fixed:

@@ -26,6 +26,9 @@ func Groups(gs *saved.Groups) string {
 		converged++
 		if converged == 1 {
 			fmt.Fprintf(w, "%s\tn\tlog-likelihood\t\testimate\tstd. error\t", terminal.Printable(strings.Join(gs.By, ", ")))
+			if g.Fit.Parameters[0].ZTest != nil {
+				fmt.Fprint(w, "z\tp\t")
+			}
 			if g.Fit.Interval != inference.None {
 				fmt.Fprint(w, intervalTitle(g.Fit))
 			}

@@ -109,6 +109,7 @@ func Comparison(c *saved.Comparison) string {
 			fmt.Fprintf(&b, "\n%s is by %s.\nIts criteria may be off by twice that.\n", m.Name, text)
 		}
 	}
+	fmt.Fprint(&b, nestedTests(c.Models))
 	if c.Unchecked && len(ranked) > 1 {
 		fmt.Fprintln(&b, "\nThis holds only if each log-likelihood is of the same response and keeps its constants.")
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/mle/mle/internal/saved"
@@ -51,6 +52,7 @@ func GroupsTable(gs *saved.Groups) *model.Data {
 		keys = append(keys, model.Column{Name: name})
 	}
 	t := newTable("name estimate std_err lower upper interval status n loglik aic bic message")
+	tests, tested := newTable("z p_value"), false
 	noFit := &saved.Fit{Parameters: make([]saved.Parameter, 1)}
 	for _, g := range gs.Groups {
 		f := cmp.Or(g.Fit, noFit)
@@ -59,7 +61,13 @@ func GroupsTable(gs *saved.Groups) *model.Data {
 				keys[j].Text = append(keys[j].Text, key)
 			}
 			t.add(e.Name, e.Estimate, e.StdErr, e.Lower, e.Upper, string(e.Interval), g.Status, f.N, f.LogLik, f.AIC, f.BIC, failure(g.Verdict))
+			test := cmp.Or(e.ZTest, new(saved.ZTest))
+			tests.add(test.Z, test.P)
+			tested = tested || e.ZTest != nil
 		}
+	}
+	if tested {
+		t = slices.Insert(t, 3, tests...) // after the standard error
 	}
 	return model.Table(append(keys, t...)...)
 }
@@ -80,9 +88,18 @@ func RankingTable(r *saved.Ranking) *model.Data {
 // ComparisonTable returns a row for each model.
 func ComparisonTable(c *saved.Comparison) *model.Data {
 	t := newTable("name status loglik free_parameters aic delta_aic weight aicc delta_aicc bic delta_bic message")
+	tests := newTable("smaller ratio df p_value reference reason")
 	for _, m := range c.Models {
 		t.add(m.Name, m.Fit.Status, m.Fit.LogLik, saved.Of(float64(m.Fit.Free)),
 			m.AIC.Value, m.AIC.Delta, m.AIC.Weight, m.AICc.Value, m.AICc.Delta, m.BIC.Value, m.BIC.Delta, cmp.Or(m.Reason, approximation(m.Fit)))
+		test, df := cmp.Or(m.Nested, new(saved.NestedTest)), (*saved.Number)(nil)
+		if test.DF > 0 {
+			df = saved.Of(float64(test.DF))
+		}
+		tests.add(test.Smaller, test.Statistic, df, test.P, string(test.Reference), test.Reason)
+	}
+	if slices.ContainsFunc(c.Models, func(m saved.Compared) bool { return m.Nested != nil }) {
+		t = append(t, tests...)
 	}
 	return model.Table(t...)
 }

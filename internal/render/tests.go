@@ -57,6 +57,37 @@ func (t namedTest) verdict() string {
 	return p + " (" + source + ")"
 }
 
+// zCells returns z and p, each after a tab.
+func zCells(t *saved.ZTest) string {
+	switch p := t.P.Float(); {
+	case math.IsNaN(p):
+		return "\t\t"
+	case p < 1e-300:
+		return fmt.Sprintf("\t%.2f\t<1e-300", t.Z.Float())
+	default:
+		return fmt.Sprintf("\t%.2f\t%.3g", t.Z.Float(), p)
+	}
+}
+
+// nestedTests returns a paragraph for each model that a smaller one was tested against.
+func nestedTests(models []saved.Compared) (text string) {
+	models = slices.DeleteFunc(slices.Clone(models), func(m saved.Compared) bool { return m.Nested == nil })
+	slices.SortStableFunc(models, func(a, b saved.Compared) int { return a.Fit.Free - b.Fit.Free })
+	for _, m := range models {
+		const mostNamed = 4
+		var values []string
+		for _, name := range slices.Sorted(maps.Keys(m.Nested.Null)) {
+			values = append(values, terminal.Printable(name)+" = "+m.Nested.Null[name])
+		}
+		text += fmt.Sprintf("\nTest of %s within %s", m.Nested.Smaller, m.Name)
+		if len(values) > 0 && len(values) <= mostNamed {
+			text += ", at " + strings.Join(values, ", ")
+		}
+		text += "\n" + testTable([]namedTest{{"likelihood ratio", m.Nested.Test}}) + "\n"
+	}
+	return text
+}
+
 // Null writes a hypothesis, as in "a = 0, b = 1".
 func Null(null map[string]float64) string {
 	var parts []string

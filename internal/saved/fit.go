@@ -147,10 +147,17 @@ type Quantity struct {
 	LowerKind string `json:"lower_kind,omitempty"`
 	UpperKind string `json:"upper_kind,omitempty"`
 	Gap       bool   `json:"gap,omitempty"` // some values between the ends are ruled out
+	*ZTest           // if it was asked for
 
 	// These are not in a file: [Fit.Restore] works them out.
 	Kinds  [2]search.EndKind `json:"-"`
 	Domain constraint.Domain `json:"-"`
+}
+
+// A ZTest is Wald's test that a quantity is 0.
+type ZTest struct {
+	Z *Number `json:"z"`
+	P *Number `json:"p_value"`
 }
 
 // A Parameter is one parameter of a fit.

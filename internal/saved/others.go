@@ -56,12 +56,20 @@ type Comparison struct {
 
 // A Compared is one fit in a [Comparison].
 type Compared struct {
-	Name   string    `json:"name"`
-	AIC    Criterion `json:"aic"`
-	AICc   Criterion `json:"aicc"`
-	BIC    Criterion `json:"bic"`
-	Reason string    `json:"reason,omitempty"`
-	Fit    *Fit      `json:"fit"`
+	Name   string      `json:"name"`
+	AIC    Criterion   `json:"aic"`
+	AICc   Criterion   `json:"aicc"`
+	BIC    Criterion   `json:"bic"`
+	Reason string      `json:"reason,omitempty"`
+	Nested *NestedTest `json:"nested,omitempty"`
+	Fit    *Fit        `json:"fit"`
+}
+
+// A NestedTest is the test of a smaller model against a [Compared]. Its Null is text, since a value may be inf.
+type NestedTest struct {
+	Smaller string `json:"smaller"`
+	Test
+	Null map[string]string `json:"null,omitempty"`
 }
 
 // A Criterion is one fit's standing by one measure.
