@@ -100,9 +100,9 @@ func TestContourSaysThatItIsOpen(t *testing.T) {
 // Two maxima in a give islands. Once a is profiled out, they give parts that overlap.
 func TestContourHasAPartForEachMaximum(t *testing.T) {
 	data := oneOfEach(2, 0)
-	fit := fitSource(t, "param a, b, c\nx ~ normal(a^2, 0.01)\ny ~ normal(b - a/2, 1)\n1 ~ normal(a, 2) once\n0 ~ normal(c - a/2, 1) once", data, nil)
+	fit := fitSource(t, "param a, b, c\nx ~ normal(a^2, 0.1)\ny ~ normal(b - a/2, 1)\n1 ~ normal(a, 2) once\n0 ~ normal(c - a/2, 1) once", data, nil)
 	least := math.Pow((math.Sqrt2-1)/2, 2)
-	ofA := func(a float64) float64 { return math.Pow((a*a-2)/0.01, 2) + math.Pow((a-1)/2, 2) - least }
+	ofA := func(a float64) float64 { return math.Pow((a*a-2)/0.1, 2) + math.Pow((a-1)/2, 2) - least }
 	c := orPanic(fit.Contour(t.Context(), data, "a", "b", nil))
 	wantRegion(t, c, func(a, b float64) float64 { return ofA(a) + math.Pow(b-a/2, 2) })
 	if len(c.Loops) != 2 || !c.Contains(-math.Sqrt2, 0) {

@@ -145,7 +145,7 @@ func (t *Top) levelRegion(ctx context.Context, qs [2]Quantity, level float64) (*
 // viewTo returns where an outline stops on one side: at the end, or if there is none, far enough to show that.
 func (t *Top) viewTo(r *reach) search.End {
 	// An outline goes this near to a limit, as a share of the way, or so many times as far as a parabola would.
-	const nearLimit, timesAsFar = 1e-3, 5
+	const shortOfLimit, timesAsFar = 1e-3, 5
 	estimate := r.q.At(t.found.X)
 	switch {
 	case r.end.Kind == search.Lost:
@@ -153,7 +153,7 @@ func (t *Top) viewTo(r *reach) search.End {
 	case r.end.Kind != search.Unreached && numeric.Finite(r.end.Value):
 		return r.end
 	case numeric.Finite(r.end.Value):
-		return search.End{Value: r.end.Value + nearLimit*(estimate-r.end.Value), Kind: search.Unreached}
+		return search.End{Value: r.end.Value + shortOfLimit*(estimate-r.end.Value), Kind: search.Unreached}
 	}
 	way := r.z * t.StdErr(r.q)
 	if math.IsNaN(way) {

@@ -71,9 +71,11 @@ func (t *Top) specialValues(inner Inner, i int) (values []float64) {
 	return values
 }
 
+// nearLimit, as a share of the way from the estimate, leaves float64 the digits for a log-likelihood.
+const nearLimit = 1e-7
+
 // approaching returns a value for parameter i: v, or a value very near it if that is an open end.
-func (t *Top) approaching(i int, v float64) float64 {
-	const nearness = 1e-7 // of the way from the estimate, which leaves float64 the digits for a difference
+func (t *Top) approaching(i int, v, nearness float64) float64 {
 	switch estimate := t.found.X[i]; {
 	case t.problem.Space.Domains[i].Contains(v):
 		return v
@@ -129,48 +131,70 @@ func (t *Top) embedByName(inner Inner, x []float64, extra []int) (Null, error) {
 	}
 	for _, null := range nulls {
 		for i, v := range null {
-			x[i] = t.approaching(i, v)
+			x[i] = t.approaching(i, v, nearLimit)
 		}
-		if same, err := t.fitsAs(inner, x); err != nil {
+		f, err := t.values(x)
+		if err != nil {
 			return nil, err
-		} else if same {
-			return t.withoutIdle(inner, x, null)
+		}
+		if math.Abs(f[0]-inner.Found.F) < SameFit {
+			return t.withoutIdle(x, null)
 		}
 	}
 	return nil, nil
 }
 
-func (t *Top) fitsAs(inner Inner, x []float64) (bool, error) {
-	if !t.problem.Space.Contains(x) {
-		return false, nil
+// values returns the objective at some points, and +Inf at one outside the space.
+func (t *Top) values(points ...[]float64) (fs []float64, err error) {
+	for _, x := range points {
+		jet := objective.Jet{F: math.Inf(1)}
+		if t.problem.Space.Contains(x) && err == nil {
+			err = t.nll.Eval(&jet, x, nil, objective.Value)
+		}
+		fs = append(fs, jet.F)
 	}
-	var jet objective.Jet
-	err := t.nll.Eval(&jet, x, nil, objective.Value)
-	return math.Abs(jet.F-inner.Found.F) < SameFit, err
+	return fs, err
 }
 
 // withoutIdle drops from a null the parameters whose values do not matter at x, as a component's
 // do not when its weight is 0.
-func (t *Top) withoutIdle(inner Inner, x []float64, null Null) (Null, error) {
+func (t *Top) withoutIdle(x []float64, null Null) (Null, error) {
+	kept := maps.Clone(null)
 	for _, i := range slices.Sorted(maps.Keys(null)) {
-		d, idle := t.problem.Space.Domains[i], len(null) > 1
-		// Where the estimate is near the null, only a move past it shows an effect.
-		for _, v := range []float64{t.found.X[i], d.Clamp(d.Step(t.found.X[i], 1)), d.Clamp(d.Step(t.found.X[i], 3*t.stepOf(i)))} {
-			y := slices.Clone(x)
-			y[i] = v
-			if !idle || !t.problem.Space.Contains(y) {
-				continue
-			}
-			var err error
-			if idle, err = t.fitsAs(inner, y); err != nil {
-				return nil, err
-			}
+		if len(kept) == 1 || t.IsLimit(Null{i: null[i]}) {
+			continue
 		}
-		if idle {
-			delete(null, i)
+		matters, err := t.matters(i, x, null)
+		if err != nil {
+			return nil, err
+		}
+		if !matters {
+			delete(kept, i)
 		}
 	}
-	return null, nil
+	return kept, nil
+}
+
+// matters reports whether parameter i has an effect at x, and one that does not fade nearer to the null's limits.
+func (t *Top) matters(i int, x []float64, null Null) (bool, error) {
+	const nearer, fading = 0.1, 100 * SameFit
+	// Where the estimate is near the null, only a move past it shows an effect.
+	d, estimate := t.problem.Space.Domains[i], t.found.X[i]
+	for _, v := range []float64{estimate, d.Clamp(d.Step(estimate, 3*t.stepOf(i)))} {
+		y := slices.Clone(x)
+		y[i] = v
+		z := slices.Clone(y)
+		for j, limit := range null {
+			if j != i {
+				z[j] = t.approaching(j, limit, nearer*nearLimit)
+			}
+		}
+		f, err := t.values(x, y, z)
+		if err != nil || math.Abs(f[1]-f[0]) > SameFit && !(math.Abs(f[2]-f[1]) > fading) {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 // stepOf returns a parameter's standard error in its free coordinate, or 1 if it has none.
@@ -195,7 +219,7 @@ func (t *Top) embedByOne(ctx context.Context, inner Inner, extra []int, df int) 
 				continue
 			}
 			fits++
-			under, err := t.Under(ctx, Null{i: t.approaching(i, v)})
+			under, err := t.Under(ctx, Null{i: t.approaching(i, v, nearLimit)})
 			switch {
 			case errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible):
 			case err != nil:
