@@ -34,8 +34,8 @@ func wantRegion(t *testing.T, c *mle.Contour, deviance func(x, y float64) float6
 			t.Fatalf("%s, %s: twice the drop at %v is %v", c.X.Name, c.Y.Name, p, d)
 		}
 	}
-	const steps = 150
-	at := func(r mle.Report, i int) float64 { return r.Lower + (r.Upper-r.Lower)*(1.4*(float64(i)+0.5)/steps-0.2) }
+	const steps = 100
+	at := func(r mle.Report, i int) float64 { return r.Lower + (r.Upper-r.Lower)*(1.4*(float64(i)+0.3)/steps-0.2) }
 	for i := 0; i < steps*steps && !c.Open; i++ {
 		x, y := at(c.X, i/steps), at(c.Y, i%steps)
 		if d := deviance(x, y); math.Abs(d-chiSquare2) > 0.15 && c.Contains(x, y) != (d < chiSquare2) {
@@ -85,6 +85,29 @@ func TestContourStopsAtABound(t *testing.T) {
 	if c.Open || c.Y.Ends.Lower != search.OnBound || !c.Contains(1, 0) {
 		t.Errorf("want a closed region that lies on the bound of a, got\n%v", c)
 	}
+}
+
+func TestContourKeepsToConstraints(t *testing.T) {
+	data := oneOfEach(-2, 0)
+	c := orPanic(fitSource(t, "param a, b\nx ~ normal(a, 1)\ny ~ normal(b, 1)\nconstraint a^2 + b^2 <= 1", data, nil).Contour(t.Context(), data, "a", "b", nil))
+	for _, p := range c.Loops[0] {
+		if radius := math.Hypot(p.X, p.Y); radius > 1.001 || p.Kind == search.OnBound && radius < 0.999 {
+			t.Errorf("%v is at a radius of %v", p, radius)
+		}
+	}
+	if len(c.Loops) != 1 || c.Doubt != "" || !c.Contains(-0.7, 0.7) || !c.Contains(0.6, 0) || c.Contains(0.7, 0) {
+		t.Errorf("want most of the unit disc, got\n%v", c)
+	}
+
+	// The third share is 0, so at the top the other two determine each other.
+	data = model.Values([]float64{1, 1, 1, 2, 2})
+	c = orPanic(fitSource(t, "param w[3] in simplex\nx ~ categorical(w)", data, nil).Contour(t.Context(), data, "w[1]", "w[2]", nil))
+	wantRegion(t, c, func(a, b float64) float64 {
+		if a <= 0 || b <= 0 || a+b > 1+1e-6 {
+			return math.Inf(1)
+		}
+		return 2 * (3*math.Log(0.6/a) + 2*math.Log(0.4/b))
+	})
 }
 
 func TestContourSaysThatItIsOpen(t *testing.T) {

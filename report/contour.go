@@ -62,7 +62,7 @@ func contourTitle(levels []*mle.Contour) string {
 		title = "Wald"
 	}
 	if levels[0].Open {
-		title += "; open where it runs off"
+		title += "; open at the edge"
 	}
 	if slices.ContainsFunc(levels, func(c *mle.Contour) bool { return c.Doubt != "" }) {
 		title += "; may be incomplete"

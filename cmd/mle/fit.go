@@ -13,6 +13,7 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/model"
+	"github.com/mle/mle/report"
 	"github.com/mle/mle/solver"
 	"github.com/spf13/cobra"
 )

@@ -48,6 +48,16 @@ func (t *Top) correlation(qs [2]Quantity) float64 {
 // isLine reports whether a correlation is 1 or -1 but for the error of differenced slopes.
 func isLine(correlation float64) bool { return 1-math.Abs(correlation) < 1e-13 }
 
+// isPressed reports whether the top is on a bound, an inequality, a kink or an edge.
+func (t *Top) isPressed() bool {
+	for j, active := range t.found.Active {
+		if active && !t.problem.Space.Constraints[j].Equality {
+			return true
+		}
+	}
+	return slices.Contains(t.found.AtBound, true) || slices.Contains(t.found.Rough, true)
+}
+
 // WaldRegion returns the ellipse of the top's covariance, on the scales of the Wald intervals.
 // With few clusters its size is from Hotelling's T², as theirs is from Student's t.
 func (t *Top) WaldRegion(qs [2]Quantity, level float64) (*Region, error) {
@@ -86,7 +96,8 @@ func (t *Top) ProfileRegion(ctx context.Context, qs [2]Quantity, level float64) 
 	if t.found.Levels != nil {
 		return t.levelRegion(ctx, qs, level)
 	}
-	if isLine(t.correlation(qs)) {
+	// The covariance has no move away from a bound, which may give the region its width.
+	if isLine(t.correlation(qs)) && !t.isPressed() {
 		return nil, errOneQuantity
 	}
 	set, err := t.explore(ctx, qs[:], Confidence{math.Erf(jointZ(level) / math.Sqrt2), inference.Both}, inference.Profile, nil)

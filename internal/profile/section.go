@@ -27,24 +27,17 @@ func (h *Path) Across(value float64, q Quantity, z float64) (Section, bool) {
 	if h.root(h.stations[n]) > z-lastError {
 		return s, true
 	}
+	// The station is the top of what is left free, with the rest of the drop to go.
+	own := &Top{steps: h.steps, rough: slices.Clone(h.rough)}
+	if h.q.Func == nil && own.rough != nil {
+		own.rough[h.q.Param] = false
+	}
 	from.MoveTo(from.X) // what was measured may be of the problem without the hold
-	from = h.measured(from)
+	own.top = own.measured(from)
 	for side := range s.Ends {
-		across := h.path(from, q, side == 1)
-		if h.q.Func == nil {
-			across.alsoHolds(h.q.Param)
-		}
-		s.Ends[side], _ = across.End(z) // the caller hears the context
+		s.Ends[side], _ = own.Path(q, side == 1).End(math.Sqrt(z*z - 2*(from.F-h.top.F))) // the caller hears the context
 	}
 	return s, true
-}
-
-// alsoHolds tells a path of a parameter that its start holds, whose kinks are then no concern.
-func (h *Path) alsoHolds(param int) {
-	h.stepper.Rough = false
-	for j, rough := range h.rough {
-		h.stepper.Rough = h.stepper.Rough || rough && j != param && !slices.Contains(h.stepper.Held, j)
-	}
 }
 
 // reach returns the index of a station at a value, or -1. Where a step fails, it first goes half of the way.
