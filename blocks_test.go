@@ -163,3 +163,27 @@ func (w watchedSpace) faultOf(fit *mle.Result, se float64, observed bool) string
 	}
 	return ""
 }
+
+// A mean whose weight is 0 has no effect between its neighbours, whatever the extension does past them.
+func TestAnIdleOrderedValueIsNotIdentified(t *testing.T) {
+	rng, xs := rand.New(rand.NewPCG(3, 2)), make([]float64, 100)
+	for i := range xs {
+		xs[i] = float64(rng.IntN(1)) + rng.NormFloat64()
+	}
+	var ps model.Params
+	w := ps.AddBlock("w", constraint.Simplex(3), 0.984276, 0, 0.015724)
+	mu := ps.AddBlock("mu", constraint.Ordered(3, constraint.Real), -0.041737, 0.474, 1.25896)
+	m := model.New(func(theta, row []float64) float64 {
+		sum := 0.0
+		for k, mean := range mu.Of(theta) {
+			sum += w.Of(theta)[k] * math.Exp(-(row[0]-mean)*(row[0]-mean)/2)
+		}
+		return math.Log(sum)
+	}, ps...)
+	for _, start := range []float64{0.1, 0.474, 1} {
+		fit, err := mle.Fit(t.Context(), m, model.Values(xs), &mle.Settings{Effort: mle.OneStart, Start: map[string]float64{"mu[2]": start}})
+		if !errors.Is(err, mle.ErrNotIdentified) {
+			t.Errorf("from %v: %v\n%v", start, err, fit)
+		}
+	}
+}

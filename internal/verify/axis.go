@@ -2,7 +2,9 @@ package verify
 
 import (
 	"math"
+	"slices"
 
+	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
 )
@@ -86,7 +88,39 @@ func (a axis) examine() (rough, pole bool) {
 	if below || above {
 		return true, below && a.isPole(1) || above && a.isPole(-1)
 	}
-	return a.isFlat(up, down) || a.isKink(up, down), false
+	return (a.isFlat(up, down) || a.isKink(up, down)) && !a.levelWhereAllowed(up, down), false
+}
+
+// levelWhereAllowed reports whether the function changes only past inequalities that leave the
+// parameter some room. What it does there is no feature of the top, so this is left to a probe.
+func (a axis) levelWhereAllowed(up, down float64) bool {
+	const halvings, level, leastRoom = 30, 1e-6, 1e-3 // the last two are of the target and of the reach
+	allowed := func(t float64) bool {
+		x := a.Shifted(a.du, t)
+		return a.Space.Contains(x) && !slices.ContainsFunc(a.Space.Constraints, func(c constraint.Constraint) bool { return !c.Equality && c.Func(x) > 0 })
+	}
+	hasRoom := false
+	for _, reach := range []float64{up, -down} {
+		if math.IsInf(reach, 0) {
+			continue
+		}
+		if !a.Space.Contains(a.Shifted(a.du, reach)) || allowed(reach) {
+			return false
+		}
+		in, out := 0.0, reach
+		for range halvings {
+			if middle := (in + out) / 2; allowed(middle) {
+				in = middle
+			} else {
+				out = middle
+			}
+		}
+		if !(math.Abs(a.rise(in)) <= noiseFactor*a.Noise()+level*a.target) {
+			return false
+		}
+		hasRoom = hasRoom || in/reach > leastRoom
+	}
+	return hasRoom
 }
 
 // onEdge reports whether the function is impossible behind the point, and presses
