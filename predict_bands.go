@@ -191,7 +191,7 @@ func (c *uncertain) scale(row int, values ...float64) constraint.Domain {
 // band returns a row's standard error and the ends of its Wald interval, all on the value's own scale.
 func (c *uncertain) band(row int, critical float64) (se, lower, upper float64) {
 	x, se := c.values[row], c.errs[row]
-	if math.IsNaN(x) || math.IsNaN(se) {
+	if math.IsNaN(x) || math.IsNaN(se) || math.IsInf(x, 0) && c.inverse == nil {
 		return math.NaN(), math.NaN(), math.NaN()
 	}
 	lower, upper = x, x

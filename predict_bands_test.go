@@ -160,6 +160,16 @@ func TestNoBandWithoutAnError(t *testing.T) {
 	wantColumns(t, table, 1e-6, map[string][]float64{"u_se": fit.StdErrs[:1]})
 }
 
+func TestIntervalOfAnEventThatMayNeverCome(t *testing.T) {
+	fit := fitSource(t, "param p in (0, 1)\nparam rate > 0\ny ~ mixture(p, point(inf), 1 - p, exponential(rate)) censored right if y > 9",
+		model.Table(model.Numbers("y", []float64{0.5, 1, 2, 10, 10, 10, 10, 10})), nil)
+	table := orPanic(fit.PredictWith(t.Context(), orPanic(fit.Grid(mle.Grid{})), allErrors))
+	lower, upper := numbersIn(table, "prediction_lower")[0], numbersIn(table, "prediction_upper")[0]
+	if !(0 < lower && lower < 0.5) || !math.IsInf(upper, 1) || !math.IsNaN(numbersIn(table, "median(y)_lower")[0]) {
+		t.Errorf("the interval is from %v to %v, and the infinite median's band begins at %v", lower, upper, numbersIn(table, "median(y)_lower"))
+	}
+}
+
 func TestGrid(t *testing.T) {
 	data := model.Table(model.Numbers("dose", []float64{0, 0.01, 0.1, 1, 10, 100, 0.01, 1, 100}), model.Numbers("age", []float64{31, 45, 52, 38, 61, 44, 57, 49, 40}),
 		model.Text("sex", strings.Fields("m f m m f m f m m")), model.Numbers("y", []float64{1, 3, 2, 5, 4, 9, 1, 6, 8}))

@@ -74,6 +74,14 @@ func (u *uncertainty) continuousEnds(ctx context.Context, outcome int) (ends [2]
 				ends[side][row] = x
 				continue
 			}
+			if math.IsInf(x, 0) { // the event may never come
+				ends[side][row] = x
+				continue
+			} else if math.IsInf(median, 0) {
+				_, lower, upper := q.band(row, u.critical[row])
+				ends[side][row] = [2]float64{lower, upper}[side]
+				continue
+			}
 			scale := q.scale(row, x, median)
 			slope, _ := scale.Slope(x)
 			distance := math.Abs(scale.ToFree(x) - scale.ToFree(median))

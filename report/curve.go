@@ -58,6 +58,11 @@ func (r *regression) curve(ctx context.Context) (Panel, error) {
 	return c.Panel, nil
 }
 
+// hasFit reports whether any of a curve can be seen, as none of an infinite median can.
+func (p Panel) hasFit() bool {
+	return slices.ContainsFunc(p.Series, func(s Series) bool { return (s.Mark == Line || s.Mark == Range) && slices.ContainsFunc(s.Y, numeric.Finite) })
+}
+
 // setAcross sets the horizontal axis.
 func (c *chart) setAcross() error {
 	c.X = Axis{Label: c.x.Column, Whole: c.x.Whole}

@@ -243,6 +243,9 @@ func (r *regression) ranked(ctx context.Context) (ranked []*bind.Variable, err e
 		}
 		for _, c := range centres {
 			moves[v] += slices.Max(c.values) - slices.Min(c.values)
+			if math.IsInf(slices.Min(c.values), 1) { // most are cured, so only survival curves can show its effect
+				moves[v] = math.SmallestNonzeroFloat64
+			}
 		}
 		if !(moves[v] > 0) {
 			continue
@@ -343,7 +346,7 @@ func (r *regression) whose() string {
 func (r *regression) panels(ctx context.Context, s *Settings) (curve, lifetimes []Panel, err error) {
 	if err = r.choose(ctx, s); err == nil && r.x != nil {
 		curve = make([]Panel, 1)
-		if curve[0], err = r.curve(ctx); err != nil {
+		if curve[0], err = r.curve(ctx); err != nil || !curve[0].hasFit() {
 			curve = nil
 		}
 	}

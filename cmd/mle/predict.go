@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
 	"github.com/spf13/cobra"
@@ -172,7 +173,7 @@ func lacksError(table *model.Data) string {
 	for i, errs := range table.Columns[1:] {
 		c := table.Columns[i]
 		for row := 0; errs.Name == c.Name+"_se" && row < min(len(c.Numbers), len(errs.Numbers)); row++ {
-			if math.IsNaN(errs.Numbers[row]) && !math.IsNaN(c.Numbers[row]) {
+			if math.IsNaN(errs.Numbers[row]) && numeric.Finite(c.Numbers[row]) {
 				return c.Name
 			}
 		}
