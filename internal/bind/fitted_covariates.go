@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
+	"github.com/mle/mle/internal/vec"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -111,11 +113,11 @@ func (v *Variable) Cells(values []float64) frame.Column {
 
 // Variables returns the covariates of some of a model's rows, or none if rows depend on those beside them.
 func Variables(b *Bound, rows *frame.Rows) (all []*Variable) {
-	prog := b.program
+	prog, places := b.program, numeric.Spread(rows.Len, summedRows)
 	if prog == nil { // a Go function may read any of its columns
 		for c, name := range rows.Names {
 			all = append(all, &Variable{Covariate: Covariate{Column: name}, Values: rows.Columns[c]})
-			all[c].sumUp(rows)
+			all[c].sumUp(rows, c, places)
 		}
 		return all
 	}
@@ -130,7 +132,7 @@ func Variables(b *Bound, rows *frame.Rows) (all []*Variable) {
 				v.Levels = append(slices.Clone(v.Levels), "(other)")
 			}
 		}
-		v.sumUp(rows)
+		v.sumUp(rows, c, places)
 		if side := prog.truncatedBy(c); side >= 0 && v.Levels == nil {
 			least, greatest := rows.Range(c)
 			v.Limit, v.Held, v.Typical = true, [2]float64{least, greatest}[side], [2]float64{v.Low, v.High}[side]
@@ -158,14 +160,14 @@ func (prog *program) truncatedBy(column int) int {
 	return -1
 }
 
-// summedRows are enough to place a grid, and few enough to cost a fit nothing.
-const summedRows = 1000
+// A summary comes from summedRows evenly spread rows, which cost a fit next to nothing. The range is that of
+// all rows, and so is a plain mean of up to mostAveraged.
+const summedRows, mostAveraged = 200, 50_000
 
-// sumUp fills in the summary from evenly spread rows.
-func (v *Variable) sumUp(rows *frame.Rows) {
-	n := min(rows.Len, summedRows)
-	values, weights := make([]float64, 0, n), make([]float64, 0, n)
-	for _, row := range numeric.Spread(rows.Len, n) {
+// sumUp fills in the summary of a column of the rows from those at some places.
+func (v *Variable) sumUp(rows *frame.Rows, column int, places []int) {
+	values, weights := make([]float64, 0, len(places)), make([]float64, 0, len(places))
+	for _, row := range places {
 		if x := v.Values[row]; numeric.Finite(x) && (v.Levels == nil || x >= 0) {
 			values, weights = append(values, x), append(weights, rows.Weight(row))
 		}
@@ -180,36 +182,39 @@ func (v *Variable) sumUp(rows *frame.Rows) {
 		commonest := floats.MaxIdx(counts)
 		v.Level, v.Held = v.Levels[commonest], float64(commonest)
 	default:
-		v.sumUpNumbers(values, weights)
+		v.sumUpNumbers(rows, column, values, weights)
 		v.Held = v.Typical
 	}
 }
 
-func (c *Covariate) sumUpNumbers(values, weights []float64) {
-	low, high := floats.Min(values), floats.Max(values)
-	c.Whole = !slices.ContainsFunc(values, func(x float64) bool { return x != math.Floor(x) })
-	if least, spaced := LogSpaced(values); spaced {
-		low, c.Log = least, true
+func (v *Variable) sumUpNumbers(rows *frame.Rows, column int, values, weights []float64) {
+	low, high := rows.Range(column)
+	mean := floats.Dot(values, weights) / floats.Sum(weights)
+	if !numeric.Finite(high - low) {
+		low, high = floats.Min(values), floats.Max(values)
+	} else if rows.Weights == nil && rows.Len <= mostAveraged {
+		mean = vec.Sum(v.Values) / float64(rows.Len)
 	}
+	v.Whole = !slices.ContainsFunc(values, func(x float64) bool { return x != math.Floor(x) })
+	if least, spaced := LogSpaced(values); spaced && low >= 0 {
+		v.Log, low, mean = true, cmp.Or(low, least), geometricMean(values, weights)
+	}
+	v.Low, v.High, v.Typical = low, high, low
+	if low < high && numeric.Finite(high-low) && numeric.Finite(mean) {
+		v.Low, v.High = v.rounded(low, high-low, math.Ceil), v.rounded(high, high-low, math.Floor)
+		v.Typical = max(v.Low, min(v.High, v.rounded(mean, high-low, math.Round)))
+	}
+}
+
+// geometricMean returns that of the values above 0.
+func geometricMean(values, weights []float64) float64 {
 	var sum, total float64
 	for i, x := range values {
-		if x < low {
-			continue
+		if x > 0 {
+			sum, total = sum+weights[i]*math.Log(x), total+weights[i]
 		}
-		if c.Log {
-			x = math.Log(x)
-		}
-		sum, total = sum+weights[i]*x, total+weights[i]
 	}
-	mean := sum / total
-	if c.Log {
-		mean = math.Exp(mean)
-	}
-	c.Low, c.High, c.Typical = low, high, low
-	if low < high && numeric.Finite(high-low) && numeric.Finite(mean) {
-		c.Low, c.High = c.rounded(low, high-low, math.Ceil), c.rounded(high, high-low, math.Floor)
-		c.Typical = max(c.Low, min(c.High, c.rounded(mean, high-low, math.Round)))
-	}
+	return math.Exp(sum / total)
 }
 
 // rounded keeps the two or three digits of x that matter within a span.
