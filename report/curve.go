@@ -60,7 +60,9 @@ func (r *regression) curve(ctx context.Context) (Panel, error) {
 
 // hasFit reports whether any of a curve can be seen, as none of an infinite median can.
 func (p Panel) hasFit() bool {
-	return slices.ContainsFunc(p.Series, func(s Series) bool { return (s.Mark == Line || s.Mark == Range) && slices.ContainsFunc(s.Y, numeric.Finite) })
+	return slices.ContainsFunc(p.Series, func(s Series) bool {
+		return (s.Mark == Line || s.Mark == Range) && slices.ContainsFunc(s.Y, numeric.Finite)
+	})
 }
 
 // setAcross sets the horizontal axis.

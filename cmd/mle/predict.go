@@ -90,8 +90,8 @@ the model's named values and any quantiles. FIT.json comes from mle fit --json.
 --grid and --at make the rows in place of DATA. The output then begins with their
 columns. Any that you do not state is held at its mean, or its commonest level.`,
 		Example: `  mle predict fit.json looms.csv --quantiles 0.05,0.5,0.95 -o predicted.csv
-  mle predict fit.json --grid dose --bands --prediction-interval
-  mle predict fit.json --grid age=40:80:9 --at sex=male --at sex=female --survival 365 --bands`,
+  mle predict fit.json --grid tension --bands --prediction-interval
+  mle predict fit.json --grid tension --at wool=A --at wool=B --survival 40 --bands`,
 		RunE: o.data.noting(&o.output, runE(o.check, o.run(savedFit.PredictUses, o.predict))),
 	}
 	flags, s := o.command.Flags(), &o.settings
