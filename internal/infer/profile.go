@@ -24,11 +24,10 @@ type tracer struct {
 	profile *search.Profile
 }
 
-// newTracer returns a tracer, with an objective of its own if it is one of several
-// that run at once.
-func (t *Top) newTracer(ctx context.Context, concurrent bool) (_ *tracer, err error) {
+// newTracer returns a tracer. If it stands apart from others, it has an objective of its own, on one thread.
+func (t *Top) newTracer(ctx context.Context, apart bool) (_ *tracer, err error) {
 	own := *t
-	if concurrent {
+	if apart {
 		if own.nll, err = t.problem.Objective(ctx, 1); err != nil {
 			return nil, err
 		}
@@ -135,10 +134,12 @@ func (t *Top) waldHolds(q Quantity, c Confidence, points [][]float64) bool {
 
 // trace returns the results of n jobs, each given a tracer that no other is using.
 func trace[T any](ctx context.Context, t *Top, n int, progress func(done, total int), job func(*tracer, int) (T, error)) ([]T, error) {
-	workers := cmp.Or(t.threads, runtime.GOMAXPROCS(0))
-	if t.problem.Data.Rows >= manyRows || t.problem.Serial {
+	workers, inTurn := cmp.Or(t.threads, runtime.GOMAXPROCS(0)), t.problem.Data.Rows >= manyRows || t.problem.Serial
+	if inTurn {
 		workers = 1
 	}
+	// Which job follows which on a tracer is otherwise up to the threads, so none may inherit a memory.
+	singleUse := t.problem.Remembers && !inTurn
 	idle, tick := make(chan *tracer, n), Ticker(progress, n)
 	defer func() {
 		for len(idle) > 0 {
@@ -151,12 +152,15 @@ func trace[T any](ctx context.Context, t *Top, n int, progress func(done, total 
 		select {
 		case p = <-idle:
 		default:
-			if p, err = t.newTracer(ctx, workers > 1); err != nil {
+			if p, err = t.newTracer(ctx, workers > 1 || singleUse); err != nil {
 				return result, err
 			}
 		}
-		result, err = job(p, i)
-		idle <- p
+		if result, err = job(p, i); singleUse {
+			p.profile.Close()
+		} else {
+			idle <- p
+		}
 		tick()
 		return result, err
 	})

@@ -232,6 +232,7 @@ func (t *Top) reduce(further ...int) (*Top, *reduction, error) {
 	p := *t.problem
 	p.Likelihood, p.Names, p.Space = reducedLikelihood{p.Likelihood, r}, pick(r, p.Names), r.space(p.Space)
 	p.Hints.Start, p.Hints.Starts, p.Correlations = pick(r, p.Hints.Start), r.plan(&search.Settings{Starts: p.Hints.Starts}).Starts, nil
+	p.Remembers = true // each climb of the levels begins where the last one ended
 	found := *t.found
 	found.X, found.StdErrs, found.AtBound, found.Rough = pick(r, found.X), pick(r, found.StdErrs), pick(r, found.AtBound), pick(r, found.Rough)
 	found.Levels, found.Others, found.Near = nil, r.maxima(found.Others), r.maxima(found.Near)

@@ -122,15 +122,16 @@ func (q *quadrature) limit() float64 {
 	if q.rough {
 		return math.MaxFloat64
 	}
-	// The share grows from what an interval's end can bear to its most, at a deep loss. One batch
-	// may gain or lose by chance where the whole does not, the more so if rows are sorted.
+	// There is no slack within the loss at which a 99.9 % interval ends. Past it the share grows to its
+	// most, at a deep loss. One batch may gain or lose by chance where the whole does not, the more
+	// so if rows are sorted.
 	const most, deep = 0.05, 200
-	share, chance := 5e-4, 100.0
+	share, near, chance := 5e-4, 5.5, 100.0
 	if q.skimming {
-		share, chance = 0.01, 3
+		share, near, chance = 0.01, 0, 3
 	}
 	change, part := q.value()-q.atBest, float64(q.count)/float64(q.units.Len)
-	switch far := math.Abs(change) - chance*math.Sqrt(part*(1-part)); {
+	switch far := math.Abs(change) - max(near, chance*math.Sqrt(part*(1-part))); {
 	case !(far > 0):
 		return q.allowed()
 	case change > 0:

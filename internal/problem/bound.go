@@ -50,6 +50,7 @@ func fromBound(b *model.Bound) *Problem {
 	}
 	p.Data.Groups, p.Data.Series = bind.Counts(b)
 	p.Data.EffectiveUnits, p.Data.Random = effectiveUnits(b), bind.RandomFactors(b)
+	p.Remembers = p.Data.Random != nil
 	for _, term := range bind.TermsOf(b).Once {
 		_, inGo := term.Form.(*bind.WholeSample)
 		p.CountsOnce, p.UserGradient = true, p.UserGradient || inGo

@@ -92,7 +92,7 @@ func (j joint) problem(summary Summary) *Problem {
 	variants := 0
 	for _, part := range j.parts {
 		p.Penalized, p.Serial, p.UserGradient = p.Penalized || part.Penalized, p.Serial || part.Serial, p.UserGradient || part.UserGradient
-		p.Confined = p.Confined || part.Confined
+		p.Confined, p.Remembers = p.Confined || part.Confined, p.Remembers || part.Remembers
 		p.CountsOnce, variants = p.CountsOnce || part.CountsOnce, max(variants, len(part.Hints.Starts))
 		p.Hints.Quantiles = append(p.Hints.Quantiles, part.Hints.Quantiles...)
 		p.Data.fingerprint.parts = append(p.Data.fingerprint.parts, part.WithoutData())

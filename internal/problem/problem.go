@@ -29,6 +29,9 @@ type Problem struct {
 	Penalized, Serial, UserGradient bool
 	// Confined says that Go functions see only the inside of the space's runs.
 	Confined bool
+	// Remembers says that an objective learns from each evaluation, so that the last digits of
+	// a value depend on those before it.
+	Remembers bool
 	// CountsOnce says that the likelihood has terms that are for no row.
 	CountsOnce bool
 	// Correlations lists, for a scale of random effects, the parameters that drop out where it is 0.

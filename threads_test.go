@@ -1,0 +1,50 @@
+package mle_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/mle/mle"
+	"github.com/mle/mle/dataset"
+	"github.com/mle/mle/inference"
+	"github.com/mle/mle/model"
+)
+
+// These objectives remember their rules, their modes and their levels from one point to the next.
+func TestThreadsChangeNoInterval(t *testing.T) {
+	for name, c := range map[string]struct {
+		source string
+		data   *model.Data
+	}{
+		"quadrature": {"param a\nparam tau >= 0\nrandom u by g ~ normal(0, tau)\nhit ~ bernoulli(logistic(a + u))", litters()},
+		"crossed":    {"param a\nparam tau >= 0\nrandom u by g ~ normal(0, tau)\nrandom v by h ~ normal(0, 0.5)\ncount ~ poisson(exp(a + u + v))", litters()},
+		"levels":     {"param a[site]\nparam b, c\nn ~ poisson(exp(a[site] + b*x + c*day))", sites(104, 6)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fit := fitSource(t, c.source, c.data, nil)
+			on := func(threads int) []any {
+				s := &mle.IntervalSettings{Method: inference.Profile, Threads: threads}
+				ends := orPanic(fit.Intervals(t.Context(), c.data, s))
+				return []any{ends.Lower, ends.Upper, orPanic(fit.Profiles(t.Context(), c.data, fit.Names[len(fit.Names)-2:], s))}
+			}
+			want := on(1)
+			for _, threads := range []int{2, 4, 4} {
+				if !reflect.DeepEqual(on(threads), want) {
+					t.Errorf("%d threads give other ends or curves than one does", threads)
+				}
+			}
+		})
+	}
+}
+
+// The ends are from scipy, with 120 Gauss-Hermite nodes for each child.
+func TestEndsOfARandomInterceptAreAccurate(t *testing.T) {
+	const source = "param tau >= 0\nrandom u by child ~ normal(0, tau)\ninfected ~ bernoulli(logistic(linear(b, drug, week) + u))"
+	data := orPanic(dataset.Load(t.Context(), "docs/data/bacteria.csv", formulaOf(t, source).Uses(), nil))
+	fit := withIntervals(t, source, data, nil)
+	for i, want := range [][2]float64{{0.496927, 2.188705}, {2.110357, 4.696404}, {-2.392846, 0.032999}} {
+		for side, end := range []float64{fit.Lower[i], fit.Upper[i]} {
+			wantWithin(t, "an end of "+fit.Names[i]+", in errors, plus 1", 1+(end-want[side])/fit.StdErrs[i], 1, 3e-4)
+		}
+	}
+}
