@@ -48,7 +48,7 @@ func (r *Result) checkRefit(draws *model.Data) error {
 	}
 	if absent != nil {
 		return fmt.Errorf("%w, which lack %s: every draw is exact and counts once, "+
-			"and the model's expressions for the value, its censoring or its weight cannot be solved for that", ErrNoRefit, strings.Join(absent, ", "))
+			"and the model's columns cannot say so; to fit the draws, remove the model's censoring or weight", ErrNoRefit, strings.Join(absent, ", "))
 	}
 	// Only a quoted value can be missed, as is "alive" when no draw is censored.
 	saved := r.fitted.Save()

@@ -19,7 +19,7 @@ type contourOptions struct {
 
 func (o *contourOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Func("contour", "give the joint confidence region of two parameters or reports `X,Y` (may be repeated); --csv and --plot then show it", o.addPair)
-	flags.Float64SliceVar(&o.levels, "contour-levels", nil, "the contours' `LEVELS`, separated by commas (default --level)")
+	numbersVar(flags, &o.levels, "contour-levels", "the contours' `LEVELS`, separated by commas (default --level)")
 }
 
 // addPair parts two names at the comma that is in no bracket, since R[1,2] is one name.

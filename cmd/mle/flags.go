@@ -39,3 +39,9 @@ func (a assignments) Set(arg string) error {
 	a[name] = value
 	return nil
 }
+
+// numbersVar adds a flag for a list of numbers. Its help shows no default, where pflag's would be "[]".
+func numbersVar(flags *pflag.FlagSet, numbers *[]float64, name, usage string) {
+	flags.Float64SliceVar(numbers, name, nil, usage)
+	flags.Lookup(name).DefValue = ""
+}

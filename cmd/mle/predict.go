@@ -95,9 +95,9 @@ columns. Any that you do not state is held at its mean, or its commonest level.`
 		RunE: o.data.noting(&o.output, runE(o.check, o.run(savedFit.PredictUses, o.predict))),
 	}
 	flags, s := o.command.Flags(), &o.settings
-	flags.Float64SliceVar(&s.Quantiles, "quantiles", nil, "add the quantiles at these `PROBABILITIES`, separated by commas")
-	flags.Float64SliceVar(&s.CDF, "cdf", nil, "add the probability of a value at or below each of these `VALUES`")
-	flags.Float64SliceVar(&s.Survival, "survival", nil, "add the probability of a value above each of these `VALUES`")
+	numbersVar(flags, &s.Quantiles, "quantiles", "add the quantiles at these `PROBABILITIES`, separated by commas")
+	numbersVar(flags, &s.CDF, "cdf", "add the probability of a value at or below each of these `VALUES`")
+	numbersVar(flags, &s.Survival, "survival", "add the probability of a value above each of these `VALUES`")
 	flags.BoolVar(&s.Bands, "bands", false, "add the mean or median, and give each value a standard error and a confidence band")
 	flags.BoolVar(&s.Interval, "prediction-interval", false, "add the interval for a new observation, which allows for the parameters' error")
 	flags.Float64Var(&s.Level, "level", 0.95, "the `LEVEL` of bands and prediction intervals")
