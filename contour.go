@@ -139,7 +139,7 @@ func ContourTable(contours ...*Contour) *model.Data {
 	return render.ContourTable(records)
 }
 
-// MarshalJSON writes the contour in the form that docs/command.md describes.
+// MarshalJSON writes the contour in the form that docs/json.md describes.
 func (c *Contour) MarshalJSON() ([]byte, error) { return saved.Marshal(c.record()) }
 
 func (c *Contour) record() *saved.Contour {

@@ -26,7 +26,7 @@ func (r *Result) String() string { return render.Fit(r.summary()) }
 // The last, message, is empty for a verified maximum.
 func (r *Result) Table() *model.Data { return render.FitTable(r.summary()) }
 
-// MarshalJSON writes the result, for [Load], in the form that docs/saved.md describes.
+// MarshalJSON writes the result, for [Load], in the form that docs/json.md describes.
 // The zero Result is null.
 func (r Result) MarshalJSON() ([]byte, error) {
 	if r.fitted == nil {
@@ -146,7 +146,7 @@ func (gs *Groups) String() string { return render.Groups(gs.record((*Result).sum
 // fit has one row, with its status and message.
 func (gs *Groups) Table() *model.Data { return render.GroupsTable(gs.record((*Result).summary)) }
 
-// MarshalJSON writes the groups, for [LoadGroups], in the form that docs/saved.md describes.
+// MarshalJSON writes the groups, for [LoadGroups], in the form that docs/json.md describes.
 // The zero Groups is null.
 func (gs Groups) MarshalJSON() ([]byte, error) {
 	if gs.By == nil && gs.Groups == nil {
@@ -184,7 +184,7 @@ func (r *Ranking) String() string { return render.Ranking(r.record((*Result).sum
 // Table returns a row for each entry.
 func (r *Ranking) Table() *model.Data { return render.RankingTable(r.record((*Result).summary)) }
 
-// MarshalJSON writes the ranking in the form that docs/command.md describes.
+// MarshalJSON writes the ranking in the form that docs/json.md describes.
 func (r *Ranking) MarshalJSON() ([]byte, error) { return saved.Marshal(r.record((*Result).record)) }
 
 func (r *Ranking) record(of recorder) *saved.Ranking {
@@ -215,7 +215,7 @@ func (c *Comparison) String() string { return render.Comparison(c.record((*Resul
 // Table returns a row for each model.
 func (c *Comparison) Table() *model.Data { return render.ComparisonTable(c.record((*Result).summary)) }
 
-// MarshalJSON writes the comparison in the form that docs/command.md describes.
+// MarshalJSON writes the comparison in the form that docs/json.md describes.
 func (c *Comparison) MarshalJSON() ([]byte, error) { return saved.Marshal(c.record((*Result).record)) }
 
 func (c *Comparison) record(of recorder) *saved.Comparison {
@@ -242,7 +242,7 @@ func (c Criterion) record() saved.Criterion {
 // String returns the test for a person.
 func (t *NullTest) String() string { return render.NullTest(t.record((*Result).summary)) }
 
-// MarshalJSON writes the test in the form that docs/command.md describes.
+// MarshalJSON writes the test in the form that docs/json.md describes.
 func (t *NullTest) MarshalJSON() ([]byte, error) { return saved.Marshal(t.record((*Result).record)) }
 
 func (t *NullTest) record(of recorder) *saved.NullTest {
@@ -256,5 +256,5 @@ func (t *NullTest) record(of recorder) *saved.NullTest {
 // String returns the tests for a person, and the cells that were compared.
 func (g *Goodness) String() string { return render.Goodness(&g.Goodness, g.counts, g.levels) }
 
-// MarshalJSON writes the tests in the form that docs/command.md describes.
+// MarshalJSON writes the tests in the form that docs/json.md describes.
 func (g *Goodness) MarshalJSON() ([]byte, error) { return saved.Marshal(saved.GoodnessOf(&g.Goodness)) }

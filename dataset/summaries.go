@@ -8,6 +8,18 @@ import (
 	"strings"
 )
 
+// A row adds up if a used column holds its label's statistic of the rows above it, of those
+// below or of all. A label marks a summary as follows:
+//
+//	Subtotal, Grand total     always
+//	Total, Sum                unless it is a level: it recurs, does not add up, and is on
+//	                          adjacent rows or in a column that the model uses
+//	Mean, Median, Std. dev.   if it adds up, or stands once at the top or bottom, with other
+//	                          summaries or in a column of names
+//	North Total, Total sales  if it adds up, stands once at the bottom, or North is a value
+//	All, SD, SE, Min, Max, N  if it adds up at the top, at the bottom or beside another label
+//	                          (All: anywhere), or follows a summary in a footer
+
 // findSummaries returns the labels of the rows that sum up others, by line. It comes
 // before any row is left out, since a total counts them all.
 func (t *table) findSummaries() []mention {

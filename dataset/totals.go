@@ -9,6 +9,7 @@ import (
 )
 
 // mostChance is how often a clean file may be taken to end in an unlabelled sum.
+// go test -run ByChance -v -files 1000000 measures that, and how often a true sum is caught.
 const mostChance = 1e-4
 
 // checkTotals refuses a last row that has no label, but seems to be the sum of the others.

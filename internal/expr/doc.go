@@ -40,6 +40,13 @@
 // The table in ops.go drives every stage, so a new function is one entry
 // there. [Likelihood] ties the stages together.
 //
+// Textbook forms that would lose their digits are computed in others: log(logistic(x)),
+// 1 - logistic(x), the same of normcdf, log(1 + x), log(exp(x)), 1 - exp(x) and, for positive
+// values, log(a/(a + b)) and lgamma(a + b) - lgamma(a). What feeds a comparison, or a logarithm
+// or root whose argument may be negative, is rounded as written, so x/top <= 1 holds at top = x.
+// Where a derivative meets NaN or an infinity, as in a branch not taken, a slower program that
+// can discard it passes over the rows again.
+//
 // No stage changes where a formula is finite, since that is a model's support,
 // except that a rewrite may avoid an overflow or underflow.
 package expr

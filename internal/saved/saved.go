@@ -1,5 +1,5 @@
 // Package saved holds results as plain records. Their JSON is the format that
-// docs/saved.md and docs/command.md describe, and package render writes the same
+// docs/json.md describes, and package render writes the same
 // records as text and as tables.
 //
 // A file of a released format must open in every later version.
