@@ -9,6 +9,8 @@ import (
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // These maxima are at a median or an extreme, where no slope is 0.
@@ -47,4 +49,21 @@ func TestCornersAgreeWithClosedForms(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The intercept and the slope are then correlated to within 1e-18 of -1.
+func TestARegressionOnANarrowCovariateAtABillion(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 1))
+	x, y, w := make([]float64, 13_000), make([]float64, 13_000), make([]float64, 13_000)
+	for i := range x {
+		u := rng.Float64()
+		x[i], y[i], w[i] = 1e9+u, 1e9+2*u+rng.NormFloat64(), 1+rng.Float64()
+	}
+	data := model.Table(model.Numbers("x", x), model.Numbers("y", y), model.Numbers("w", w))
+	fit := fitSource(t, "param a, b\nparam s > 0\ny ~ normal(a + b*x, s)\nweight by w", data, nil)
+	floats.AddConst(-1e9, x)
+	floats.AddConst(-1e9, y)
+	_, slope := stat.LinearRegression(x, y, w, false)
+	wantClose(t, "the slope", fit.Estimates[1], slope, 1e-5)
+	wantClose(t, "its error", fit.StdErrs[1], fit.Estimates[2]/math.Sqrt(floats.Sum(w)*stat.PopVariance(x, w)), 1e-3)
 }
