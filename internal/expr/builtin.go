@@ -90,7 +90,7 @@ var routines = []*Routine{
 		copy(c.hess, []float64{t.AA, t.AB, t.AX, 0, 0, t.BB, t.BX, 0, 0, 0, t.XX})
 	}),
 	tweedieSeries, tweedieTail("logtweediecdf", false), tweedieTail("logtweediesurvival", true),
-	curve("stirling", special.StirlingError),
+	withLowering(curve("stirling", special.StirlingError), lowerStirling),
 	curve("logi0scaled", func(x float64) (_, _, _ float64) {
 		return special.LogI0Scaled(x), special.BesselRatio(x) - 1, special.BesselRatioSlope(x)
 	}),

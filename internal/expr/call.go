@@ -24,6 +24,10 @@ type Routine struct {
 	// New returns the function for one goroutine, which may keep a cache. Hints
 	// are typical values of the data.
 	New func(hints []float64) func(*Call)
+	// table is set in one that only looks its argument up.
+	table *lookupTable
+	// lower, if set, writes a routine of one argument, or a derivative of it, for a database.
+	lower func(l lowering, x Expr, order calculus.Order) Expr
 }
 
 // A Call holds a routine's arguments and receives its results.

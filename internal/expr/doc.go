@@ -20,7 +20,9 @@
 //
 // Beside them:
 //
-//	total.go, reader.go      terms that apply to some rows only
+//	pushed.go                the sums of a pass, for a database to take
+//	sql.go                   operations in SQL, after sql_lower.go and sql_special.go
+//	total.go, reader.go terms that apply to some rows only
 //	rowwise.go, rowrunner.go values and derivatives on each row, for rows that belong together
 //	scores.go                each row's own derivatives
 //	call.go                  routines, which supply their own derivatives

@@ -12,6 +12,9 @@ import (
 // take the textbook forms, and are mended where s is below smallShape.
 var smallShape = [3]float64{1e-100, 1e-3, 1e-3} // by order; t itself does not cancel
 
+// log1pOverReach is the size of s·z below which the series is used.
+const log1pOverReach = 0.05
+
 // log1pOverSeries has, for each order, the coefficients in -s·z. They come from
 // t being the sum of z(-s·z)^n/(n+1) from n = 0.
 var log1pOverSeries = func() (c [3][14]float64) {
@@ -28,7 +31,7 @@ func log1pOver(order int, z, s float64) float64 {
 	if order == 0 && math.Abs(y) > 1e-20 {
 		return special.Log1p(y) / s
 	}
-	if math.Abs(y) < 0.05 {
+	if math.Abs(y) < log1pOverReach {
 		c, sum := &log1pOverSeries[order], 0.0
 		for n := len(c) - 1; n > 0 && y != 0; n-- {
 			sum = (sum + c[n]) * -y

@@ -2,6 +2,11 @@ package expr
 
 import "github.com/mle/mle/internal/calculus"
 
+type lookupTable struct {
+	entries   map[int]float64
+	otherwise float64
+}
+
 // LookUp returns the entry of a table for a key of data, a whole number from 0, or
 // otherwise if it has none.
 func (g *Graph) LookUp(key Expr, table map[int]float64, otherwise float64) Expr {
@@ -25,7 +30,7 @@ func (g *Graph) LookUp(key Expr, table map[int]float64, otherwise float64) Expr 
 			c.Value = otherwise
 		}
 	}
-	return g.Call(&Routine{Name: "look up", Exact: calculus.Value, folds: true, New: func([]float64) func(*Call) { return entry }}, key)
+	return g.Call(&Routine{Name: "look up", Exact: calculus.Value, folds: true, table: &lookupTable{table, otherwise}, New: func([]float64) func(*Call) { return entry }}, key)
 }
 
 // folded returns the value of a routine that folds, if its argument is a constant.

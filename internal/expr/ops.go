@@ -132,6 +132,10 @@ type operation struct {
 	// partials holds the derivative in each argument; nil stands for 0. The
 	// operations that only second derivatives use have none.
 	partials [3]rule
+
+	// A database computes it by its spelling, or else as lower writes it. With neither, it cannot.
+	sql   spelling
+	lower lowerRule
 }
 
 var ops [opCount]operation
@@ -411,6 +415,8 @@ func init() {
 	}
 	addLog1pOver()
 	addWideOps()
+	addSpellings()
+	addLowerRules()
 }
 
 // powerRule is the derivative of n = a^b in a. Dividing n by a saves a power,

@@ -18,9 +18,11 @@ const Always = one
 // those can still collapse to a few sums. It is safe for concurrent use.
 type Total struct {
 	terms []*totalTerm
-	where *Reader // nil if there is one term, on all rows
-	tests *Scalar
-	hints []float64
+	// conditions has the Where of each.
+	conditions []Expr
+	where      *Reader // nil if there is one term, on all rows
+	tests      *Scalar
+	hints      []float64
 }
 
 type totalTerm struct {
@@ -38,7 +40,7 @@ func NewTotal(g *Graph, params int, terms ...Term) *Total {
 			where, values = append(where, term.Where), append(values, term.Value)
 		}
 	}
-	t, g := new(Total), g.Snapshot()
+	t, g := &Total{conditions: where}, g.Snapshot()
 	for _, e := range values {
 		t.terms = append(t.terms, &totalTerm{NewLikelihood(g, e, params), g.Columns(e)})
 	}
