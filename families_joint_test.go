@@ -151,7 +151,7 @@ func TestMassesAndTotalsMustMatchToCompare(t *testing.T) {
 		"total": {"[a, b] ~ multinomial([1, p])", "a ~ poisson(p)\nb ~ poisson(p)"},
 	} {
 		pose := func(line string) *problem.Problem {
-			return orPanic(problem.New(orPanic(model.Parse("param p > 0\n"+line)), data, 1))
+			return orPanic(problem.New(t.Context(), orPanic(model.Parse("param p > 0\n"+line)), data, 1))
 		}
 		if got := problem.Mismatch(pose(lines[0]), pose(lines[1])); !strings.Contains(got, want) {
 			t.Errorf("%q: the mismatch is %q, want one about the %s", lines, got, want)

@@ -39,7 +39,7 @@ func Fit(ctx context.Context, m model.Model, data *model.Data, settings *Setting
 		settings = new(Settings)
 	}
 	defer panics.Catch[*model.PanicError](&err)
-	p, err := problem.New(m, data, settings.Threads)
+	p, err := problem.New(ctx, m, data, settings.Threads)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,19 @@ func FromObjective(nll objective.Objective, params []model.Param, constraints ..
 }
 
 // fitProblem is [Fit] for a model that is joined to its data already.
-func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (result *Result, err error) {
+func fitProblem(ctx context.Context, p *problem.Problem, settings *Settings) (*Result, error) {
+	result, err := maximize(ctx, p, settings)
+	if result != nil {
+		return result, err
+	}
+	// Only a search shows some models to be past what a database can sum.
+	if p, err = p.Fetched(ctx, settings.Threads, err); err != nil {
+		return nil, err
+	}
+	return maximize(ctx, p, settings)
+}
+
+func maximize(ctx context.Context, p *problem.Problem, settings *Settings) (result *Result, err error) {
 	defer panics.Catch[*model.PanicError](&err)
 	plan, err := settings.forSearch(p)
 	if err != nil {

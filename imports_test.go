@@ -12,7 +12,7 @@ const module = "github.com/mle/mle"
 // layers lists the packages from the bottom up. Each imports only from earlier
 // layers. A name stands for the packages below it too, and "." is the root.
 var layers = [][]string{
-	{"special", "constraint", "internal/parallel", "internal/panics", "internal/cell", "internal/terminal", "internal/outfile", "internal/reftest"},
+	{"special", "constraint", "internal/parallel", "internal/panics", "internal/cell", "internal/terminal", "internal/outfile", "internal/reftest", "internal/sqltext"},
 	{"internal/vec"},
 	{"internal/numeric", "internal/calculus"},
 	{"internal/metric", "internal/confine"},
@@ -25,13 +25,13 @@ var layers = [][]string{
 	{"solver", "model"},
 	{"objective"},
 	{"search", "internal/distance"},
-	{"inference"},
+	{"inference", "internal/remote"},
 	{"internal/problem"},
 	{"internal/infer", "internal/groups", "internal/candidates"},
 	{"internal/saved"},
 	{"internal/render"},
 	{"."},
-	{"dataset", "report", "internal/trials"},
+	{"dataset", "database", "report", "internal/trials"},
 	{"benchmarks"},
 	{"examples", "cmd", "docs"},
 }
@@ -87,8 +87,8 @@ func TestOrderOfImports(t *testing.T) {
 
 func TestAFitLinksNoFileOrPlotLibrary(t *testing.T) {
 	deps := list(t, "Deps")
-	for _, path := range slices.Concat(deps[module], deps[module+"/benchmarks"]) {
-		for _, heavy := range []string{"excelize", "parquet", "gonum.org/v1/plot", "cobra", "go-pretty"} {
+	for _, path := range slices.Concat(deps[module], deps[module+"/benchmarks"], deps[module+"/database"]) {
+		for _, heavy := range []string{"excelize", "parquet", "gonum.org/v1/plot", "cobra", "go-pretty", "pgx", "trino"} {
 			if strings.Contains(path, heavy) {
 				t.Errorf("mle or benchmarks depends on %s", path)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/mle/mle/internal/candidates"
 	"github.com/mle/mle/internal/distance"
 	"github.com/mle/mle/internal/parallel"
+	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 )
 
@@ -86,7 +87,8 @@ type Entry struct {
 	Err error
 	// DeltaAIC is the fit's AIC less the best one.
 	DeltaAIC float64
-	// Distances are also NaN for angles, where they would depend on the origin.
+	// Distances are also NaN for angles, where they would depend on the origin, and for rows
+	// that stay in a database.
 	inference.Distances
 }
 
@@ -155,9 +157,11 @@ func enter(ctx context.Context, c *candidates.Candidate, settings *Settings, sor
 	far := distance.None()
 	e.Fit, e.Err = fitProblem(ctx, c.Problem, settings)
 	switch response := c.Response(); {
+	case problem.DatabaseFailed(e.Err):
+		err = e.Err
 	case e.Fit != nil && e.Fit.NoCriteria != "":
 		err = errors.New("there is no AIC to rank by: " + e.Fit.NoCriteria)
-	case e.Err != nil, c.Problem.Data.Censored > 0, c.Circular():
+	case e.Err != nil, c.Problem.Data.Censored > 0, c.Circular(), c.Problem.Sampled():
 	case response.Shared():
 		far, err = sorted().Measure(ctx, response.Outcome, e.Fit.Estimates)
 	default:

@@ -301,7 +301,7 @@ func (r *Result) top(ctx context.Context, data *model.Data, threads int) (_ *inf
 		return nil, err
 	}
 	defer panics.Catch[*model.PanicError](&err)
-	p, err := problem.New(r.Model(), data, threads)
+	p, err := problem.New(ctx, r.Model(), data, threads)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package dataset
 import (
 	"slices"
 
+	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/model"
 )
 
@@ -27,18 +28,7 @@ func (t *table) lackingCells(columns []column, readings []reading, source *model
 			source.Levels[c.Name] = slices.Concat(readings[i].goodLevels(), t.elsewhere[c.Name])
 		}
 	}
-	return lacking(data, gapped)
-}
-
-// lacking returns the missing cells that any of the uses' models reads, by rising row.
-func lacking(data *model.Data, uses []model.Use) (gaps []model.Gap) {
-	for i, use := range uses {
-		if use.Needs != nil && !slices.ContainsFunc(uses[:i], func(u model.Use) bool { return u.Needs == use.Needs }) {
-			gaps = append(gaps, use.Needs.Lacking(data)...)
-		}
-	}
-	slices.SortStableFunc(gaps, func(a, b model.Gap) int { return a.Row - b.Row })
-	return gaps
+	return frame.Lacking(data, gapped)
 }
 
 // judgeGaps refuses the first missing cell that the model reads, or drops all such rows.

@@ -180,7 +180,7 @@ func (s *stack) join(parts []*model.Data, uses []model.Use, dropMissing bool) (*
 		}
 		data.Columns = append(data.Columns, c)
 	}
-	gaps := lacking(data, uses)
+	gaps := frame.Lacking(data, uses)
 	switch {
 	case len(gaps) == 0:
 		return data, nil

@@ -44,6 +44,7 @@ func Text(name string, values []string) Column { return Column{Name: name, Text:
 //	Durations []string            // the columns that held lengths of time, which were read in days
 //	Line      func(row int) int   // the line on which a row, counted from 0, begins
 //	FileOf    func(row int) string // the file that it is in, if several are stacked; else nil
+//	Unordered bool                // the rows have no order of their own, as in a database
 type Source = frame.Source
 
 // A Use is a column that a model reads.
@@ -53,6 +54,7 @@ type Source = frame.Source
 //	OtherEnd string // for one end of an interval; where the other has a value, NaN is an open end
 //	Needs    Needs  // if set, only some rows read the column, and the others may lack a value
 //	IfMissing string // if set, a row that lacks a value cannot be dropped, and this says what to do
+//	Cluster  bool   // it only tells the clusters apart, so that its values need not be listed
 type Use = frame.Use
 
 // Needs tells a reader of files which missing cells matter. One is NaN, or empty text.

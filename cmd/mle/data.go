@@ -23,6 +23,8 @@ import (
 type dataOptions struct {
 	files []string
 	read  dataset.Options
+	// server is used in place of the files, if the one argument is a URL.
+	server serverOptions
 	// again says that the data will be read more than once, so piped must keep standard input.
 	again     bool
 	piped     []byte
@@ -49,6 +51,7 @@ func (o *dataOptions) addFlags(flags *pflag.FlagSet) {
 	flags.Func("decimal", "the decimal `MARK`: point or comma (default as the numbers show)", choice(&o.read.Decimal, "point or comma",
 		map[string]rune{"point": '.', ".": '.', "comma": ',', ",": ','}))
 	flags.Func("delimiter", "the `CHARACTER` between cells, or tab or space (default as the header shows)", o.setDelimiter)
+	o.server.addFlags(flags)
 	flags.StringVar(&o.read.Encoding, "encoding", "", "the text's encoding, by a `NAME` such as windows-1252 (default UTF-8)")
 }
 
@@ -100,6 +103,9 @@ func (o *dataOptions) check(args []string) error {
 	if len(args) == 0 {
 		return errors.New("want one data file or more, or - for standard input")
 	}
+	if err := o.server.check(args, &o.read); err != nil {
+		return err
+	}
 	if len(args) > 1 && slices.Contains(args, "-") {
 		return errors.New("standard input cannot be stacked with other files")
 	}
@@ -108,7 +114,9 @@ func (o *dataOptions) check(args []string) error {
 }
 
 func (o *dataOptions) load(ctx context.Context, uses []model.Use) (data *model.Data, err error) {
-	if o.again && o.files[0] == "-" {
+	if o.server.address != nil {
+		data, err = o.server.load(ctx, uses, &o.read)
+	} else if o.again && o.files[0] == "-" {
 		if o.piped == nil {
 			if o.piped, err = hold(os.Stdin, "standard input", mostHeld); err != nil {
 				return nil, err
@@ -163,7 +171,9 @@ func lookAlikes(values []string) (a, b string, found bool) {
 // count of the rows left out if the answer is CSV, which has no place for it.
 func (o *dataOptions) noting(output *outputOptions, run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
+		output.database, o.server.stderr = o.server.cost, command.ErrOrStderr()
 		err := run(command, args)
+		o.server.close()
 		for _, doubt := range o.doubts {
 			fmt.Fprintln(command.ErrOrStderr(), "mle: note:", doubt)
 		}

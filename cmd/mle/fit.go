@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/report"
 	"github.com/mle/mle/solver"
@@ -115,8 +115,26 @@ func (o *fitOptions) check(args []string) (err error) {
 	if o.output.csv && extras {
 		return errors.New("the CSV table has no place for --null, --gof or --correlation; use --json")
 	}
+	o.data.server.needsRows = o.needsRows()
 	o.settings.Solver, err = solver.Named(o.solver)
 	return err
+}
+
+// needsRows names an option that needs every row in memory, or is empty.
+func (o *fitOptions) needsRows() string {
+	switch {
+	case len(o.by) > 0:
+		return "--by"
+	case o.plot.path != "":
+		return "--plot"
+	case o.model.observed.cumulative != "":
+		return "--cumulative"
+	case o.tests.gof:
+		return "--gof"
+	case o.intervals.settings.Method == inference.Bootstrap:
+		return "a bootstrap"
+	}
+	return ""
 }
 
 // fitRecord is what the command prints as JSON.
@@ -129,16 +147,8 @@ type fitRecord struct {
 
 // MarshalJSON writes one object, with the fit's keys and then the command's own.
 func (r fitRecord) MarshalJSON() ([]byte, error) {
-	fit, err := r.fit.MarshalJSON()
-	if err != nil {
-		return nil, err
-	}
 	type fields fitRecord // without this method
-	own, err := json.Marshal(fields(r))
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(fit[:len(fit)-1], []byte(","), own[1:]), nil
+	return joined{r.fit, fields(r)}.MarshalJSON()
 }
 
 func (o *fitOptions) run(ctx context.Context, out io.Writer) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mle/mle"
+	"github.com/mle/mle/database"
 	"github.com/mle/mle/internal/outfile"
 	"github.com/mle/mle/model"
 	"github.com/spf13/pflag"
@@ -19,6 +21,8 @@ import (
 type outputOptions struct {
 	json, csv bool
 	path      string
+	// database, if set, returns what a database was asked, or nil if there was none.
+	database func() *database.Cost
 }
 
 func (o *outputOptions) addFlags(flags *pflag.FlagSet) {
@@ -63,6 +67,25 @@ type answer struct {
 	table  func() *model.Data
 }
 
+// joined is one JSON object with the keys of two.
+type joined [2]any
+
+func (j joined) MarshalJSON() ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(j[0]); err != nil {
+		return nil, err
+	}
+	text.Truncate(bytes.LastIndexByte(text.Bytes(), '}'))
+	seam := text.Len()
+	err := encoder.Encode(j[1])
+	if err == nil {
+		text.Bytes()[seam] = ','
+	}
+	return text.Bytes(), err
+}
+
 // print writes the form that was asked for.
 func (o *outputOptions) print(ctx context.Context, out io.Writer, a answer) error {
 	write := func(w io.Writer) error {
@@ -73,6 +96,9 @@ func (o *outputOptions) print(ctx context.Context, out io.Writer, a answer) erro
 			encoder := json.NewEncoder(w)
 			encoder.SetIndent("", "  ")
 			encoder.SetEscapeHTML(false)
+			if o.database != nil && o.database() != nil {
+				return encoder.Encode(joined{a.record, map[string]any{"database": o.database()}})
+			}
 			return encoder.Encode(a.record)
 		}
 		_, err := fmt.Fprintln(w, a.text())

@@ -44,7 +44,7 @@ func (o *useOptions) check(args []string, optional bool) error {
 			return err
 		}
 	}
-	o.file = args[0]
+	o.file, o.data.server.needsRows = args[0], o.command.Name()
 	return o.output.check("", args...)
 }
 

@@ -68,6 +68,11 @@ func (o *rankOptions) check(args []string) error {
 }
 
 func (o *rankOptions) run(ctx context.Context, out io.Writer) error {
+	if o.plot.path != "" {
+		o.data.server.needsRows = "--plot"
+	} else if o.observed.cumulative != "" {
+		o.data.server.needsRows = "--cumulative"
+	}
 	data, err := o.data.load(ctx, o.observed.reads(o.settings.Uses()))
 	if err != nil {
 		return err

@@ -48,17 +48,25 @@ func (c conditionNeeds) Lacking(data *frame.Data) []frame.Gap {
 }
 
 // compile returns the condition for the data's levels.
-func (c *Condition) compile(data *frame.Data) (_ *builder, _ *expr.Reader, err error) {
-	defer syntax.Catch(&err)
+func (c *Condition) compile(data *frame.Data) (*builder, *expr.Reader, error) {
 	coding, err := c.inputs.codingOf(data)
 	if err != nil {
 		return nil, nil, err
 	}
+	b, e, err := c.withCoding(coding)
+	if err != nil {
+		return nil, nil, err
+	}
+	return b, expr.NewReader(b.g, e), nil
+}
+
+func (c *Condition) withCoding(coding frame.Coding) (_ *builder, _ expr.Expr, err error) {
+	defer syntax.Catch(&err)
 	b := newBuilder(&Spec{}, coding, false)
 	e := b.expression(c.tree)
 	b.roots, b.branches = append(b.roots, expr.Term{Where: expr.Always, Value: e}), b.flags != nil
 	b.findGaps()
-	return b, expr.NewReader(b.g, e), nil
+	return b, e, nil
 }
 
 // Sought returns the numbers that the condition compares a column with by == or !=.

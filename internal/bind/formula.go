@@ -57,6 +57,7 @@ type Formula struct {
 type stage interface {
 	stated() *Spec
 	uses() []frame.Use
+	tiesRows() bool
 	// join returns the program for the data's levels, and the rows that it reads.
 	join(data *frame.Data) (*program, *frame.Rows, error)
 	// withCoding returns the program for the levels of an earlier fit.

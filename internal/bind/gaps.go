@@ -23,8 +23,9 @@ type reading struct {
 
 // cellReads says in which rows each of some columns is read.
 type cellReads struct {
-	columns []int
-	where   *expr.Reader // has an output for each
+	columns    []int
+	conditions []expr.Expr
+	where      *expr.Reader // has an output for each
 }
 
 // gaps say where a model allows missing cells.
@@ -150,7 +151,7 @@ func (b *builder) compileReads(reads map[int]expr.Expr) (c cellReads) {
 		}
 	}
 	if conditions != nil {
-		c.where = expr.NewReader(b.g, conditions...)
+		c.conditions, c.where = conditions, expr.NewReader(b.g, conditions...)
 	}
 	return c
 }

@@ -143,7 +143,7 @@ func (in *inputs) codingOf(data *frame.Data) (frame.Coding, error) {
 		if factor.Open && (r.factor || r.term) {
 			return nil, frame.Errorf(data, "column %s has more than the limit of %d levels for a factor; does it identify rows, or hold a measurement?", name, frame.MaxLevels)
 		}
-		if r.term && !r.factor && len(factor.Levels) == c.Len() && c.Len() > frame.MaxUnique {
+		if r.term && !r.factor && len(factor.Levels) == c.Len() && c.Len() > frame.MaxUnique && !frame.HasCounts(data) {
 			return nil, frame.Errorf(data, "column %s differs in every row, as an identifier does; leave it out of linear, or write factor(%s) for a coefficient for each row", name, syntax.Spell(name))
 		}
 		for _, t := range r.quoted {
@@ -254,6 +254,7 @@ type designColumn struct {
 	at    syntax.Pos
 	value *expr.Scalar
 	reads []int // the columns of value
+	e     expr.Expr
 }
 
 // addDesign gives a line with weights or clusters its meaning. It stores the
@@ -271,7 +272,7 @@ func (b *builder) addDesign(s *syntax.Statement, field *string, what string) {
 			x.Begins().Failf("a %s cannot depend on a parameter", what)
 		}
 		c.name, c.value = "("+s.Text+")", expr.NewScalar(b.g, 0, e)
-		c.reads = b.g.Columns(e)
+		c.e, c.reads = e, b.g.Columns(e)
 		if b.spanning(c.reads) {
 			x.Begins().Failf("a %s cannot depend on other rows", what)
 		}

@@ -31,6 +31,8 @@ type key struct {
 
 func (k *keys) all() []key { return append(slices.Clip(k.groups), k.series, k.order) }
 
+func (k *keys) tiesRows() bool { return len(k.groups) > 0 || k.grouping.Ordered }
+
 // keyUses adds the keys' columns to those that a model reads, and notes that a series can lose no row.
 func (k *keys) keyUses(uses []frame.Use) []frame.Use {
 	for i := 0; i < len(uses) && k.grouping.Ordered; i++ {
@@ -113,6 +115,9 @@ func (b *builder) addSeriesKey(s *syntax.Statement) {
 func (prog *program) arrange(rows *frame.Rows) (*frame.Rows, *frame.Units, error) {
 	if len(prog.groups) == 0 && !prog.grouping.Ordered && len(prog.effects) == 0 {
 		return rows, nil, nil
+	}
+	if source := frame.SourceOf(rows); source != nil && source.Unordered && prog.grouping.Ordered && prog.order.names == nil {
+		return nil, nil, fmt.Errorf("%s: the rows have no order of their own, so a series needs order by", source.File)
 	}
 	rows = frame.Unshared(rows)
 	if err := prog.fillKeys(rows); err != nil {

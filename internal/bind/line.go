@@ -39,6 +39,7 @@ type line struct {
 
 	terms  []expr.Term
 	faults []fault
+	exact  expr.Expr // 1 in a row that was seen exactly
 	// allChecks gives 1 for a row that has a fault, and for one that is not exact. Unless
 	// column is set, it then gives the extent, and the anchor if that is no column.
 	allChecks, reader *expr.Reader

@@ -20,7 +20,7 @@ type fault struct {
 // addChecks compiles a line's faults, of which the first besideValue are not about its value.
 func (b *builder) addChecks(n *line, seen measurement, exact expr.Expr, besideValue int) {
 	g, x, hashed := b.g, seen.low, b.toHash(n, seen, exact)
-	n.allChecks = b.checker(n.faults, exact, hashed)
+	n.exact, n.allChecks = exact, b.checker(n.faults, exact, hashed)
 	column, ok := g.ColumnIndex(x)
 	if !ok || seen.high != x {
 		return

@@ -128,9 +128,9 @@ func (in *inputs) countOpenEnded(rows *frame.Rows) (count int) {
 		return 0
 	}
 	for row := range rows.Len {
-		row = frame.Place(rows, row)
-		if slices.ContainsFunc(columns, func(ends [2][]float64) bool { return math.IsNaN(ends[0][row]) && !math.IsNaN(ends[1][row]) }) {
-			count++
+		place := frame.Place(rows, row)
+		if slices.ContainsFunc(columns, func(ends [2][]float64) bool { return math.IsNaN(ends[0][place]) && !math.IsNaN(ends[1][place]) }) {
+			count += int(frame.Count(rows, row))
 		}
 	}
 	return count

@@ -149,10 +149,13 @@ func (q *Request) bindAll(ctx context.Context, candidates []Candidate, data *mod
 	return parallel.Map(ctx, len(candidates), q.Threads, func(i int) (c *Candidate, err error) {
 		defer panics.Catch[*model.PanicError](&err)
 		c, err = q.compile(candidates[i])
-		if err == nil {
-			c.Problem, c.unsuited = problem.New(c.formula, data, q.Threads)
+		if err != nil {
+			return nil, err
 		}
-		return c, err
+		if c.Problem, c.unsuited = problem.New(ctx, c.formula, data, q.Threads); problem.DatabaseFailed(c.unsuited) {
+			return nil, c.unsuited
+		}
+		return c, ctx.Err()
 	})
 }
 

@@ -25,6 +25,10 @@ type Data struct {
 	threads int
 	// saved is set in the table that stands for the data of a saved fit.
 	saved *Coding
+	// counts, if set, says how many equal rows each stands for.
+	counts []float64
+	// remote is set in a table whose rows stay in a database. It then has no columns.
+	remote any
 }
 
 // Column is documented in package model.
@@ -45,6 +49,7 @@ type Source struct {
 	Durations         []string
 	Line              func(row int) int
 	FileOf            func(row int) string
+	Unordered         bool
 }
 
 // Len returns the number of rows in the column.
@@ -72,6 +77,9 @@ func (d *Data) Where(row int) string {
 	if d.Source != nil && d.Source.Line != nil {
 		return fmt.Sprintf("%s: line %d", d.Source.File, d.Source.Line(row))
 	}
+	if d.Source != nil && d.Source.Unordered {
+		return d.Source.File + ": in one row"
+	}
 	if d.whole != nil {
 		return d.whole.Where(d.places[row])
 	}
@@ -83,6 +91,9 @@ func (d *Data) Where(row int) string {
 // the other rows hold.
 func (d *Data) Select(rows []int) *Data {
 	s := &Data{whole: d, threads: d.threads, places: slices.Clone(rows)}
+	if d.counts != nil {
+		s.counts = gather(d.counts, rows)
+	}
 	for _, c := range d.Columns {
 		if len(c.Text) > 0 {
 			s.Columns = append(s.Columns, Column{Name: c.Name, Text: gather(c.Text, rows)})
@@ -124,6 +135,9 @@ func Len(d *Data) (int, error) {
 	if d == nil {
 		return 0, errors.New("there is no data")
 	}
+	if d.remote != nil {
+		return 0, Errorf(d, "%w", ErrRemote)
+	}
 	n := 0
 	if len(d.Columns) > 0 {
 		n = d.Columns[0].Len()
@@ -152,6 +166,8 @@ func (d *Data) Column(name string) (Column, error) {
 	named := func(c Column) bool { return c.Name == name }
 	i := slices.IndexFunc(d.Columns, named)
 	switch {
+	case d.remote != nil:
+		return Column{}, Errorf(d, "%w", ErrRemote)
 	case i < 0:
 		return Column{}, Errorf(d, "there is no column %s; the columns are %s", name, strings.Join(d.Names(), ", "))
 	case slices.ContainsFunc(d.Columns[i+1:], named):

@@ -25,6 +25,7 @@ type Use struct {
 	OtherEnd  string
 	Needs     Needs
 	IfMissing string
+	Cluster   bool
 }
 
 // Kind is documented in package model.
@@ -64,7 +65,7 @@ func (d Design) Uses(uses []Use) []Use {
 		}
 		uses = []Use{{}}
 	}
-	for _, use := range []Use{{Name: d.Weight}, {Name: d.SamplingWeight}, {Name: d.Cluster, Kind: AsLevels}} {
+	for _, use := range []Use{{Name: d.Weight}, {Name: d.SamplingWeight}, {Name: d.Cluster, Kind: AsLevels, Cluster: true}} {
 		if use.Name != "" && !slices.ContainsFunc(uses, func(u Use) bool { return u.Name == use.Name }) {
 			uses = append(uses, use)
 		}
@@ -88,6 +89,9 @@ func (d Design) Apply(r *Rows) (*Rows, error) {
 		if d.SamplingWeight != "" {
 			r.Sampling, r.N = true, float64(r.Len)
 		}
+	}
+	if r.data.counts != nil && (r.Weights == nil || d.Weight != "" || d.SamplingWeight != "") { // plain rows may have their counts already
+		r = r.counted()
 	}
 	if d.Cluster == "" {
 		return r, nil

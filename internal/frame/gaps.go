@@ -19,6 +19,17 @@ type Gap struct {
 	Column string
 }
 
+// Lacking returns the missing cells that any of the uses' models reads, by rising row.
+func Lacking(data *Data, uses []Use) (gaps []Gap) {
+	for i, use := range uses {
+		if use.Needs != nil && !slices.ContainsFunc(uses[:i], func(u Use) bool { return u.Needs == use.Needs }) {
+			gaps = append(gaps, use.Needs.Lacking(data)...)
+		}
+	}
+	slices.SortStableFunc(gaps, func(a, b Gap) int { return a.Row - b.Row })
+	return gaps
+}
+
 // Missing reports whether a row's cell is NaN or, in a column of text, empty.
 func Missing(c Column, row int) bool {
 	if len(c.Text) > 0 {

@@ -24,7 +24,7 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	}
 	responses := t.problem.Responses()
 	switch {
-	case len(responses) == 0:
+	case len(responses) == 0 || t.problem.Sampled():
 		return none("the observations are not at hand"), nil
 	case bind.SelfSelected(responses[0].Outcome) != nil:
 		return none(bind.SelfSelected(responses[0].Outcome).Error()), nil

@@ -13,6 +13,7 @@ import (
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/latent"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/remote"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
@@ -26,6 +27,9 @@ const mostDense = 2000
 // Search is [search.Minimize], but where a factor has many levels it searches only the other
 // parameters. The objective maximises over the levels, and each is then checked on its own rows.
 func Search(ctx context.Context, nll objective.Objective, space *constraint.Space, plan *search.Settings) (*search.Result, error) {
+	if summed, ok := nll.(*remote.Objective); ok {
+		return summed.Search(ctx, space, plan)
+	}
 	base := slices.Repeat([]float64{math.NaN()}, len(space.Domains))
 	if len(plan.Starts) > 0 {
 		base = plan.Starts[0]

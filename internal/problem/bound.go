@@ -10,6 +10,7 @@ import (
 	"github.com/mle/mle/internal/distance"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/remote"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/floats"
@@ -17,7 +18,14 @@ import (
 )
 
 // New joins a model to its data, on up to the given number of threads.
-func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
+func New(ctx context.Context, m model.Model, data *model.Data, threads int) (*Problem, error) {
+	if t, ok := frame.RemoteOf(data).(*remote.Table); ok {
+		return onTable(ctx, m, t, threads)
+	}
+	return inMemory(m, data, threads)
+}
+
+func inMemory(m model.Model, data *model.Data, threads int) (*Problem, error) {
 	if joint, ok := m.(*jointModel); ok {
 		p, _, err := joint.pose(data, threads)
 		return p, err
@@ -29,10 +37,15 @@ func New(m model.Model, data *model.Data, threads int) (*Problem, error) {
 	if own, ok := m.(*ownModel); ok {
 		return own.problem(b)
 	}
+	return describe(m, b), nil
+}
+
+// describe returns the problem of a model that is bound to its rows.
+func describe(m model.Model, b *model.Bound) *Problem {
 	p := fromBound(b)
 	p.Model, p.Fitted, p.Correlations = m, bind.NewFitted(b, m), bind.Correlations(b)
 	p.Hints.Quantiles, p.Data.fingerprint = quantiles(b.Rows), newFingerprint(b)
-	return p, nil
+	return p
 }
 
 // fromBound returns as much of a problem as a replicate needs.

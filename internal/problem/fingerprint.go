@@ -8,6 +8,7 @@ import (
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/floats/scalar"
 )
 
 // A fingerprint tells the rows of one fit from those of another. It has a hash of
@@ -92,7 +93,7 @@ func Mismatch(a, b *Problem) string {
 		return partsMismatch(p.parts, q.parts)
 	case a.Data.Rows != b.Data.Rows:
 		return fmt.Sprintf("one has %s and the other %d", terminal.Count(a.Data.Rows, "row"), b.Data.Rows)
-	case a.Data.N != b.Data.N || p.weights != q.weights:
+	case !sameCount(a.Data.N, b.Data.N) || p.weights != q.weights:
 		return "their rows have different weights"
 	}
 	stated := len(a.Fitted.Outcomes) > 0 && len(b.Fitted.Outcomes) > 0
@@ -110,9 +111,12 @@ func Mismatch(a, b *Problem) string {
 	return columnMismatch(a, b)
 }
 
+// sameCount allows for a database, which adds weights in any order.
+func sameCount(a, b float64) bool { return scalar.EqualWithinRel(a, b, 1e-11) }
+
 // responseMismatch is [Mismatch] for two models that state their distributions.
 func responseMismatch(a, b *Problem) string {
-	if a.Data.Censored != b.Data.Censored {
+	if !sameCount(a.Data.Censored, b.Data.Censored) {
 		return fmt.Sprintf("one has %s and the other %.12g", terminal.Count(a.Data.Censored, "censored or binned observation"), b.Data.Censored)
 	}
 	// An expression is not its column, even where it changes no row, as min(x, 100) may not.

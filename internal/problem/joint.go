@@ -48,7 +48,7 @@ func (m *jointModel) pose(data *model.Data, threads int) (*Problem, *model.Bound
 		if part.Model == nil {
 			return nil, nil, inPart(i, errors.New("there is no model"))
 		}
-		p, err := New(part.Model, part.Data, threads)
+		p, err := inMemory(part.Model, part.Data, threads)
 		if err != nil {
 			return nil, nil, inPart(i, err)
 		}

@@ -154,5 +154,5 @@ func FromTerms(domains []constraint.Domain, weights []float64, logs func(theta [
 			m.Weight = "weight"
 		}
 	}
-	return New(m, model.Table(model.Numbers("place", places), model.Numbers("weight", weights)), 1)
+	return inMemory(m, model.Table(model.Numbers("place", places), model.Numbers("weight", weights)), 1)
 }
