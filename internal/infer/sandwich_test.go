@@ -44,7 +44,7 @@ func observedTop(t testing.TB, m model.Model, data *model.Data) *Top {
 
 func posed(t testing.TB, m model.Model, data *model.Data) *problem.Problem {
 	t.Helper()
-	p, err := problem.New(m, data, 0)
+	p, err := problem.New(t.Context(), m, data, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
