@@ -1,11 +1,14 @@
 package mle_test
 
 import (
+	"encoding/csv"
+	"os"
 	"reflect"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/mle/mle"
-	"github.com/mle/mle/dataset"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
 )
@@ -40,7 +43,15 @@ func TestThreadsChangeNoInterval(t *testing.T) {
 // The ends are from scipy, with 120 Gauss-Hermite nodes for each child.
 func TestEndsOfARandomInterceptAreAccurate(t *testing.T) {
 	const source = "param tau >= 0\nrandom u by child ~ normal(0, tau)\ninfected ~ bernoulli(logistic(linear(b, drug, week) + u))"
-	data := orPanic(dataset.Load(t.Context(), "docs/data/bacteria.csv", formulaOf(t, source).Uses(), nil))
+	// Package dataset would bring its libraries into the go.sum of everyone who imports this one.
+	lines := orPanic(csv.NewReader(strings.NewReader(string(orPanic(os.ReadFile("docs/data/bacteria.csv"))))).ReadAll())
+	data := model.Table(model.Text("child", nil), model.Numbers("week", nil), model.Numbers("drug", nil), model.Numbers("infected", nil))
+	for _, cells := range lines[1:] {
+		data.Columns[0].Text = append(data.Columns[0].Text, cells[0])
+		for j := 1; j < len(cells); j++ {
+			data.Columns[j].Numbers = append(data.Columns[j].Numbers, orPanic(strconv.ParseFloat(cells[j], 64)))
+		}
+	}
 	fit := withIntervals(t, source, data, nil)
 	for i, want := range [][2]float64{{0.496927, 2.188705}, {2.110357, 4.696404}, {-2.392846, 0.032999}} {
 		for side, end := range []float64{fit.Lower[i], fit.Upper[i]} {
