@@ -294,3 +294,18 @@ func TestRatioThatIsInfiniteOnOnePlateau(t *testing.T) {
 		}
 	})
 }
+
+// The well-known square gives a = ±√2, and the measurement of a prefers one sign by only √2/2.
+func TestARivalAtTheOtherSign(t *testing.T) {
+	data := model.Table(model.Numbers("x", []float64{2}), model.Numbers("y", []float64{0}))
+	for _, sd := range []string{"0.01", "0.0001"} {
+		source := "param a, b, c\nx ~ normal(a^2, " + sd + ")\ny ~ normal(b - a/2, 1)\n1 ~ normal(a, 2) once\n0 ~ normal(c - a/2, 1) once"
+		eachWay(t, sd, source, data, func(t *testing.T, fit *mle.Result) {
+			if !fit.Ends[0].Gap {
+				t.Error("the interval of a has no gap")
+			}
+			wantWithin(t, "the lower end of a", fit.Lower[0], -math.Sqrt2, 0.01)
+			wantWithin(t, "the lower end of b", fit.Lower[1], -math.Sqrt2/2-math.Sqrt(3.841459-math.Sqrt2), 2e-3)
+		})
+	}
+}

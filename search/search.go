@@ -29,6 +29,7 @@ package search
 //	misfits.go    what a subsample may have lost is tried on all rows
 //	choose.go     the best end points go to internal/verify, and one wins
 //	settle.go     a point is finished, and restarted from any that is higher
+//	flips.go      a rival is sought at the other sign of each parameter
 //	twins.go      equally high maxima are found, and one is preferred
 //	result.go     the winner, as a Result
 

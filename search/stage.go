@@ -82,6 +82,7 @@ func (s *stage) explore(below *stage) {
 		s.placeParts()
 		s.choose()
 	}
+	s.runFlips()
 	if s.Effort < OneStart && s.winner != nil && !s.stopped() {
 		s.lookFurther()
 	}

@@ -122,13 +122,16 @@ func (q *quadrature) limit() float64 {
 	if q.rough {
 		return math.MaxFloat64
 	}
-	// There is no slack within the loss at which a 99.9 % interval ends. Past it the share grows to its
-	// most, at a deep loss. One batch may gain or lose by chance where the whole does not, the more
-	// so if rows are sorted.
+	// The share grows from what an interval's end can bear to its most, at a deep loss. One batch
+	// may gain or lose by chance where the whole does not, the more so if rows are sorted.
 	const most, deep = 0.05, 200
-	share, near, chance := 5e-4, 5.5, 100.0
+	// With few axes a finer rule costs little, so there is no slack out to the end of a 99.9 % interval.
+	const fewAxes, lossAtEnd = 2, 5.5
+	share, near, chance := 5e-4, 0.0, 100.0
 	if q.skimming {
-		share, near, chance = 0.01, 0, 3
+		share, chance = 0.01, 3
+	} else if len(q.axes) <= fewAxes {
+		near = lossAtEnd
 	}
 	change, part := q.value()-q.atBest, float64(q.count)/float64(q.units.Len)
 	switch far := math.Abs(change) - max(near, chance*math.Sqrt(part*(1-part))); {

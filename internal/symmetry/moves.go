@@ -16,7 +16,7 @@ var Simple = []func([]constraint.Domain) []Move{Signs, Swaps, Turns, Joint}
 
 // Signs returns a change of sign for each parameter that may have either.
 func Signs(domains []constraint.Domain) (moves []Move) {
-	for _, j := range signed(domains) {
+	for _, j := range Signed(domains) {
 		moves = append(moves, replace(j, func(x []float64) float64 { return -x[j] }))
 	}
 	return moves
@@ -47,7 +47,7 @@ func Swaps(domains []constraint.Domain) (moves []Move) {
 // Joint returns the changes of sign that go with another change: of a second sign, as in a
 // product, or by half a turn, as of a wave's amplitude and phase.
 func Joint(domains []constraint.Domain) (moves []Move) {
-	params := signed(domains)
+	params := Signed(domains)
 	for i, sign := range Signs(domains) {
 		for _, k := range params {
 			if k > params[i] {
@@ -174,7 +174,8 @@ func both(first, second Move) Move {
 	return func(x, target []float64) []float64 { return second(first(x, target), target) }
 }
 
-func signed(domains []constraint.Domain) (params []int) {
+// Signed returns the parameters that may have either sign.
+func Signed(domains []constraint.Domain) (params []int) {
 	for j, d := range domains {
 		lo, _ := d.Lower()
 		if hi, _ := d.Upper(); lo < 0 && hi > 0 {
