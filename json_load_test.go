@@ -22,20 +22,64 @@ func orPanic[T any](v T, err error) T {
 	return v
 }
 
-// The fixture must never be written again: it stands for the files that users keep.
-func versionOne() []byte { return orPanic(os.ReadFile("testdata/fit-v1.json")) }
+// The fixtures must never be written again: they stand for the files that users keep.
+func fixture(name string) []byte { return orPanic(os.ReadFile("testdata/" + name + ".json")) }
+
+func versionOne() []byte { return fixture("fit-v1") }
+
+// wantWhole checks that what was loaded from a file is saved with all that the file had.
+func wantWhole(t *testing.T, file []byte, loaded any) {
+	t.Helper()
+	var was, is any
+	json.Unmarshal(file, &was)
+	json.Unmarshal(orPanic(json.Marshal(loaded)), &is)
+	var compare func(path string, was, is any)
+	compare = func(path string, was, is any) {
+		object, _ := is.(map[string]any)
+		list, _ := is.([]any)
+		if keys, ok := was.(map[string]any); ok {
+			for key := range keys {
+				// The two matrices are computed from the root, to the processor's rounding.
+				if key != "seconds" && key != "covariance" && key != "correlation" {
+					compare(path+"."+key, keys[key], object[key])
+				}
+			}
+		} else if entries, ok := was.([]any); ok && len(entries) > 0 && len(entries) == len(list) {
+			for i := range entries {
+				compare(path+"[]", entries[i], list[i])
+			}
+		} else if !reflect.DeepEqual(was, is) {
+			t.Errorf("%s was %v, and is %v", path, was, is)
+		}
+	}
+	compare("", was, is)
+}
+
+// The waits of group a were 1, 2 and 6, those of b 2, 3 and 7, and c had one of -1.
+func TestLoadGroupsOfVersionOne(t *testing.T) {
+	groups := orPanic(mle.LoadGroups(bytes.NewReader(fixture("groups-v1")), nil))
+	wantWhole(t, fixture("groups-v1"), groups)
+	got := orPanic(groups.Predict(t.Context(), model.Table(model.Text("g", []string{"b", "a"})), 0.5)).Columns
+	for row, mean := range []float64{4, 3} {
+		wantWithin(t, "a median", got[len(got)-1].Numbers[row], mean*math.Ln2, 1e-6)
+	}
+	if _, err := groups.Predict(t.Context(), model.Table(model.Text("g", []string{"c"})), 0.5); err == nil {
+		t.Error("a failed group was used")
+	}
+}
+
+// Each level g from 0 to 100 had the values g − 1 and g + 1.
+func TestLoadVersionTwo(t *testing.T) {
+	fit := orPanic(mle.Load(bytes.NewReader(fixture("fit-v2")), nil))
+	wantWhole(t, fixture("fit-v2"), fit)
+	got := orPanic(fit.Predict(t.Context(), model.Table(model.Numbers("g", []float64{70})), 0.975)).Columns
+	wantWithin(t, "a quantile", got[len(got)-1].Numbers[0], 71.959964, 1e-7)
+	wantWithin(t, "a level's variance", orPanic(fit.CovarianceOf("a[70]")).At(0, 0), 0.5, 1e-6)
+}
 
 func TestLoadVersionOne(t *testing.T) {
 	fit := orPanic(mle.Load(bytes.NewReader(versionOne()), nil))
-	var was, is map[string]any
-	json.Unmarshal(versionOne(), &was)
-	json.Unmarshal(orPanic(json.Marshal(fit)), &is)
-	for key := range was {
-		// The two matrices are computed from the root, to the processor's rounding.
-		if key != "seconds" && key != "covariance" && key != "correlation" && !reflect.DeepEqual(was[key], is[key]) {
-			t.Errorf("%s was %v, and is %v", key, was[key], is[key])
-		}
-	}
+	wantWhole(t, versionOne(), fit)
 	// Group b was 2, 3 and 7.
 	got := orPanic(fit.Predict(t.Context(), model.Table(model.Text("g", []string{"b"})), 0.5)).Columns
 	if q := got[len(got)-1].Numbers[0]; !(math.Abs(q-4) < 1e-5) {
@@ -139,13 +183,34 @@ func TestGroups(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(versionOne())
+	for _, name := range []string{"fit-v1", "fit-v2", "groups-v1"} {
+		var compact bytes.Buffer
+		json.Compact(&compact, fixture(name))
+		f.Add(compact.Bytes())
+	}
+	for _, source := range []string{
+		"param s, tau > 0\nrandom u by g ~ normal(0, tau)\ny ~ normal(linear(b, spline(x, 3)) + u, s)",
+		"param s > 0\nparam phi\nseries by g\ny ~ normal(phi*previous(y, 0), s)\n1 ~ normal(s, 1) once\npredict twice = 2*x",
+		"param cut[1] in increasing\nhit in [0, 1] ~ ordered_logit(slopes(b, x), cut)\ncluster by g",
+	} {
+		f.Add(orPanic(json.Marshal(orPanic(mle.Fit(f.Context(), orPanic(model.Parse(source)), litters(), nil)))))
+	}
+	tables := []*model.Data{
+		model.Table(model.Text("g", []string{"b"}), model.Numbers("y", []float64{1})),
+		model.Table(model.Numbers("g", []float64{7})),
+		litters().Select([]int{0, 1, 8}),
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		mle.LoadGroups(bytes.NewReader(text), nil)
+		if groups, err := mle.LoadGroups(bytes.NewReader(text), nil); err == nil && groups.String() != "" {
+			groups.Predict(t.Context(), tables[0], 0.5)
+			orPanic(json.Marshal(groups))
+		}
 		if fit, err := mle.Load(bytes.NewReader(text), nil); err == nil && fit.String() != "" {
-			data := model.Table(model.Text("g", []string{"b"}), model.Numbers("y", []float64{1}))
-			fit.Predict(t.Context(), data, 0.5)
-			fit.Simulate(t.Context(), data, 1, 0)
+			for _, data := range tables {
+				fit.Predict(t.Context(), data, 0.5)
+				fit.Simulate(t.Context(), data, 1, 0)
+			}
+			fit.CovarianceOf(fit.Names[:min(2, len(fit.Names))]...)
 			fit.Intervals(t.Context(), nil, &mle.IntervalSettings{Method: "wald"})
 			orPanic(json.Marshal(fit))
 		}

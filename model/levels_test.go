@@ -209,12 +209,34 @@ func TestConditionsAndGroups(t *testing.T) {
 	running.Wait()
 }
 
+// laterStatements have each further kind of line and list once, on the columns of looms.
+var laterStatements = []string{
+	`param tau >= 0;random u by wool, tension ~ normal(0, tau);breaks ~ poisson(exp(linear(b, setting) + u));predict twice = 2*u`,
+	`param s[2] > 0;param r in [-1, 1];random [u, v] by wool ~ multinormal([0, 0], s, r);log(breaks) ~ normal(u + v*setting, 1)`,
+	`param w[2] in simplex;param m[2];random k by wool ~ categorical(w);random u by wool ~ gamma(2, 2);breaks ~ normal(m[k]*u, 9)`,
+	`param T[2] in transitions;param rate[2] > 0;series by wool;random s ~ markov(T);breaks ~ poisson(rate[s])`,
+	`param a, c;order by breaks;series by tension;h = previous(a*breaks + c*h, mean(breaks by tension));breaks ~ normal(h, 9) where known(setting)`,
+	`v = slopes(b, setting, breaks);loglik = (breaks > 40)*(v - logsumexp(v by wool)) - sum(v^2 by tension)`,
+	`param cut[2] in increasing;tension in ["1 low", "2 mid", "3 high"] ~ ordered_logit(slopes(b, wool), cut)`,
+	`w = [1, exp(linear(b, breaks))];p = w/sum(w);wool ~ categorical(p);report second = p[2] at breaks = 30`,
+	`param m[2];param s[2] > 0;param R[2] in correlation;[breaks, setting] ~ multinormal(m, s, R);1 ~ normal(m[1], 2) once;loglik once = -m[2]^2`,
+	`breaks ~ tweedie(exp(linear(b, 0, wool*factor(tension, "2 mid"), spline(breaks, 3))), 1, 1.5);sampling weight by breaks`,
+	`param loc;param k > 0;breaks - loc ~ weibull(k, 30) truncated (0, 99) censored right if setting == 0`,
+	`param a;param skill[wool, tension];constraint sum(skill) == 0;breaks ~ transformed(log(breaks), normal(a + skill[wool] - skill[tension], 1))`,
+}
+
 func FuzzParseAndBind(f *testing.F) {
 	for source := range levelErrors {
 		f.Add(strings.ReplaceAll(source, ";", "\n"))
 	}
 	f.Add(loomModel + "\nreport r = cdf(3) + mean at wool = \"B\", tension = \"1 low\"\npenalize by b[wool=B]^2\ncluster by wool")
 	f.Add("param w[2] in simplex\nparam a[setting]\nloglik = a[setting]*w[1] - a[0]^2\nconstraint a[10] <= w[2]")
+	for _, source := range laterStatements {
+		if _, err := model.Parse(strings.ReplaceAll(source, ";", "\n")); err != nil {
+			f.Errorf("%s: %v", source, err)
+		}
+		f.Add(strings.ReplaceAll(source, ";", "\n"))
+	}
 	data := looms()
 	f.Fuzz(func(t *testing.T, source string) {
 		if c, err := model.ParseCondition(source); err == nil {
