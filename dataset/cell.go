@@ -1,20 +1,13 @@
 package dataset
 
 import (
-	"errors"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/mle/mle/internal/cell"
 	"github.com/mle/mle/model"
-)
-
-var (
-	encodingHint = optionErrorf("name the file's encoding, as in %v", Setting{"Encoding", "windows-1252"})
-	decimalHint  = optionErrorf("%v or %v", Setting{"Decimal", ','}, Setting{"Decimal", '.'})
 )
 
 type verdict uint8
@@ -70,10 +63,33 @@ func (t *table) interpret(c *column) reading {
 			hasNumbers = true
 		}
 	}
-	hasText := false
-	var labels []float64 // also of the rows removed, so that selecting rows renames no level
+	labels, hasText, spelledNumbers := r.readWords(c, present, t.notation)
+	hasNumbers = hasNumbers || spelledNumbers
+	if c.numeric() && hasText && !hasNumbers {
+		r.readDurations(c, present, t.notation)
+	}
+	switch c.Kind {
+	case model.AsText:
+		r.text = true
+	case model.AsLevels:
+		r.text = hasText || twinNumbers(labels)
+	case model.AsEither:
+		r.text = hasText && !hasNumbers && !r.days
+		for i := 0; i < len(c.words) && r.text; i++ {
+			r.text = !present[i] || !isQuantity(c.words[i])
+		}
+	}
+	if r.text {
+		r.readLevels(c, hasText || c.Kind == model.AsText, t.delimiter != 0)
+	}
+	return r
+}
+
+// readWords gives each word its verdict and its number. Labels has the numbers, also of the rows
+// removed, so that selecting rows renames no level. The rest speaks of the words that are present.
+func (r *reading) readWords(c *column, present []bool, n notation) (labels []float64, hasText, hasNumbers bool) {
 	for i, word := range c.words {
-		x, ok := t.notation.parse(word)
+		x, ok := n.parse(word)
 		switch {
 		case ok:
 			r.numbers[i] = x
@@ -94,24 +110,7 @@ func (t *table) interpret(c *column) reading {
 			hasNumbers = hasNumbers || present[i] && mightBeNumber(word)
 		}
 	}
-	if c.numeric() && hasText && !hasNumbers {
-		r.readDurations(c, present, t.notation)
-	}
-	switch c.Kind {
-	case model.AsText:
-		r.text = true
-	case model.AsLevels:
-		r.text = hasText || twinNumbers(labels)
-	case model.AsEither:
-		r.text = hasText && !hasNumbers && !r.days
-		for i := 0; i < len(c.words) && r.text; i++ {
-			r.text = !present[i] || !isQuantity(c.words[i])
-		}
-	}
-	if r.text {
-		r.readLevels(c, hasText || c.Kind == model.AsText, t.delimiter != 0)
-	}
-	return r
+	return labels, hasText, hasNumbers
 }
 
 // readLevels takes a column's words as text. Unless it has other words, it is of numbers
@@ -177,62 +176,4 @@ func (r reading) apply(c *column) model.Column {
 		}
 	}
 	return model.Numbers(c.Name, c.values)
-}
-
-// cellError explains a cell that is not good, and names the way out.
-func (t *table) cellError(c *column, row int, v verdict) error {
-	cell, _ := c.word(row)
-	line := t.lines.of(row)
-	_, parseErr := strconv.ParseFloat(cell, 64)
-	what := optionErrorf("is %.40q, want a number", cell)
-	// The first row, if numbers follow it, may be one of units.
-	first := len(t.sample) > 0 && line == t.sample[0].line && row+1 < len(c.values) && !math.IsNaN(c.values[row+1])
-	units := optionErrorf("if this is a row of units, use %v", skip(line))
-	switch {
-	case v == missing:
-		if cell == "" || cell == emptyLine {
-			cell = "empty"
-		}
-		what = optionErrorf("is %s, a missing value; %v", cell, t.missingHint(c, row))
-		if (cell == "NA" || cell == "NaN") && t.interpret(c).text {
-			what = optionErrorf("%v; if %s is one of the column's values, use %v instead", what, cell, Setting{"Verbatim", []string{c.Name}})
-		}
-		if first {
-			if _, numbers := t.sample[0].count(); numbers == 0 && !t.single {
-				what = optionErrorf("%v; %v", what, units)
-			}
-		}
-	case cell == otherWord:
-		what = optionErrorf("is text, want a number")
-	case cell == noValue:
-		what = optionErrorf("is a formula that was saved without its value; open the workbook in a spreadsheet program, recalculate it (in LibreOffice, with Ctrl+Shift+F9) and save it")
-	case spreadsheetError(cell):
-		what = optionErrorf("is the spreadsheet error %s", cell)
-	case !utf8.ValidString(cell):
-		what = optionErrorf("is %.40q, which is not UTF-8; %s", cell, encodingHint)
-	case errors.Is(parseErr, strconv.ErrRange):
-		what = optionErrorf("is %.40s, which is too large for a float64", cell)
-	case t.delimiter == 0 && mightBeNumber(cell):
-		what = optionErrorf("is the text %.40q, want a number; store it as one", cell)
-	case ambiguous(cell):
-		what = optionErrorf("is %s, whose mark could set off decimals or thousands; use %v", cell, decimalHint)
-	case mightBeNumber(cell):
-		what = optionErrorf("is %.40s, which is not written like the file's other numbers; if they all have one decimal mark, name it with %v", cell, decimalHint)
-	case amount.MatchString(cell):
-		what = optionErrorf("is %.40q, want a number; write percentages and sums of money as bare numbers, all in one unit", cell)
-	case t.notation.parseDuration(cell).sure:
-		what = optionErrorf("is the duration %.40s, among numbers that have no unit; write them all in one way", cell)
-	case cell == inMonths:
-		what = optionErrorf("is an interval with months, whose length in days is not known; store the difference of the two dates instead")
-	case dateOrTime.MatchString(cell):
-		what = optionErrorf("is the date or time %.40s, want a number, such as the days since a start", cell)
-	case first && t.sample[0].isNote():
-		what = optionErrorf("%v; %v", what, units)
-	case line == t.last.line && row > 0 && t.last.isNote():
-		what = optionErrorf("%v; if this is a note or a row of totals, use %v", what, skip(line))
-	}
-	if c.Kind == model.AsEither && v == stray {
-		what = optionErrorf("%v; if the values are labels and not quantities, write factor(%s)", what, c.Name)
-	}
-	return optionErrorf("line %d: %s %v", line, c.Name, what)
 }

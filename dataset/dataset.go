@@ -9,6 +9,19 @@
 // field of [Options] would settle is an [OptionError], which names the field.
 package dataset
 
+// The files:
+//
+//	dataset, options, stack    the front door, for one file or several
+//	errors, advice             errors that name the option which would settle them
+//	gzip, text, scan, plain    delimited text, with a quick path for the usual rows
+//	workbook*, parquet*        the other two formats
+//	layout, header             where the table is in a file, and how it is written
+//	table, column, memory*     the used cells, as they are gathered
+//	number, decimal, duration  one cell as a number
+//	cell*, levels              whether a column is numbers or text, and what is wrong with a cell
+//	rows, gaps, ends           which rows are kept, and which missing cells are allowed
+//	summaries, labels, totals  rows that only sum up others
+
 import (
 	"bufio"
 	"bytes"

@@ -47,53 +47,69 @@ func hasRowNames(text string, rows []record, delimiter byte, q *request) (bool, 
 		return false, nil
 	}
 	body = slices.DeleteFunc(slices.Clone(body), func(r record) bool { return len(r.cells) != width+1 })
-	var (
-		seen                    = map[string]bool{}
-		previous                int
-		rising, words           = true, true // of the first cells
-		emptyLast, decimalPoint = true, false
-	)
-	for _, r := range body {
-		name := trim(r.cells[0])
-		if name == "" || seen[name] {
-			return false, nil
-		}
-		seen[name] = true
-		number, err := strconv.Atoi(name)
-		rising = rising && err == nil && number > previous
-		previous = number
-		words = words && !mightBeNumber(name)
-		emptyLast = emptyLast && trim(r.cells[width]) == ""
-		decimalPoint = decimalPoint || slices.ContainsFunc(r.cells, func(cell string) bool {
-			return strings.Contains(cell, ".") && mightBeNumber(trim(cell))
-		})
+	shape, distinct := shapeOf(body)
+	if len(body) == 0 || !distinct {
+		return false, nil
 	}
 	quoted := beginWithQuotes(text, append([]record{header}, body...))
-	counted := rising && previous == len(body) && len(body) > 2 // 1, 2, 3 and so on
-	named := identifier.MatchString(trim(header.cells[0]))
 	switch {
-	case len(body) == 0:
-		return false, nil
-	case !emptyLast && quoted:
+	case !shape.emptyLast && quoted:
 		return true, nil
-	case named:
+	case identifier.MatchString(trim(header.cells[0])):
 		return false, nil
-	case !emptyLast && (delimiter == '\t' || delimiter == ' '):
-		return rising || words, nil
-	case !emptyLast:
-		// Without a decimal point in sight, the extra comma may be a decimal one.
-		return counted && (delimiter != ',' || decimalPoint), nil
+	case !shape.emptyLast:
+		return shape.suitsNames(delimiter), nil
 	}
 	// The rows may instead end in a delimiter, and do if the header's last column is wanted,
 	// since it would otherwise be empty.
 	switch {
-	case q.wants(trim(header.cells[width-1])) || !quoted && !counted:
+	case q.wants(trim(header.cells[width-1])) || !quoted && !shape.counted:
 		return false, nil
-	case quoted && rising:
+	case quoted && shape.rising:
 		return true, nil
 	}
 	return false, fmt.Errorf("line %d: the rows have one cell more than the header, and the last is empty; "+
 		"if they begin with row names, put a %[2]q before the header, and otherwise put a %[2]q after it", header.line, delimiter)
+}
+
+// A rowShape is what rows of one width show of whether they begin with names.
+type rowShape struct {
+	// Their first cells may be rising whole numbers, or just 1, 2, 3 and so on, or all words.
+	rising, counted, words bool
+	// emptyLast holds of all rows, and decimalPoint of some cell.
+	emptyLast, decimalPoint bool
+}
+
+// shapeOf also reports whether the first cells all differ, with none empty.
+func shapeOf(rows []record) (s rowShape, distinct bool) {
+	s = rowShape{rising: true, words: true, emptyLast: true}
+	seen, previous := map[string]bool{}, 0
+	for _, r := range rows {
+		name := trim(r.cells[0])
+		if name == "" || seen[name] {
+			return s, false
+		}
+		seen[name] = true
+		number, err := strconv.Atoi(name)
+		s.rising = s.rising && err == nil && number > previous
+		previous = number
+		s.words = s.words && !mightBeNumber(name)
+		s.emptyLast = s.emptyLast && trim(r.cells[len(r.cells)-1]) == ""
+		s.decimalPoint = s.decimalPoint || slices.ContainsFunc(r.cells, func(cell string) bool {
+			return strings.Contains(cell, ".") && mightBeNumber(trim(cell))
+		})
+	}
+	s.counted = s.rising && previous == len(rows) && len(rows) > 2
+	return s, true
+}
+
+// suitsNames reports whether unquoted first cells are to be taken for names.
+func (s rowShape) suitsNames(delimiter byte) bool {
+	if delimiter == '\t' || delimiter == ' ' {
+		return s.rising || s.words
+	}
+	// Without a decimal point in sight, the extra comma may be a decimal one.
+	return s.counted && (delimiter != ',' || s.decimalPoint)
 }
 
 // beginWithQuotes reports whether the first cell of each of the rows is quoted in the text.

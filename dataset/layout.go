@@ -51,8 +51,17 @@ type layout struct {
 	offset   int  // of bodyLine, in bytes
 }
 
-// merit ranks the rows that might be the header, earlier entries first.
-type merit [4]int
+// A merit ranks a row that might be the header, by its fields in order.
+type merit struct {
+	named  int  // the wanted columns that it names
+	fits   bool // the row below is as wide
+	words  bool // none of its cells is a number
+	filled int  // its cells that are not empty
+}
+
+func (m merit) exceeds(other merit) bool {
+	return cmp.Or(m.named-other.named, count(m.fits)-count(other.fits), count(m.words)-count(other.words), m.filled-other.filled) > 0
+}
 
 // findHeader picks the header among a file's first rows that are not blank: the
 // one that best names the columns wanted, and has only titles above it. With
@@ -78,9 +87,9 @@ func findHeader(rows []record, q *request, ragged bool) (at int, best merit) {
 			fits = below == len(r.cells) || ragged && below < len(r.cells)
 			_, numbersBelow = rows[i+1].count()
 		}
-		m := merit{len(named), count(fits), count(numbers == 0), filled}
+		m := merit{len(named), fits, numbers == 0, filled}
 		underTitles := widestData < filled && (widest < filled || numbersBelow > 0) && (numbers == 0 || len(named) > 0)
-		if i == 0 || underTitles && slices.Compare(m[:], best[:]) > 0 {
+		if i == 0 || underTitles && m.exceeds(best) {
 			at, best = i, m
 		}
 		if numbers == filled && filled > 1 {
@@ -150,54 +159,17 @@ func noHeader(rows []record) error {
 
 // findTextLayout works out the layout from the first lines of a text file.
 func findTextLayout(text string, q *request) (*layout, error) {
-	delimiters := ",;\t| "
-	switch {
-	case q.Delimiter != 0:
-		delimiters = string(q.Delimiter)
-	case q.Decimal == ',':
-		delimiters = ";\t|, "
+	chosen, err := findDelimiter(text, q)
+	if err != nil {
+		return nil, err
 	}
-	var (
-		delimiter byte
-		at        int
-		best      merit
-		malformed bool // some line is, with that delimiter
-	)
-	for i, d := range []byte(delimiters) {
-		rows, err := firstRows(text, d, maxTitle+2, q)
-		if errors.Is(err, errColumns) && best[0] == 0 {
-			return nil, err
-		}
-		uncomment(rows, q)
-		header, m := findHeader(rows, q, false)
-		if named, doubt := hasRowNames(text, rows[header:], d, q); named || doubt != nil {
-			m[1], m[3] = 1, m[3]+1
-		}
-		if len(rows) > 1 && best[0] == 0 && m[2] == 0 {
-			if field, ok := bareField(rows[header:]); ok && field > 0 {
-				m[2], m[3] = 1, maxColumns // numbers after empty cells beat any reading of them as words
-			}
-		}
-		// Spaces are common within names, and commas within numbers: neither is
-		// taken for the delimiter just because it makes more cells.
-		better := slices.Compare(m[:], best[:]) > 0
-		if d == ' ' {
-			better = m[1] == 1 && (m[0] > best[0] || m[0] == best[0] && m[3] > 1 && malformed && err == nil)
-		} else if d == ',' {
-			better = better && (m[0] > 0 || m[2] == 1)
-		} else if m[0] == 0 && m[2] == 0 && m[3] == 1 {
-			better = false
-		}
-		if i == 0 || better {
-			delimiter, at, best, malformed = d, header, m, err != nil
-		}
-	}
+	delimiter, at, best := chosen.delimiter, chosen.header, chosen.merit
 	rows, unreadable := firstRows(text, delimiter, sampleRows, q)
-	if unreadable != nil && best[0] == 0 { // it may have been the header
+	if unreadable != nil && best.named == 0 { // it may have been the header
 		return nil, unreadable
 	}
 	uncomment(rows, q)
-	l, err := newLayout(rows, at, best[0], q)
+	l, err := newLayout(rows, at, best.named, q)
 	if err != nil {
 		return nil, err
 	}
@@ -217,6 +189,58 @@ func findTextLayout(text string, q *request) (*layout, error) {
 	l.dialect, l.offset, l.bodyLine = s.dialect, len(text)-len(s.text), s.line
 	l.notation = findNotation(l, q)
 	return l, nil
+}
+
+// A parse is how the first lines read with one delimiter.
+type parse struct {
+	delimiter byte
+	header    int // its place among the rows
+	merit     merit
+	malformed bool // some line is
+}
+
+// findDelimiter returns the parse that gives the best header.
+func findDelimiter(text string, q *request) (best parse, err error) {
+	delimiters := ",;\t| "
+	switch {
+	case q.Delimiter != 0:
+		delimiters = string(q.Delimiter)
+	case q.Decimal == ',':
+		delimiters = ";\t|, "
+	}
+	for i, d := range []byte(delimiters) {
+		rows, err := firstRows(text, d, maxTitle+2, q)
+		if errors.Is(err, errColumns) && best.merit.named == 0 {
+			return best, err
+		}
+		uncomment(rows, q)
+		header, m := findHeader(rows, q, false)
+		if named, doubt := hasRowNames(text, rows[header:], d, q); named || doubt != nil {
+			m.fits, m.filled = true, m.filled+1
+		}
+		if len(rows) > 1 && best.merit.named == 0 && !m.words {
+			if field, ok := bareField(rows[header:]); ok && field > 0 {
+				m.words, m.filled = true, maxColumns // numbers after empty cells beat any reading of them as words
+			}
+		}
+		if p := (parse{d, header, m, err != nil}); i == 0 || p.beats(best) {
+			best = p
+		}
+	}
+	return best, nil
+}
+
+// beats reports whether p is better than an earlier parse. Spaces are common within names, and
+// commas within numbers: neither is taken for the delimiter just because it makes more cells.
+func (p parse) beats(earlier parse) bool {
+	switch m, old := p.merit, earlier.merit; p.delimiter {
+	case ' ':
+		return m.fits && (m.named > old.named || m.named == old.named && m.filled > 1 && earlier.malformed && !p.malformed)
+	case ',':
+		return m.exceeds(old) && (m.named > 0 || m.words)
+	default:
+		return m.exceeds(old) && (m.named > 0 || m.words || m.filled != 1)
+	}
 }
 
 // firstRows returns up to n rows that are not blank or skipped. It passes over

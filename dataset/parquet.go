@@ -94,9 +94,6 @@ func (t *table) readColumn(ctx context.Context, c *column, f *parquet.File, fiel
 	return nil
 }
 
-// addNumber appends a cell that a file holds as a number.
-func (c *column) addNumber(x float64) { c.push(c.fromNumber(x)) }
-
 // fromNumber returns the value that stands for a cell that a file holds as a number.
 func (c *column) fromNumber(x float64) float64 {
 	if c.numeric() && !math.IsNaN(x) {

@@ -54,7 +54,7 @@ func readWorkbook(ctx context.Context, file *io.SectionReader, q *request) (*tab
 		return nil, err
 	}
 	at, merit := findHeader(sample, q, true)
-	l, err := newLayout(sample, at, merit[0], q)
+	l, err := newLayout(sample, at, merit.named, q)
 	if err != nil {
 		return nil, err
 	}
@@ -157,10 +157,10 @@ func chooseSheet(ctx context.Context, book *excelize.File, q *request) (string, 
 			return "", err
 		}
 		_, merit := findHeader(rows, q, true)
-		if merit[0] > most {
-			suited, most = nil, merit[0]
+		if merit.named > most {
+			suited, most = nil, merit.named
 		}
-		if len(rows) > 0 && merit[0] == most {
+		if len(rows) > 0 && merit.named == most {
 			suited = append(suited, sheet)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,24 +77,13 @@ func findMarks(ctx context.Context, archive *zip.Reader, book *excelize.File, na
 		return nil, err
 	}
 	defer part.Close()
-	var totals []area
+	s := &markScanner{book: book, styles: styleMeanings(book), uncalculated: awaitsCalculation(book)}
 	if !keepTotals {
-		if totals, err = declaredTotals(archive, name); err != nil {
+		if s.totals, err = declaredTotals(archive, name); err != nil {
 			return nil, err
 		}
 	}
-	var (
-		marks        []mark
-		styles       = styleMeanings(book)
-		uncalculated = awaitsCalculation(book)
-		arrays       []area // each is filled by the formula in its first cell
-		line, column int
-		kind         string
-		style        int
-		formula      bool
-		value, zero  bool
-	)
-	here := func(a area) bool { return a.has(column, line) }
+	var marks []mark
 	for decoder := xml.NewDecoder(watched{ctx, part}); ; {
 		token, err := decoder.Token()
 		if err == io.EOF {
@@ -105,67 +93,109 @@ func findMarks(ctx context.Context, archive *zip.Reader, book *excelize.File, na
 		}
 		switch e := token.(type) {
 		case xml.StartElement:
-			switch e.Name.Local {
-			case "row":
-				line, column = line+1, 0
-				if n, err := strconv.Atoi(attribute(e, "r")); err == nil {
-					if n < line {
-						return nil, errors.New("its rows are out of order")
-					}
-					line = n
-				}
-				arrays = slices.DeleteFunc(arrays, func(a area) bool { return a.bottom < line })
-			case "c":
-				column++
-				if n, _, err := excelize.CellNameToCoordinates(attribute(e, "r")); err == nil {
-					column = n
-				}
-				if column > excelize.MaxColumns || line > excelize.TotalRows {
-					return nil, errors.New("it has more rows or columns than a sheet may")
-				}
-				if style, err = strconv.Atoi(cmp.Or(attribute(e, "s"), "0")); err != nil {
-					return nil, fmt.Errorf("line %d: a cell's style is no number", line)
-				}
-				kind, formula, value, zero = attribute(e, "t"), false, false, false
-			case "f":
-				formula = true
-				if uncalculated && attribute(e, "t") == "array" {
-					if a, err := parseArea(attribute(e, "ref")); err == nil {
-						arrays = append(arrays, a)
-					}
-				}
-			case "v":
-				if token, err = decoder.Token(); err != nil {
-					return nil, err
-				}
-				var text xml.CharData
-				text, value = token.(xml.CharData)
-				zero = string(text) == "0"
-				if value && kind == "s" && book.SharedStrings != nil {
-					if i, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || i < 0 || i >= len(book.SharedStrings.SI) {
-						return nil, fmt.Errorf("line %d: a cell's text is not in the file", line)
-					}
-				}
+			if err := s.start(e, decoder); err != nil {
+				return nil, err
 			}
 		case xml.EndElement:
-			if e.Name.Local != "c" || column == 0 {
+			if e.Name.Local != "c" || s.column == 0 {
 				continue
 			}
-			m, number := plain, kind == "" || kind == "n"
-			switch {
-			case slices.ContainsFunc(totals, here):
-				m = declaredTotal
-			case formula && !value && (number || uncalculated && kind == "str"),
-				uncalculated && number && zero && (formula || slices.ContainsFunc(arrays, here)):
-				m = unevaluated
-			case number && value:
-				m = styles[style]
-			}
-			if m != plain {
-				marks = append(marks, mark{int32(line), int16(column - 1), m})
+			if m := s.meaning(); m != plain {
+				marks = append(marks, mark{int32(s.line), int16(s.column - 1), m})
 			}
 		}
 	}
+}
+
+// A markScanner follows a sheet's XML from cell to cell.
+type markScanner struct {
+	book         *excelize.File
+	styles       map[int]meaning
+	uncalculated bool
+	totals       []area
+	arrays       []area // each is filled by the formula in its first cell
+
+	// The rest describes the current cell.
+	line, column         int
+	kind                 string
+	style                int
+	formula, value, zero bool
+}
+
+func (s *markScanner) start(e xml.StartElement, decoder *xml.Decoder) error {
+	switch e.Name.Local {
+	case "row":
+		return s.startRow(e)
+	case "c":
+		return s.startCell(e)
+	case "v":
+		return s.readValue(decoder)
+	case "f":
+		s.formula = true
+		if s.uncalculated && attribute(e, "t") == "array" {
+			if a, err := parseArea(attribute(e, "ref")); err == nil {
+				s.arrays = append(s.arrays, a)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *markScanner) startRow(e xml.StartElement) error {
+	s.line, s.column = s.line+1, 0
+	if n, err := strconv.Atoi(attribute(e, "r")); err == nil {
+		if n < s.line {
+			return errors.New("its rows are out of order")
+		}
+		s.line = n
+	}
+	s.arrays = slices.DeleteFunc(s.arrays, func(a area) bool { return a.bottom < s.line })
+	return nil
+}
+
+func (s *markScanner) startCell(e xml.StartElement) (err error) {
+	s.column++
+	if n, _, err := excelize.CellNameToCoordinates(attribute(e, "r")); err == nil {
+		s.column = n
+	}
+	if s.column > excelize.MaxColumns || s.line > excelize.TotalRows {
+		return errors.New("it has more rows or columns than a sheet may")
+	}
+	if s.style, err = strconv.Atoi(cmp.Or(attribute(e, "s"), "0")); err != nil {
+		return fmt.Errorf("line %d: a cell's style is no number", s.line)
+	}
+	s.kind, s.formula, s.value, s.zero = attribute(e, "t"), false, false, false
+	return nil
+}
+
+func (s *markScanner) readValue(decoder *xml.Decoder) error {
+	token, err := decoder.Token()
+	if err != nil {
+		return err
+	}
+	text, isText := token.(xml.CharData)
+	s.value, s.zero = isText, string(text) == "0"
+	if shared := s.book.SharedStrings; isText && s.kind == "s" && shared != nil {
+		if i, err := strconv.Atoi(strings.TrimSpace(string(text))); err != nil || i < 0 || i >= len(shared.SI) {
+			return fmt.Errorf("line %d: a cell's text is not in the file", s.line)
+		}
+	}
+	return nil
+}
+
+// meaning returns that of the cell which has just ended.
+func (s *markScanner) meaning() meaning {
+	here := func(a area) bool { return a.has(s.column, s.line) }
+	switch number := s.kind == "" || s.kind == "n"; {
+	case slices.ContainsFunc(s.totals, here):
+		return declaredTotal
+	case s.formula && !s.value && (number || s.uncalculated && s.kind == "str"),
+		s.uncalculated && number && s.zero && (s.formula || slices.ContainsFunc(s.arrays, here)):
+		return unevaluated
+	case number && s.value:
+		return s.styles[s.style]
+	}
+	return plain
 }
 
 func attribute(e xml.StartElement, name string) string {
@@ -182,52 +212,4 @@ func attribute(e xml.StartElement, name string) string {
 func awaitsCalculation(book *excelize.File) bool {
 	c := book.WorkBook.CalcPr
 	return c != nil && (c.FullCalcOnLoad != nil && *c.FullCalcOnLoad || c.CalcOnSave != nil && !*c.CalcOnSave)
-}
-
-// formatLiterals matches the parts of a number format that stand for no digit or date.
-var formatLiterals = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i)general`)
-
-// elapsedFormat matches a format with a unit that does not wrap round, as in [h]:mm,
-// or with minutes and seconds alone.
-var elapsedFormat = regexp.MustCompile(`(?i)\[(h+|m+|s+)\]|^mm?:ss(\.0+)?(;@)?$`)
-
-// styleMeanings returns the styles that show a number as a date, a time or a duration.
-func styleMeanings(book *excelize.File) map[int]meaning {
-	date := date1900
-	if p, err := book.GetWorkbookProps(); err == nil && p.Date1904 != nil && *p.Date1904 {
-		date = date1904
-	}
-	if book.Styles == nil || book.Styles.CellXfs == nil {
-		return nil
-	}
-	custom := make(map[int]meaning)
-	if book.Styles.NumFmts != nil {
-		for _, f := range book.Styles.NumFmts.NumFmt {
-			switch {
-			case elapsedFormat.MatchString(f.FormatCode):
-				custom[f.NumFmtID] = elapsed
-			case strings.ContainsAny(formatLiterals.ReplaceAllString(f.FormatCode, ""), "ymdhsYMDHS"):
-				custom[f.NumFmtID] = date
-			default:
-				custom[f.NumFmtID] = plain
-			}
-		}
-	}
-	meanings := make(map[int]meaning)
-	for style, xf := range book.Styles.CellXfs.Xf {
-		if xf.NumFmtID == nil {
-			continue
-		}
-		id := *xf.NumFmtID
-		// The built-in formats are those of ECMA-376, part 1, 18.8.30.
-		switch m, isCustom := custom[id]; {
-		case isCustom:
-			meanings[style] = m
-		case 45 <= id && id <= 47:
-			meanings[style] = elapsed
-		case 14 <= id && id <= 22 || 27 <= id && id <= 36 || 50 <= id && id <= 58:
-			meanings[style] = date
-		}
-	}
-	return meanings
 }
