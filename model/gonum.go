@@ -6,10 +6,11 @@ import (
 	"reflect"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Gonum returns the law of the column x that a type of gonum's distuv gives, on
@@ -178,7 +179,7 @@ func (f *Func) masses(space *constraint.Space, theta []float64) (got, want float
 
 // crossing returns about where a CDF reaches p, or NaN.
 func crossing(cdf func(float64) float64, p float64) float64 {
-	const farthest, halvings = 1e15, 60
+	const farthest = 1e15
 	lo, hi := -1.0, 1.0
 	for !(cdf(lo) < p && p <= cdf(hi)) {
 		lo, hi = 4*lo, 4*hi
@@ -186,12 +187,6 @@ func crossing(cdf func(float64) float64, p float64) float64 {
 			return math.NaN()
 		}
 	}
-	for range halvings {
-		if middle := (lo + hi) / 2; cdf(middle) < p {
-			lo = middle
-		} else {
-			hi = middle
-		}
-	}
+	_, hi = numeric.Bisect(lo, hi, func(x float64) bool { return cdf(x) < p })
 	return hi
 }

@@ -3,10 +3,11 @@ package expr
 import (
 	"math"
 
-	"github.com/mle/mle/internal/calculus"
-	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // A change is the linear map J from parameters to a plan's variables. It takes
@@ -73,9 +74,9 @@ func (c *change) point(dst, theta []float64) {
 // collect gathers the derivatives that a run of p has left.
 func (c *change) collect(p *program, slots, sums []float64, order calculus.Order) {
 	m := c.variables
-	c.grad = resize(c.grad, m)
+	c.grad = calculus.Zeros(c.grad, m)
 	if order == calculus.Hessian {
-		c.hess = resize(c.hess, m*m)
+		c.hess = calculus.Zeros(c.hess, m*m)
 	}
 	set := func(i, j int, v float64) {
 		if i == gradientRow {
@@ -106,7 +107,7 @@ func (c *change) collect(p *program, slots, sums []float64, order calculus.Order
 // whether they are all finite.
 func (c *change) apply(dst *calculus.Jet, basis *mat.Dense, order calculus.Order) bool {
 	m, k := c.variables, len(dst.Grad)
-	c.jb = resize(c.jb, m*k)
+	c.jb = calculus.Zeros(c.jb, m*k)
 	for _, l := range c.links {
 		if row := c.jb[l.variable*k:][:k]; basis == nil {
 			row[l.param] += l.weight
@@ -126,7 +127,7 @@ func (c *change) apply(dst *calculus.Jet, basis *mat.Dense, order calculus.Order
 		return numeric.Finite(total + floats.Sum(whole.Data))
 	}
 	c.push(k)
-	c.mid = resize(c.mid, k*k)
+	c.mid = calculus.Zeros(c.mid, k*k)
 	for i := range m {
 		for j, b := range c.jb[i*k:][:k] {
 			if b != 0 { // only the upper half is needed
@@ -150,7 +151,7 @@ func (c *change) curved(jb *mat.Dense) *mat.Dense {
 	if floats.Count(func(h float64) bool { return h != 0 }, c.hess) > m*m/8 {
 		return calculus.Product(mat.NewDense(m, m, c.hess), jb)
 	}
-	c.tr = resize(c.tr, m*k)
+	c.tr = calculus.Zeros(c.tr, m*k)
 	for i := range m {
 		for j, h := range c.hess[i*m:][:m] {
 			if h != 0 {
@@ -164,8 +165,8 @@ func (c *change) curved(jb *mat.Dense) *mat.Dense {
 // push sets tr to H·JB, where JB has k columns. It passes over the zeros of JB.
 func (c *change) push(k int) {
 	m := c.variables
-	c.tr = resize(c.tr, m*k)
-	c.mid = resize(c.mid, k*m)
+	c.tr = calculus.Zeros(c.tr, m*k)
+	c.mid = calculus.Zeros(c.mid, k*m)
 	c.pull(c.mid, c.hess, k, m)
 	for j := range k {
 		for i, v := range c.mid[j*m:][:m] {

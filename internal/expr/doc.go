@@ -4,15 +4,16 @@
 // The stages, in order:
 //
 //	graph.go, identities.go  a hash-consed [Graph], built through exact identities
+//	sign.go                  what is known of each value's sign
 //	predictor.go             linear predictors become single variables
-//	factor.go                parameters chosen by level, as part of those
+//	factor.go, picks.go      parameters chosen by level, as part of those
 //	simplify.go, product.go  factors free of the rows move out of products
 //	hoist.go                 the sum moves inward, leaving sums of data alone
 //	support.go               a support that a column's extremes decide
 //	distances.go             a sum of absolute distances, from a partial sort
 //	derive.go                gradient and Hessian, on the same graph
 //	tape.go                  scalar steps
-//	compile.go, sums.go      kernel calls on blocks of rows
+//	compile.go, sums.go      calls of those in kernels.go, on blocks of rows
 //	registers.go             their buffers
 //	plan.go                  the programs for one kind of data
 //	machine.go, evaluator.go run them
@@ -20,13 +21,15 @@
 //
 // Beside them:
 //
-//	pushed.go                the sums of a pass, for a database to take
+//	pushed*.go               the sums of a pass, for a database to take
 //	sql.go                   operations in SQL, after sql_lower.go and sql_special.go
-//	total.go, reader.go terms that apply to some rows only
+//	total.go, reader.go      terms that apply to some rows only
+//	reads.go                 the rows in which a column is read
 //	rowwise.go, rowrunner.go values and derivatives on each row, for rows that belong together
 //	scores.go                each row's own derivatives
 //	call.go                  routines, which supply their own derivatives
 //	external.go              a Go function of numbers, as a routine
+//	lookup.go, tweedie.go    further routines, as in expm1over.go
 //	tailtable.go             a costly tail, interpolated among many rows
 //	integral.go              integrals and sums, as routines
 //	sweep.go                 an integrand at many points at once
@@ -36,7 +39,9 @@
 //	locations.go             where it is a place among the rows
 //	concave.go               proofs that a sum is concave, by curvature.go and chart.go
 //	monotone.go              chains of invertible steps, with their slopes and inverses
-//	rewrite.go               substitution, start values
+//	link.go, preimage.go     a value on the scale of its link, and the bounds that its range implies
+//	rewrite.go               substitution
+//	aim.go, strain.go        start values, and how far a point is from being possible
 //	logs.go, logs_ops.go     logs of sums, products and powers, without overflow
 //
 // The table in ops.go drives every stage, so a new function is one entry

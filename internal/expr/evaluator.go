@@ -4,10 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/internal/calculus"
-	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // roundoff is the relative error of one rounded operation.
@@ -70,7 +71,7 @@ func (e *Evaluator) pass(p *program, slots []float64, pastNaN bool) error {
 	copy(slots[e.plan.params:], e.stats)
 	run(p.early, slots, &e.callers)
 	e.program, e.slots = p, slots
-	e.sums = resize(e.sums, p.width)
+	e.sums = calculus.Zeros(e.sums, p.width)
 	if len(p.steps) == 0 {
 		return nil
 	}
@@ -211,11 +212,4 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 	}
 	dst.F, dst.Noise, dst.Excluded = f, noise, !numeric.Finite(f) && e.excludes(theta)
 	return err
-}
-
-// resize returns n zeros, in the storage of s if it is large enough.
-func resize(s []float64, n int) []float64 {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

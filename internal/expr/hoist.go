@@ -81,6 +81,28 @@ func (h *hoister) push(w weighting, e Expr) Expr {
 		if h.isData(y) {
 			return h.total(weighting{h.Apply(n.op, w.factor, y), w.mask}, x)
 		}
+	case opAbs:
+		return h.distances(w, x)
+	case opSquare, opVersine, opDeviance:
+		return h.pushAboutMean(w, n.op, x, y)
+	case opXlogy, opXlog1py:
+		// Factors of opposite signs must not cancel, since a sum of 0 hides log(y).
+		if h.isData(x) && !h.UsesRows(y) {
+			all := h.mul(w.factor, x)
+			part := func(a Expr) Expr {
+				return h.Apply(n.op, h.plain(weighting{one, w.mask}, h.Apply(opMax, a, zero)), y)
+			}
+			return h.sub(part(all), part(h.neg(all)))
+		}
+	case opIf:
+		return h.pushChoice(w, x, y, n.args[2])
+	}
+	return none
+}
+
+// pushAboutMean expands op(x, y) about the mean of its data, or returns none.
+func (h *hoister) pushAboutMean(w weighting, op Op, x, y Expr) Expr {
+	switch op {
 	case opSquare:
 		// About the mean, the cross term is rounding error and nothing cancels.
 		if data, ok := h.shifted(x); ok {
@@ -88,8 +110,6 @@ func (h *hoister) push(w weighting, e Expr) Expr {
 			cross := h.add(h.mul(h.Const(2), h.plain(w, deviation)), h.total(w, offset))
 			return h.add(h.plain(w, h.Apply(opSquare, deviation)), h.mul(offset, cross))
 		}
-	case opAbs:
-		return h.distances(w, x)
 	case opVersine:
 		if data, ok := h.shifted(x); ok {
 			// V(d + o) is V(o) + V(d)cos(o) + sin(d)sin(o), and d is small about the mean.
@@ -106,17 +126,6 @@ func (h *hoister) push(w weighting, e Expr) Expr {
 			cross := h.mul(h.div(h.plain(w, h.sub(x, m)), m), h.div(h.sub(m, y), y))
 			return h.add(h.add(h.plain(w, h.Apply(opDeviance, x, m)), h.total(w, h.Apply(opDeviance, m, y))), cross)
 		}
-	case opXlogy, opXlog1py:
-		// Factors of opposite signs must not cancel, since a sum of 0 hides log(y).
-		if h.isData(x) && !h.UsesRows(y) {
-			all := h.mul(w.factor, x)
-			part := func(a Expr) Expr {
-				return h.Apply(n.op, h.plain(weighting{one, w.mask}, h.Apply(opMax, a, zero)), y)
-			}
-			return h.sub(part(all), part(h.neg(all)))
-		}
-	case opIf:
-		return h.pushChoice(w, x, y, n.args[2])
 	}
 	return none
 }

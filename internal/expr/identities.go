@@ -54,6 +54,21 @@ func (g *Graph) identity(op Op, a, b, c Expr) Expr {
 		}
 	case Pow:
 		return g.wholePower(a, b)
+	case opAbs, opSquare, opLog1p, opXlogy, opTimes:
+		if e := g.functionIdentity(op, a, b); e != none {
+			return e
+		}
+	case opLog:
+		return g.logarithm(a)
+	case opIf:
+		return g.choice(a, b, c)
+	}
+	return g.wideIdentity(op, a, b)
+}
+
+// functionIdentity is identity for the functions that have only a rule or two.
+func (g *Graph) functionIdentity(op Op, a, b Expr) Expr {
+	switch op {
 	case opAbs:
 		if g.is(a, nonNegative) {
 			return a
@@ -62,8 +77,6 @@ func (g *Graph) identity(op Op, a, b, c Expr) Expr {
 		if x, _, ok := g.match(a, opSqrt); ok && g.is(x, nonNegative) {
 			return x
 		}
-	case opLog:
-		return g.logarithm(a)
 	case opLog1p:
 		if x, _, ok := g.match(a, opExp); ok {
 			return g.Apply(opSoftplus, x)
@@ -81,10 +94,8 @@ func (g *Graph) identity(op Op, a, b, c Expr) Expr {
 		if v, ok := g.Constant(a); ok && v != 0 {
 			return g.mul(a, b)
 		}
-	case opIf:
-		return g.choice(a, b, c)
 	}
-	return g.wideIdentity(op, a, b)
+	return none
 }
 
 // quotient knows the logistic function as textbooks write it.

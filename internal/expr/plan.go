@@ -119,29 +119,12 @@ func newPlan(src *Graph, root Expr, params int, signs []Sign, weighted, careful 
 // planSetup compiles the passes that run once for a set of rows. A sum about a
 // mean needs a second one.
 func (p *plan) planSetup(columns int) {
-	level := make([]int, p.Len()) // how many passes a node waits for
-	cost := make([]int, p.Len())
-	for e := range p.nodes {
-		n := &p.nodes[e]
-		switch {
-		case vec.Assembly() && (n.op == opLog || n.op == opExp):
-			cost[e] = 1 // as quick to compute again as to fetch from memory
-		case ops[n.op].costly:
-			cost[e] = 2
-		}
-		for _, a := range n.operands() {
-			level[e], cost[e] = max(level[e], level[a]), min(2, cost[e]+cost[a])
-		}
-		if n.op == opSum && n.args[0] != one {
-			level[e]++
-		}
-	}
-
+	level, cost := p.levelsAndCosts()
 	c := p.newCompiler(nil)
 	p.stored = map[Expr]int{}
 	for _, e := range p.rowData() {
 		// Storing no more columns than there are at most doubles the memory.
-		if _, ok := p.stored[e]; !ok && cost[e] == 2 && level[e] == 0 && len(p.stored) < columns && !p.careful {
+		if _, ok := p.stored[e]; !ok && cost[e] == worthStoring && level[e] == 0 && len(p.stored) < columns && !p.careful {
 			c.consume("store", store, e).s = int32(len(p.stored))
 			p.stored[e] = columns + 1 + len(p.stored)
 		}
@@ -166,6 +149,31 @@ func (p *plan) planSetup(columns int) {
 		p.setup = append(p.setup, setupPass{c.finish(), stats})
 		c = p.newCompiler(p.stored)
 	}
+}
+
+// worthStoring is the cost at which a column is quicker to fetch than to compute again.
+const worthStoring = 2
+
+// levelsAndCosts returns, for each node, how many passes it waits for, and its cost up to worthStoring.
+func (p *plan) levelsAndCosts() (level, cost []int) {
+	level, cost = make([]int, p.Len()), make([]int, p.Len())
+	for e := range p.nodes {
+		n := &p.nodes[e]
+		switch {
+		case vec.Assembly() && (n.op == opLog || n.op == opExp):
+			cost[e] = 1 // as quick to compute again as to fetch from memory
+		case ops[n.op].costly:
+			cost[e] = worthStoring
+		}
+		for _, a := range n.operands() {
+			level[e], cost[e] = max(level[e], level[a]), min(worthStoring, cost[e]+cost[a])
+		}
+		if n.op == opSum && n.args[0] != one {
+			level[e]++
+		}
+	}
+
+	return level, cost
 }
 
 // rowData lists the largest expressions of data alone that every pass needs.
@@ -252,15 +260,15 @@ func (c *compiler) place(v int32) (first, count int, d *design) {
 
 func (c *compiler) addDerivatives(grad []partial, hess []entry) {
 	var entries []entry
-	rides := map[int32]Expr{} // a predictor's gradient rides on its Gram matrix
+	withGram := map[int32]Expr{} // a predictor's gradient is summed by the kernel of its Gram matrix
 	for _, h := range hess {
 		if h.i == h.j && int(h.i) >= c.plan.params {
-			rides[h.i] = zero
+			withGram[h.i] = zero
 		}
 	}
 	for _, g := range grad {
-		if _, ok := rides[g.variable]; ok {
-			rides[g.variable] = g.e
+		if _, ok := withGram[g.variable]; ok {
+			withGram[g.variable] = g.e
 		} else {
 			entries = append(entries, entry{gradientRow, g.variable, g.e})
 		}
@@ -277,7 +285,7 @@ func (c *compiler) addDerivatives(grad []partial, hess []entry) {
 		case nil:
 			s = c.consume("project", project, h.e)
 		case right:
-			s = c.consume("gram", gram, h.e, rides[h.i])
+			s = c.consume("gram", gram, h.e, withGram[h.i])
 			s.t = c.reserve(columns)
 			c.panels = append(c.panels, panel{i: gradientRow, j: j, rows: 1, columns: columns, sum: s.t})
 		default:
@@ -288,7 +296,7 @@ func (c *compiler) addDerivatives(grad []partial, hess []entry) {
 		s.by, s.s = right, c.reserve(rows*columns)
 		c.panels = append(c.panels, panel{i: i, j: j, rows: rows, columns: columns, sum: s.s})
 		if left == right {
-			c.addLevelSums(rides[h.i], gradientRow, nil, right)
+			c.addLevelSums(withGram[h.i], gradientRow, nil, right)
 		}
 		c.addLevelSums(h.e, i, left, right)
 	}

@@ -3,9 +3,11 @@ package expr
 import (
 	"slices"
 
-	"github.com/mle/mle/internal/vec"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/vec"
 )
 
 // BlockRows is the number of rows that suits one call of [RowRunner.Block].
@@ -53,7 +55,7 @@ func (m *RowRunner) Set(theta []float64, basis *mat.Dense, k int) {
 	m.theta, m.K = append(m.theta[:0], theta...), k
 	m.stamp++
 	m.change.point(m.point, theta)
-	m.basis, m.along = resize(m.basis, len(theta)*k), resize(m.along, k*len(m.point))
+	m.basis, m.along = calculus.Zeros(m.basis, len(theta)*k), calculus.Zeros(m.along, k*len(m.point))
 	for i := 0; i < len(theta) && k > 0; i++ {
 		if basis == nil {
 			m.basis[i*k+i] = 1
@@ -125,7 +127,7 @@ func (m *RowRunner) Project(grad []float64, variable int, values [][]float64, co
 	if p == nil {
 		return false
 	}
-	m.projected = resize(m.projected, len(m.point))
+	m.projected = calculus.Zeros(m.projected, len(m.point))
 	m.Run(values, p, columns, lo, lo+len(values[0]))
 	for j := range grad {
 		grad[j] += floats.Dot(m.along[j*len(m.point):][:len(m.point)], m.projected)
@@ -177,8 +179,8 @@ func (c *Contraction) Begin(grad, hess []float64) {
 	if c.params == nil {
 		c.params = c.direct()
 	}
-	c.byParam, c.zeros = resize(c.byParam, len(c.params)*(1+c.K)), resize(c.zeros, c.K)
-	c.half = resize(c.half, len(hess))
+	c.byParam, c.zeros = calculus.Zeros(c.byParam, len(c.params)*(1+c.K)), calculus.Zeros(c.zeros, c.K)
+	c.half = calculus.Zeros(c.half, len(hess))
 }
 
 func (c *Contraction) sumsOf(param int) []float64 {

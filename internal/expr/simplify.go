@@ -107,6 +107,12 @@ func (s *simplifier) copyOf(e Expr) Expr {
 			return sum
 		}
 	}
+	return s.copyOperation(e)
+}
+
+// copyOperation applies the operation of e, or a cheaper form of it, to the copies of its operands.
+func (s *simplifier) copyOperation(e Expr) Expr {
+	n := s.src.nodes[e]
 	args := n.args
 	for i, a := range n.operands() {
 		args[i] = s.rebuild(a)

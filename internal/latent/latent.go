@@ -15,7 +15,7 @@
 //	rules.go       nodes and weights
 //	mode.go        the mode and the curvature of nested variables
 //	cliff.go       a better centre for an integrand that falls steeply
-//	quadrature.go  the sum over nodes
+//	quadrature.go  the sum over nodes; accuracy.go raises its rule until the error is small
 //	louis.go       its derivatives
 //	summit.go      the joint mode of crossed variables; bordered.go has its algebra
 //	laplace.go     Laplace's approximation about it
@@ -251,7 +251,7 @@ func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
 		e.order = append(e.order, f.axes...)
 	}
 	discrete := len(p.continuous) < len(p.variables)
-	crossed, nodes := !nested(u, e.factors), e.leastNodes()
+	crossed, nodes := !nested(u, e.factors), e.nodesAt(leastRung, 0)
 	switch {
 	case p.maximized():
 		e.crossed, e.Laplace = len(e.factors) > 1, true
@@ -273,11 +273,12 @@ func (p *Plan) On(u *frame.Units, o Options) (*Engine, error) {
 	return e, e.checkDiscrete()
 }
 
-func (e *Engine) leastNodes() float64 {
-	nodes := math.Pow(float64(len(ladder()[leastRung].nodes)), float64(len(e.continuous)))
+// nodesAt counts the nodes of one group, with the rules of a rung and of a span.
+func (e *Engine) nodesAt(rung, span int) float64 {
+	nodes := math.Pow(float64(len(ladder()[rung].nodes)), float64(len(e.continuous)))
 	for _, v := range e.variables {
 		if v.Discrete {
-			nodes *= float64(v.count(0))
+			nodes *= float64(v.count(span))
 		}
 	}
 	return nodes

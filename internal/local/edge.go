@@ -4,8 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/internal/calculus"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/calculus"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // An edge is where the function becomes impossible as one parameter moves
@@ -37,18 +39,7 @@ func (e edge) find(pr *Problem, x []float64, reach int) bool {
 	if !started {
 		inside, outside = outside, inside
 	}
-	for range edgeBisections {
-		middle := inside + (outside-inside)/2
-		if middle == inside || middle == outside {
-			break
-		}
-		if possible(middle) {
-			inside = middle
-		} else {
-			outside = middle
-		}
-	}
-	x[e.param] = inside
+	x[e.param], _ = numeric.Bisect(inside, outside, possible)
 	return true
 }
 

@@ -137,6 +137,5 @@ const (
 	// A sweep tries distances from sweepFrom to sweepTo, each sweepRatio times the last.
 	sweepFrom, sweepTo, sweepRatio = 0.3, 100.0, 1.3
 	edgeReach                      = 6         // quadruplings of a step look for an edge that has moved
-	edgeBisections                 = 80        // find it to the last bit
 	edgeRetreat, edgeNudge         = 0.1, 1e-3 // shares of a step: well off an edge, and barely over one
 )

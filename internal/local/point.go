@@ -10,15 +10,29 @@
 // A [Method] moves a point downhill.
 package local
 
+// The files:
+//
+//	point, workspace      a problem, a point, and their shared storage
+//	basis, frame          the basis, and a curvature that is kept for another run
+//	derive, noise         derivatives along it, and the function's own noise
+//	model, spectrum       the quadratic model, and its principal axes
+//	feasible, nearest     bounds and constraints; edge has the edges of the support
+//	method                what a method is given, and the smooth ones
+//	newton, step, refine  the trust-region iteration, its step, and a cheap finish on more rows
+//	direct, lagrange      the default method, direct search, and the augmented Lagrangian
+//	flat, gonum           an ordinary optimiser as a method
+//	limits                the thresholds
+
 import (
 	"context"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/metric"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Problem is a function on a space. It and its points serve one goroutine.

@@ -14,12 +14,7 @@ import (
 func (s *stretch) closeEnd(end float64) ([]panel, error) {
 	if first := s.samples[0]; first.x == end && len(s.samples) > 1 {
 		if !math.IsInf(first.y, 0) && first.y > s.samples[1].y-slack(first.y) {
-			// The function is bounded here, so one panel will do for as far as it is flat.
-			for i := 1; i < len(s.samples) && math.Abs(s.samples[i].y-first.y) < slack(first.y); i++ {
-				if s.samples[i].role == rung {
-					s.samples[i].role = probe
-				}
-			}
+			s.mergeFlatStart()
 			return nil, nil
 		}
 		s.samples = s.samples[1:]
@@ -42,7 +37,30 @@ func (s *stretch) closeEnd(end float64) ([]panel, error) {
 	if math.IsInf(s.samples[i].y, 1) {
 		return nil, fmt.Errorf("%w: the function is +Inf at %v", ErrDiverges, s.samples[i].x)
 	}
-	outermost := s.samples[i:]
+	best, ok := s.fitEnd(s.samples[i:], origin, end)
+	switch {
+	case !ok && !extreme:
+		return nil, fmt.Errorf("the function is NaN beyond %v", s.samples[0].x)
+	case !ok:
+		return nil, fmt.Errorf("%w toward %v", ErrDiverges, end)
+	case !extreme: // NaN is passed over only where the function is negligible
+		best.logError = max(best.logError, best.logMass)
+	}
+	return []panel{best}, nil
+}
+
+// mergeFlatStart lets one panel do for as far as a function that is bounded at the end is flat.
+func (s *stretch) mergeFlatStart() {
+	first := s.samples[0].y
+	for i := 1; i < len(s.samples) && math.Abs(s.samples[i].y-first) < slack(first); i++ {
+		if s.samples[i].role == rung {
+			s.samples[i].role = probe
+		}
+	}
+}
+
+// fitEnd returns the power law that best fits the outermost samples, and keeps those from its start inward.
+func (s *stretch) fitEnd(outermost []sample, origin, end float64) (panel, bool) {
 	best, ok := fitPowerLaw(outermost, origin, end)
 	s.samples = outermost
 	// Beside an end other than 0, the function's argument has few digits of its
@@ -56,15 +74,7 @@ func (s *stretch) closeEnd(end float64) ([]panel, error) {
 			best, ok, s.samples = p, true, outermost[j:]
 		}
 	}
-	switch {
-	case !ok && !extreme:
-		return nil, fmt.Errorf("the function is NaN beyond %v", s.samples[0].x)
-	case !ok:
-		return nil, fmt.Errorf("%w toward %v", ErrDiverges, end)
-	case !extreme: // NaN is passed over only where the function is negligible
-		best.logError = max(best.logError, best.logMass)
-	}
-	return []panel{best}, nil
+	return best, ok
 }
 
 // slack is how far a log value near y may move and still count as level.

@@ -28,6 +28,23 @@ func RootFrom(f func(float64) float64, start, step, lo, hi, tol float64) (float6
 	return closeIn(f, near, far, tol)
 }
 
+// Bisect narrows a bracket to neighbouring numbers, or to a 2⁸⁰th of it. Inside holds at in, and not at out.
+func Bisect(in, out float64, inside func(float64) bool) (_, _ float64) {
+	const mostHalvings = 80
+	for range mostHalvings {
+		middle := in + (out-in)/2
+		switch {
+		case middle == in || middle == out:
+			return in, out
+		case inside(middle):
+			in = middle
+		default:
+			out = middle
+		}
+	}
+	return in, out
+}
+
 type point struct{ x, y float64 }
 
 func sameSign(a, b float64) bool { return a > 0 && b > 0 || a < 0 && b < 0 }

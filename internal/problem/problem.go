@@ -4,16 +4,27 @@
 // optional interfaces it can.
 package problem
 
+// The files:
+//
+//	problem         the Problem, and the interfaces of a likelihood
+//	bound, remote   a model on its rows, in memory or in a database
+//	own, guard      a user's own objective
+//	joint           a problem made of others
+//	resample, once  resampled units, and terms counted once
+//	faults, ranges  what to say of wrong derivatives, impossible data and a range that is met
+//	fingerprint     whether two fits are of the same rows
+
 import (
 	"context"
 	"errors"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Problem is a likelihood to be maximised, with what is known of it in plain

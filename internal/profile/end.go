@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/mle/mle/internal/numeric"
 )
 
 // An End is where a profile has dropped by a given amount, or why it does not.
@@ -136,7 +138,7 @@ func (h *Path) jump(n int, z float64) float64 {
 		return in
 	}
 	x := slices.Clone(h.stations[n].X)
-	in, out = bisect(in, out, func(value float64) bool {
+	in, out = numeric.Bisect(in, out, func(value float64) bool {
 		x[h.q.Param] = value
 		return h.top.Value(x) <= h.top.F+z*z/2
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // A plateau is a stretch of one parameter over which the function is level, and at an
@@ -37,26 +38,9 @@ func levelUntil(p *local.Point, j int, step float64) (last float64, jumps bool) 
 		step *= Shrinkage
 		in, out = out, p.X[j]+step
 	}
-	in, out = bisect(in, out, func(value float64) bool { return change(value) <= p.Noise() })
+	in, out = numeric.Bisect(in, out, func(value float64) bool { return change(value) <= p.Noise() })
 	jump := change(out)
 	return in, jump > leastJump+NoiseFactor*p.Noise() && jump < math.Inf(1)
-}
-
-// bisect narrows a bracket to neighbouring numbers, or to a 2⁸⁰th of it.
-func bisect(in, out float64, inside func(float64) bool) (_, _ float64) {
-	const mostHalvings = 80
-	for range mostHalvings {
-		middle := in + (out-in)/2
-		switch {
-		case middle == in || middle == out:
-			return in, out
-		case inside(middle):
-			in = middle
-		default:
-			out = middle
-		}
-	}
-	return in, out
 }
 
 // Stepped reports whether the top is rough only in that the likelihood steps. Each path

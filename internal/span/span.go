@@ -8,14 +8,16 @@
 // The Hessian is that of the same sum, taken row by row along tangents that go forward through L.
 //
 // span.go states a model, and plan.go compiles it. values.go, chain.go and derivatives.go run it.
-// groups.go and recursion.go hold the maps L, and pieces.go cuts a long series.
+// groups.go and recursion.go hold the maps L, and pieces.go cuts a long series. fallback.go
+// chooses between the quick plan and the careful one, and function.go runs a Go function of a group.
 package span
 
 import (
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Kind says how a link takes values from other rows.

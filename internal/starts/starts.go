@@ -1,8 +1,8 @@
 // Package starts says where a search should look, and when it may stop.
 //
-// A [Source] completes partial starts (complete.go, mend.go, rescue.go) and generates further
-// ones from the maxima found so far (generate.go, narrow.go), taking places and
-// sizes from the data's columns (column.go). A [Budget] is the rule for stopping.
+// A [Source] completes partial starts (complete.go, mend.go, rescue.go, wake.go) and generates
+// further ones from the maxima found so far (generate.go, narrow.go), taking places and
+// sizes from the data's columns (column.go). A [Budget] is the rule for stopping (budget.go).
 package starts
 
 import (
