@@ -19,6 +19,7 @@ package search
 //	weights.go    weights far from 1 are rescaled
 //	refit.go      an earlier result that still holds spares the wide search
 //	subsample.go  large data is searched in stages, on more and more rows
+//	sample.go     the rows of one stage, as a local problem
 //	stage.go      one stage runs the starts that internal/starts makes
 //	concave.go    where there can be only one maximum, the first ends the search
 //	breaks.go     the parameters that step, bend or cycle, as stated or as found
@@ -31,16 +32,21 @@ package search
 //	settle.go     a point is finished, and restarted from any that is higher
 //	flips.go      a rival is sought at the other sign of each parameter
 //	twins.go      equally high maxima are found, and one is preferred
+//	twins_list.go those that are no mere relabellings are listed
+//	others.go     the lower maxima are verified, and given the winner's labels
 //	result.go     the winner, as a Result
+//
+// profile.go is the public face of internal/profile.
 
 import (
 	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/solver"
-	"gonum.org/v1/gonum/mat"
 )
 
 // Status is the verifier's verdict on the best point. It prints as it is written in

@@ -4,13 +4,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/starts"
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Heights are in units of log-likelihood.
@@ -74,6 +75,19 @@ func (s *stage) explore(below *stage) {
 	if s.endsAtFirst() || s.bearsOut(below) {
 		return
 	}
+	s.searchWidely(peaked)
+	s.runFlips()
+	if s.Effort < OneStart && s.goesOn() {
+		s.lookFurther()
+	}
+	if c := s.winner; s.goesOn() && s.Effort != Bare && c.verdict.MayHideRise() && c.verdict.Status() != NoMaximum {
+		s.approach(c)
+	}
+}
+
+// searchWidely runs the generated starts. A sum of peaks is built first, and any other
+// model with locations is tried as one only if those starts fail.
+func (s *stage) searchWidely(peaked bool) {
 	if peaked {
 		s.placeParts()
 	}
@@ -82,14 +96,10 @@ func (s *stage) explore(below *stage) {
 		s.placeParts()
 		s.choose()
 	}
-	s.runFlips()
-	if s.Effort < OneStart && s.winner != nil && !s.stopped() {
-		s.lookFurther()
-	}
-	if c := s.winner; c != nil && s.Effort != Bare && !s.stopped() && c.verdict.MayHideRise() && c.verdict.Status() != NoMaximum {
-		s.approach(c)
-	}
 }
+
+// goesOn reports whether there is a winner to improve on, and the search may continue.
+func (s *stage) goesOn() bool { return s.winner != nil && !s.stopped() }
 
 func (s *stage) isBowl(c *candidate) bool {
 	defer s.bill(&s.counts.Verifier)()
@@ -115,39 +125,45 @@ func (s *stage) lookFurther() {
 		return
 	}
 	const mostRounds = 8
-	for round := 0; round < mostRounds && s.winner != nil && !s.stopped(); round++ {
-		before := s.winner.F
-		if s.rugged || !s.winner.verdict.Bowl() {
-			s.findBreaks()
-		}
-		if s.scanBreaks() || s.winner.verdict == nil {
-			s.choose()
-		}
-		if s.winner != nil && !s.winner.converged() && s.revive() {
-			s.choose()
-			continue
-		}
-		if !s.rugged || s.Rows() > wideRows || s.winner == nil {
-			break
-		}
-		if s.winner.F < before-realGain && round == 0 { // there may be more breaks to find from here
-			continue
-		}
-		for _, x := range s.source.Slide(s.rivals(s.winner)) {
-			s.try(x, verify.Coarse)
-		}
-		s.walk(s.winner)
-		if s.choose(); s.winner == nil || s.winner.F > before-realGain {
+	for round := 0; round < mostRounds && s.goesOn(); round++ {
+		if !s.lookAround(round == 0) {
 			break
 		}
 	}
 	// Before denying a maximum, or taking one that is no bowl, look everywhere.
 	// The verifier's probes may also have led off a plateau into new country.
-	if s.winner != nil && !s.stopped() && len(s.breaks) == 0 && (s.climbed > 1 || !s.winner.verdict.Bowl()) {
+	if s.goesOn() && len(s.breaks) == 0 && (s.climbed > 1 || !s.winner.verdict.Bowl()) {
 		s.rugged = s.rugged || !s.winner.verdict.Bowl()
 		s.winner.hits = 1
 		s.widen()
 	}
+}
+
+// lookAround makes one round of those searches, and reports whether another may gain.
+func (s *stage) lookAround(first bool) bool {
+	before := s.winner.F
+	if s.rugged || !s.winner.verdict.Bowl() {
+		s.findBreaks()
+	}
+	if s.scanBreaks() || s.winner.verdict == nil {
+		s.choose()
+	}
+	if s.winner != nil && !s.winner.converged() && s.revive() {
+		s.choose()
+		return true
+	}
+	if !s.rugged || s.Rows() > wideRows || s.winner == nil {
+		return false
+	}
+	if s.winner.F < before-realGain && first { // there may be more breaks to find from here
+		return true
+	}
+	for _, x := range s.source.Slide(s.rivals(s.winner)) {
+		s.try(x, verify.Coarse)
+	}
+	s.walk(s.winner)
+	s.choose()
+	return s.winner != nil && !(s.winner.F > before-realGain)
 }
 
 // runGiven runs the maxima of the stage below, the settings' starts, and one that is

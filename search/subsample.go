@@ -70,18 +70,7 @@ func (r *run) searchInStages() *stage {
 			}
 			on = whole.draw(m, special, false)
 		}
-		next := newStage(on)
-		if last == nil || !next.carry(last) {
-			next.explore(last)
-		}
-		if last == nil && next.winner != nil {
-			r.userStrayed = !slices.Equal(next.winner.start, r.userStart) || !next.dominant()
-		}
-		r.everRugged = r.everRugged || next.rugged
-		if next.whole && last != nil && next.winner != nil && !r.stopped() {
-			next.reconsider(r.everRugged)
-		}
-		next.compareMaxima(last)
+		next := r.searchStage(on, last)
 		switch {
 		case r.stopped() && last != nil && len(next.candidates) == 0:
 			return last
@@ -96,6 +85,23 @@ func (r *run) searchInStages() *stage {
 		}
 	}
 	return last
+}
+
+// searchStage returns the finished stage on a sample. Last is the stage on fewer rows, or nil.
+func (r *run) searchStage(on sample, last *stage) *stage {
+	next := newStage(on)
+	if last == nil || !next.carry(last) {
+		next.explore(last)
+	}
+	if last == nil && next.winner != nil {
+		r.userStrayed = !slices.Equal(next.winner.start, r.userStart) || !next.dominant()
+	}
+	r.everRugged = r.everRugged || next.rugged
+	if next.whole && last != nil && next.goesOn() {
+		next.reconsider(r.everRugged)
+	}
+	next.compareMaxima(last)
+	return next
 }
 
 // searchAtOnce returns the finished stage on many rows if they cost no more than few, and

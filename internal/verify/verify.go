@@ -7,6 +7,9 @@
 // ends the run, it tells a wall from an edge (wall.go) and growth from rounding (growth.go). Each
 // step adds evidence, from which decide.go alone gives the status. A higher point
 // that it comes across is returned for the search to go on from.
+//
+// Beside those, spike.go knows a top that rests on a few rows, cycle.go judges frequencies, valley.go
+// measures a bent valley, axis.go tests one parameter, and message.go puts a verdict into words.
 package verify
 
 import (
@@ -145,14 +148,7 @@ func (e *examination) gather() *Verdict {
 // otherwise returns the directions in which the top is no quadratic bowl.
 func (e *examination) testBowl() (weak []local.Direction, settled bool) {
 	p := e.Smooth
-	if p.Noise() > mostNoise { // which may have been measured far from here
-		p.MeasureNoise()
-		p.State = local.Unmeasured
-	}
-	p.Measure(Fine)
-	e.unbounded = !e.trusted && collapsed(p, e.Units.Rows()) && !e.findGrit()
-	e.noisy = e.noisy || !e.unbounded && (p.Noise() > mostNoise || floorIsRounding(p))
-	if e.unbounded || e.noisy {
+	if !e.measure() {
 		return nil, true
 	}
 	e.stationary = (p.State == local.Stationary || p.State == local.Unresolved) && !p.Saddle()
@@ -166,6 +162,20 @@ func (e *examination) testBowl() (weak []local.Direction, settled bool) {
 		weak = doubtful(p)
 	}
 	return weak, e.stationary && len(weak) == 0 && (steady || p.Exact == calculus.Hessian)
+}
+
+// measure takes the curvature at the point, and reports whether it means anything: it does not
+// on a spike, or in too much noise.
+func (e *examination) measure() bool {
+	p := e.Smooth
+	if p.Noise() > mostNoise { // which may have been measured far from here
+		p.MeasureNoise()
+		p.State = local.Unmeasured
+	}
+	p.Measure(Fine)
+	e.unbounded = !e.trusted && collapsed(p, e.Units.Rows()) && !e.findGrit()
+	e.noisy = e.noisy || !e.unbounded && (p.Noise() > mostNoise || floorIsRounding(p))
+	return !e.unbounded && !e.noisy
 }
 
 // followWeak examines a point that is smooth, but is no bowl or is short of the top.
