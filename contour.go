@@ -73,7 +73,7 @@ func (r *Result) Contour(ctx context.Context, data *model.Data, x, y string, set
 	c.Loops, c.Doubt = region.Loops, region.Doubt
 	for i, in := range region.Ranges {
 		axes[i].Lower, axes[i].Upper = in.Ends[0].Value, in.Ends[1].Value
-		axes[i].Ends = Ends{in.Method, in.Ends[0].Kind, in.Ends[1].Kind, in.Gap, qs[i].Domain}
+		axes[i].Ends = endsOf(qs[i], in)
 		c.Open = c.Open || in.Ends[0].Kind == search.Unreached || in.Ends[1].Kind == search.Unreached
 	}
 	return c, nil
@@ -86,7 +86,7 @@ func (r *Result) varying(name string, reports []model.Report) (infer.Quantity, e
 	}
 	for _, report := range reports {
 		if report.Name == name && numeric.Finite(report.Func(r.found.X)) {
-			return infer.Quantity{Func: report.Func, Grad: report.Grad, Domain: report.Domain}, nil
+			return quantityOf(report), nil
 		}
 	}
 	return infer.Quantity{}, fmt.Errorf("%w: %s is neither a free parameter nor a report with an estimate", ErrSettings, name)

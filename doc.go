@@ -24,17 +24,20 @@ package mle
 
 // The files hold the public types, check settings and call the packages below:
 //
-//	fit.go         Fit and its settings; internal/problem poses the likelihood, and search maximises it
-//	result.go      Result, and joining it to its data again
-//	estimates.go   its reports, the ends of its intervals, and its covariance
-//	named.go       its estimates by name
-//	aliases.go     the names of package search that settings and results use
-//	intervals.go   intervals and profiles, from internal/infer
-//	hypothesis.go  tests of a null and of the fit, from internal/infer
-//	predict.go     the fitted distribution, and new rows
-//	simulate.go    draws from a fit
-//	rank.go        Rank, of the laws that internal/candidates chooses
-//	compare.go     Compare
-//	groups.go      FitBy, of the rows that internal/groups splits
-//	output.go      each type's record in internal/saved, which is its JSON; internal/render makes text and tables of it
-//	load.go        a saved record, back into a Result
+//	fit, settings  Fit; internal/problem poses the likelihood, and search maximises it
+//	joint          the model of several tables
+//	result         Result, and joining it to its data again
+//	estimates      its reports, the ends of its intervals, and its covariance
+//	named, ztest   its estimates by name, and Wald's test of each
+//	aliases        the names of package search that settings and results use
+//	intervals*     intervals and profiles, from internal/infer
+//	contour        joint regions, from the same
+//	hypothesis     tests of a null and of the fit; nested has that of a smaller model
+//	predict, grid  the fitted distribution, and new rows, from internal/predict
+//	effects        each group's random effects
+//	simulate       draws from a fit
+//	rank           Rank, of the laws that internal/candidates chooses
+//	compare        Compare
+//	groups*        FitBy, of the rows that internal/groups splits
+//	output         each type's record in internal/saved, which is its JSON; internal/render makes text and tables of it
+//	load           a saved record, back into a Result

@@ -2,7 +2,6 @@ package mle
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"strings"
 
@@ -59,7 +58,7 @@ func (es Effects) Table() *model.Data {
 				means, sds = append(means, mean), append(sds, sd)
 			}
 			for class, p := range e.Probabilities {
-				add(fmt.Sprintf("P(%s=%d)", e.Name, class+1), p[i], math.NaN())
+				add(bind.ChanceName(e.Name, class+1), p[i], math.NaN())
 			}
 			if e.Probabilities == nil {
 				add(e.Name, e.Mean[i], e.SD[i])

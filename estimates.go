@@ -5,13 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Report is a quantity derived from the parameters. Its standard error is the
@@ -37,6 +38,14 @@ type Ends struct {
 	domain constraint.Domain
 }
 
+func endsOf(q infer.Quantity, in infer.Interval) Ends {
+	return Ends{in.Method, in.Ends[0].Kind, in.Ends[1].Kind, in.Gap, q.Domain}
+}
+
+func quantityOf(report model.Report) infer.Quantity {
+	return infer.Quantity{Func: report.Func, Grad: report.Grad, Domain: report.Domain}
+}
+
 var defaultConfidence = infer.Confidence{Level: 0.95, Sides: inference.Both}
 
 // quantities returns the parameters and then the reports.
@@ -46,7 +55,7 @@ func (r *Result) quantities(reports []model.Report) []infer.Quantity {
 		qs = append(qs, r.spread.Parameter(i))
 	}
 	for _, report := range reports {
-		qs = append(qs, infer.Quantity{Func: report.Func, Grad: report.Grad, Domain: report.Domain})
+		qs = append(qs, quantityOf(report))
 	}
 	return qs
 }
@@ -75,8 +84,7 @@ func (r *Result) setEstimates(reports []model.Report) (qs []infer.Quantity, plac
 }
 
 func (r *Result) setInterval(place int, q infer.Quantity, in infer.Interval) {
-	lower, upper := in.Ends[0], in.Ends[1]
-	ends := Ends{in.Method, lower.Kind, upper.Kind, in.Gap, q.Domain}
+	lower, upper, ends := in.Ends[0], in.Ends[1], endsOf(q, in)
 	if p := len(r.Names); place >= p {
 		report := &r.Reports[place-p]
 		report.Lower, report.Upper, report.Ends = lower.Value, upper.Value, ends

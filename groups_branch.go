@@ -51,13 +51,9 @@ func (gs *Groups) keepToOneBranch(ctx context.Context, s GroupSettings, fit func
 
 // twinLike returns the twin that is nearest to lead's estimates, or nil if r's own are nearer.
 func (r *Result) twinLike(lead *Result) (twin []float64) {
-	at, target := symmetry.Point{Domains: r.problem.Space.Domains, X: r.Estimates}, slices.Repeat([]float64{math.NaN()}, len(r.Names))
+	at := symmetry.NewPoint(r.problem.Space.Domains, r.Estimates, r.found.StdErrs)
+	target := slices.Repeat([]float64{math.NaN()}, len(r.Names))
 	for j, name := range r.Names {
-		se := r.found.StdErrs[j]
-		if math.IsNaN(se) {
-			se = 0
-		}
-		at.StdErrs = append(at.StdErrs, se)
 		if k := slices.Index(lead.Names, name); k >= 0 {
 			target[j] = lead.Estimates[k]
 		}

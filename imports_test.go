@@ -28,7 +28,7 @@ var layers = [][]string{
 	{"inference", "internal/remote"},
 	{"internal/problem"},
 	{"internal/infer", "internal/groups", "internal/candidates"},
-	{"internal/saved"},
+	{"internal/saved", "internal/predict"},
 	{"internal/render"},
 	{"."},
 	{"dataset", "database", "report", "internal/trials"},

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/model"
 )
 
@@ -85,9 +86,6 @@ func newRand(seed uint64, stream int) *rand.Rand {
 // SimulateUses lists the columns that [Groups.Simulate] reads.
 func (gs *Groups) SimulateUses() []model.Use { return gs.uses((*Result).SimulateUses) }
 
-// mostDraws bounds the memory of a simulation of groups, as package model does for one.
-const mostDraws = 20_000_000
-
 // Simulate is [Result.Simulate] with each row's own group's fit. If data is nil, there
 // are n draws for every group. The table begins with the columns of By.
 func (gs *Groups) Simulate(ctx context.Context, data *model.Data, n int, seed uint64) (*model.Data, error) {
@@ -95,8 +93,8 @@ func (gs *Groups) Simulate(ctx context.Context, data *model.Data, n int, seed ui
 	if !given {
 		data = gs.keys()
 	}
-	if len(data.Columns) > 0 && (n < 1 || n > mostDraws/max(1, data.Columns[0].Len())) {
-		return nil, fmt.Errorf("the number of draws is %d for each row or group, want 1 or more, and at most %d in all", n, mostDraws)
+	if len(data.Columns) > 0 && (n < 1 || n > frame.MaxSimulated/max(1, data.Columns[0].Len())) {
+		return nil, fmt.Errorf("the number of draws is %d for each row or group, want 1 or more, and at most %d in all", n, frame.MaxSimulated)
 	}
 	draws, err := gs.each(ctx, data, n, func(i int, rows *model.Data) (*model.Data, error) {
 		if !given {

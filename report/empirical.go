@@ -42,6 +42,17 @@ func (e *empirical) at(x float64) float64 {
 	return e.p[i-1] + (e.p[i]-e.p[i-1])*(x-e.x[i-1])/(e.x[i]-e.x[i-1])
 }
 
+// below returns the estimate just short of x.
+func (e *empirical) below(x float64) float64 { return e.at(math.Nextafter(x, math.Inf(-1))) }
+
+// plotted returns the probability at which value i is drawn: the middle of any step.
+func (e *empirical) plotted(i int) float64 {
+	if e.steps {
+		return (e.p[i] + e.below(e.x[i])) / 2
+	}
+	return e.p[i]
+}
+
 // quantile returns the first x with the given share of all that the estimate rises.
 func (e *empirical) quantile(share float64) float64 {
 	return e.x[sort.SearchFloat64s(e.p, share*e.p[len(e.p)-1])]

@@ -4,6 +4,18 @@
 // may be changed before it is written.
 package report
 
+// The files:
+//
+//	figure, panel, file  a figure's numbers, and how they are drawn and saved
+//	axis, dates          scales and ticks
+//	fit                  which panels a fit or a ranking gets
+//	sample, empirical    one distribution against its data
+//	regression*, curve*  a fitted curve against a covariate
+//	survival, series     survival curves, and values against time
+//	residuals            quantile residuals
+//	profile, contour     profiles and joint regions
+//	effects, groups*     random effects, and fits by group
+
 import (
 	"fmt"
 	"io"

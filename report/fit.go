@@ -55,7 +55,7 @@ func Fit(ctx context.Context, fit *mle.Result, data *model.Data, settings *Setti
 	rows, outcomes := bind.GivenDrawnEffects(bound, fit.Estimates, rows, settings.Seed)
 	for i, o := range outcomes {
 		own := o.Rows(rows)
-		if own.Len == 0 || bind.SelfSelected(o) != nil || bind.Unordered(o) != nil {
+		if own.Len == 0 || bind.Uncheckable(o) != nil {
 			continue
 		}
 		panels, err := checks(ctx, o, fit.Estimates, own, settings.Seed)

@@ -10,7 +10,6 @@ import (
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/mathext"
 )
 
 // mostProfiles keeps a figure readable, and its cost near that of the fit's intervals.
@@ -81,8 +80,8 @@ func span(r mle.Report, view Axis, y float64) Series {
 }
 
 func profile(fit *mle.Result, r mle.Report, c inference.Curve) Panel {
-	z := mathext.NormalQuantile(infer.Confidence{Level: fit.Level, Sides: fit.Sides}.Tail())
-	cut, floor := z*z/2, math.Pow(max(-z, 2)+0.5, 2)/2
+	z := infer.Confidence{Level: fit.Level, Sides: fit.Sides}.Z()
+	cut, floor := z*z/2, math.Pow(max(z, 2)+0.5, 2)/2
 	// The root of the drop is nearly straight between the points that are known.
 	curve := Series{Colour: 1}
 	for i := 1; i < len(c.Values); i++ {

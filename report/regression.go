@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/mle/mle"
@@ -35,7 +33,7 @@ type regression struct {
 // newRegression returns nil if the outcome's rows cannot be predicted one at a time.
 func newRegression(fit *mle.Result, bound *model.Bound, o *model.Outcome, s *Settings) *regression {
 	r := &regression{fit: fit, outcome: o, rows: o.Rows(bound.Rows), audience: mle.Known, palette: map[string]int{}, colourAsked: s.Colour != ""}
-	if r.rows.Len == 0 || bind.SelfSelected(o) != nil || bind.Unordered(o) != nil {
+	if r.rows.Len == 0 || bind.Uncheckable(o) != nil {
 		return nil
 	}
 	r.variables = bind.Variables(bound, r.rows)
@@ -140,7 +138,7 @@ func (r *regression) centres(ctx context.Context, rows *model.Data, bands bool) 
 		if levels != nil {
 			level = levels[i]
 		}
-		f, err := r.fittedIn(table, func(o *model.Outcome) string { return fmt.Sprintf("P(%s=%s)", o.Name(), level) })
+		f, err := r.fittedIn(table, func(o *model.Outcome) string { return bind.ChanceName(o.Name(), level) })
 		if err != nil {
 			return nil, err
 		}
@@ -184,158 +182,6 @@ func sorted(v *bind.Variable) (values []float64) {
 	return values
 }
 
-// errNoColumn is wrapped by the error for a column that the settings name and an outcome does not depend on.
-var errNoColumn = errors.New("no fitted curve varies with the column")
-
-// choose takes the columns that the settings name, and otherwise those that move the centre most.
-func (r *regression) choose(ctx context.Context, s *Settings) error {
-	var names []string
-	for _, v := range r.own {
-		names = append(names, v.Column)
-	}
-	for _, choice := range []struct {
-		name string
-		dst  **bind.Variable
-	}{{s.Against, &r.x}, {s.Colour, &r.colour}} {
-		if i := slices.Index(names, choice.name); i >= 0 {
-			*choice.dst = r.own[i]
-		} else if choice.name != "" {
-			return fmt.Errorf("%w %s%s", errNoColumn, choice.name, frame.Offer(choice.name, names))
-		}
-	}
-	ranked, err := r.ranked(ctx)
-	for _, v := range ranked {
-		if r.x == nil && v != r.colour {
-			r.x = v
-		} else if r.colour == nil && v != r.x && isFactor(v) && distinct(v, mostColours) != nil {
-			r.colour = v
-		}
-	}
-	if r.x == nil {
-		r.x, r.colour = r.colour, nil
-	}
-	return err
-}
-
-// The kinds of covariate, from the least fit for an axis.
-const (
-	exposure = iota // an offset of a count
-	factor
-	offset // a number that moves the centre by no estimate of its own
-	measurement
-)
-
-// ranked returns the variables that move the centre, from the best for an axis.
-func (r *regression) ranked(ctx context.Context) (ranked []*bind.Variable, err error) {
-	const probes = 7
-	kinds, moves := map[*bind.Variable]int{}, map[*bind.Variable]float64{}
-	for _, v := range r.own {
-		values := distinct(v, mostAcross)
-		if !isFactor(v) {
-			values = thin(sorted(v), probes)
-		}
-		if values == nil {
-			continue
-		}
-		centres, err := r.centres(ctx, r.table(len(values), map[*bind.Variable][]float64{v: values}), false)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range centres {
-			moves[v] += slices.Max(c.values) - slices.Min(c.values)
-			if math.IsInf(slices.Min(c.values), 1) { // most are cured, so only survival curves can show its effect
-				moves[v] = math.SmallestNonzeroFloat64
-			}
-		}
-		if !(moves[v] > 0) {
-			continue
-		}
-		ranked, kinds[v] = append(ranked, v), factor
-		if !isFactor(v) {
-			kinds[v] = measurement
-		}
-	}
-	order := func(a, b *bind.Variable) int { return cmp.Or(kinds[b]-kinds[a], cmp.Compare(moves[b], moves[a])) }
-	slices.SortStableFunc(ranked, order)
-	for len(ranked) > 1 && kinds[ranked[0]] == measurement && r.isOffset(ctx, ranked[0]) {
-		if kinds[ranked[0]] = offset; r.outcome.Discrete() {
-			kinds[ranked[0]] = exposure
-		}
-		slices.SortStableFunc(ranked, order)
-	}
-	return ranked, nil
-}
-
-// isOffset reports whether a variable leaves the centre's error, or its relative error, as it is.
-func (r *regression) isOffset(ctx context.Context, v *bind.Variable) bool {
-	const probes, rounding = 4, 1e-5
-	values := thin(sorted(v), probes)
-	centres, err := r.centres(ctx, r.table(len(values), map[*bind.Variable][]float64{v: values}), true)
-	if err != nil || centres[0].errs == nil {
-		return false
-	}
-	errs, relative := centres[0].errs, []float64(nil)
-	for i, x := range centres[0].values {
-		relative = append(relative, math.Abs(errs[i]/x))
-	}
-	level := func(xs []float64) bool { return slices.Max(xs) < (1+rounding)*slices.Min(xs) }
-	return level(errs) || level(relative)
-}
-
-// A stratum is the rows of one colour.
-type stratum struct {
-	name   string
-	colour int
-	value  float64 // that its variable has, or is held at
-	rows   []int
-}
-
-// strata parts the rows by a variable's values or, if it has many, into its thirds. With nil there is one stratum.
-func (r *regression) strata(v *bind.Variable) (all []stratum, err error) {
-	if v == nil {
-		return []stratum{{colour: 1, rows: numeric.Spread(r.rows.Len, r.rows.Len)}}, nil
-	}
-	tops := distinct(v, mostColours)
-	for _, x := range tops {
-		all = append(all, stratum{name: v.Column + " = " + valueName(v, x), value: x})
-	}
-	if tops == nil && v.Levels != nil {
-		return nil, fmt.Errorf("%s has more than the %d levels that colours can tell apart", v.Column, mostColours)
-	} else if tops == nil {
-		tops, all = thirds(v)
-	}
-	for row, x := range v.Values {
-		i, _ := slices.BinarySearch(tops[:len(tops)-1], x)
-		all[i].rows = append(all[i].rows, row)
-	}
-	for i, s := range all {
-		all[i].colour = r.colourOf(s.name)
-	}
-	return all, nil
-}
-
-func (r *regression) colourOf(name string) int {
-	if r.palette[name] == 0 {
-		r.palette[name] = len(r.palette) + 1
-	}
-	return r.palette[name]
-}
-
-// thirds returns the greatest value of each third of a variable, and a stratum that is held at its median.
-func thirds(v *bind.Variable) (tops []float64, all []stratum) {
-	values, from := sorted(v), 0
-	for k := 1; k <= 3 && from < len(values); k++ {
-		to := max(from+1, k*len(values)/3)
-		for to < len(values) && values[to] == values[to-1] {
-			to++
-		}
-		tops = append(tops, values[to-1])
-		all = append(all, stratum{name: fmt.Sprintf("%s %.4g to %.4g", v.Column, values[from], values[to-1]), value: values[(from+to)/2]})
-		from = to
-	}
-	return tops, all
-}
-
 // whose says what a curve is of, if the model has random effects.
 func (r *regression) whose() string {
 	return map[mle.Audience]string{mle.Population: " in the population", mle.Typical: " of a typical group"}[r.audience]
@@ -357,4 +203,33 @@ func (r *regression) panels(ctx context.Context, s *Settings) (curve, lifetimes 
 		err = ctx.Err()
 	}
 	return curve, lifetimes, err
+}
+
+var errNoCurve = errors.New("a curve needs a line with ~, and rows that do not depend on those beside them")
+
+// regressions returns the first panels of a fit: each outcome's curve and survival curves. It also
+// says which outcomes have the latter.
+func regressions(ctx context.Context, fit *mle.Result, bound *model.Bound, s *Settings) (panels []Panel, survives []bool, err error) {
+	survives = make([]bool, len(bound.Outcomes))
+	var unmet error
+	if s.Against != "" || s.Colour != "" {
+		unmet = errNoCurve
+	}
+	for i, o := range bound.Outcomes {
+		r := newRegression(fit, bound, o, s)
+		if r == nil {
+			continue
+		}
+		curve, lifetimes, err := r.panels(ctx, s)
+		switch {
+		case errors.Is(err, errNoColumn) && unmet != nil: // another outcome may have it
+			unmet = err
+		case err == nil:
+			unmet = nil
+		case !errors.Is(err, errNoColumn):
+			return nil, nil, err
+		}
+		panels, survives[i] = slices.Concat(panels, curve, lifetimes), lifetimes != nil
+	}
+	return panels, survives, unmet
 }

@@ -126,7 +126,7 @@ func (s *sample) density(laws []law) Panel {
 	p.X.Min, p.X.Max = 0, 0
 	p.X = p.X.around(edges)
 	bars := Series{Name: s.name, Mark: Bars, X: edges}
-	below := s.at(math.Nextafter(edges[0], math.Inf(-1)))
+	below := s.below(edges[0])
 	if !s.steps {
 		below = s.at(edges[0])
 	}
@@ -193,7 +193,7 @@ func (s *sample) cumulative(laws []law) Panel {
 	places := ranks(len(s.x))
 	for _, i := range places {
 		if s.steps && s.x[i] > p.X.Min {
-			data.add(s.x[i], s.at(math.Nextafter(s.x[i], math.Inf(-1))))
+			data.add(s.x[i], s.below(s.x[i]))
 		}
 		if s.x[i] > p.X.Min {
 			data.add(s.x[i], s.p[i])
@@ -226,10 +226,7 @@ func (s *sample) quantiles(laws []law) Panel {
 			dots.Name = l.name
 		}
 		for _, j := range ranks(len(s.x)) {
-			u := s.p[j]
-			if s.steps { // the middle of the step
-				u = (u + s.at(math.Nextafter(s.x[j], math.Inf(-1)))) / 2
-			}
+			u := s.plotted(j)
 			if u > 1e-9 && u < 1-1e-9 {
 				dots.add(l.Quantile(u), s.x[j])
 			}

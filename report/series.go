@@ -8,9 +8,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/stat"
 )
 
 const (
@@ -40,7 +41,7 @@ func (f *Figure) addSeries(ctx context.Context, bound *model.Bound, theta []floa
 	var outcomes []*model.Outcome
 	t.Rows, outcomes = bind.GivenDrawnEffects(bound, theta, t.Rows, seed)
 	for _, o := range outcomes {
-		if bind.SelfSelected(o) != nil || bind.Unordered(o) != nil || o.Rows(t.Rows).Len == 0 {
+		if bind.Uncheckable(o) != nil || o.Rows(t.Rows).Len == 0 {
 			continue
 		}
 		c, err := newCourse(ctx, t, o, theta, seed)
@@ -96,7 +97,7 @@ func newCourse(ctx context.Context, t *bind.Timeline, o *model.Outcome, theta []
 		if v.Exact() {
 			c.values[row] = v.Low
 			if hasMass(o, v.Low) {
-				v.Low--
+				v.Low = before(o, v.Low)
 			}
 		}
 		c.score[row] = normalScore(c.fitted, v, rng.Float64())

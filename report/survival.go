@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/mathext"
+
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/internal/predict"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/mathext"
 )
 
 // hasLifetimes reports whether the values are positive amounts, of which some are only known to pass a limit.
@@ -139,11 +141,7 @@ func (r *regression) fittedSurvival(ctx context.Context, s stratum, e *empirical
 	}
 	for _, t := range times {
 		f, err := r.fittedIn(table, func(o *model.Outcome) string {
-			name := "survival(" + strconv.FormatFloat(t, 'f', -1, 64) + ")"
-			if len(r.fit.Outcomes()) > 1 {
-				return o.Name() + " " + name
-			}
-			return name
+			return predict.TailName(o, len(r.fit.Outcomes()), "survival", t)
 		})
 		if err != nil {
 			return nil, mean, err
@@ -181,10 +179,7 @@ func (e *empirical) onPaper(scale probabilityPaper, colour int) Series {
 	const unseen = 1e-6 // what Turnbull's iteration leaves of a probability of 0
 	s := Series{Mark: Points, Colour: colour}
 	for _, i := range ranks(len(e.x)) {
-		p := e.p[i]
-		if e.steps {
-			p = (p + e.at(math.Nextafter(e.x[i], math.Inf(-1)))) / 2
-		}
+		p := e.plotted(i)
 		if e.x[i] > 0 && (e.steps || unseen < p && p < 1-unseen) {
 			s.add(e.x[i], scale.height(p))
 		}

@@ -136,7 +136,7 @@ func Chances(ctx context.Context, a *Applied) (columns []frame.Column, err error
 			if levels != nil {
 				level = levels[i]
 			}
-			columns = append(columns, frame.Column{Name: fmt.Sprintf("P(%s=%s)", o.Name(), level), Numbers: values})
+			columns = append(columns, frame.Column{Name: ChanceName(o.Name(), level), Numbers: values})
 		}
 	}
 	return columns, nil
@@ -194,3 +194,6 @@ func (d *drawing) recodeDrawn(column int) {
 		}
 	}
 }
+
+// ChanceName returns that of the column with the probability that a variable has a value: a level, or a number from 1.
+func ChanceName(variable string, value any) string { return fmt.Sprintf("P(%s=%v)", variable, value) }

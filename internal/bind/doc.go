@@ -6,33 +6,40 @@
 // What users are not to call is therefore a function here, and not a method.
 package bind
 
-// The files, in the order in which a model passes through them:
+// The files, in the order in which a model passes through them. First it is compiled:
 //
-//	formula, condition    what is compiled, and the draft that awaits the data's levels
-//	builder               one method for each statement; with it *_statement, block,
-//	                      expression, levels and function
-//	externals             Go functions of numbers that a text calls
-//	lists, shapes         vectors and matrices, of expressions and of parameters
-//	law, line             a distribution as expressions, and how its values were seen
-//	law_mixture, law_point  mixtures, and their point masses
-//	law_transformed       the law of a value, given that of a monotone function of it
-//	law_categories        the categorical and ordered laws, and the names of their values
-//	where, gaps           the rows that a line is for, and the cells that a row may lack
-//	joint, cholesky       the law of a list of values, and its margins as lines
-//	linear, linear_cells  a linear predictor, and the coefficients of its factors and their interactions
-//	spline                a term of linear whose knots, like levels, come from the data
-//	once_statement, once  terms that are for no row
-//	ranges                the bounds that the ranges of its arguments put on parameters
-//	program, inputs       the compiled model, and the columns that it reads
-//	bound, form, guard    the model on its rows, as package objective evaluates it
-//	confined              Go functions, kept inside their blocks; absent stands in for those of a saved fit
-//	starts, breaks, report  what else a Bound holds
-//	relaxed               a stand-in that leads to a start, where none is possible
-//	outcome, distribution a bound model's distributions; simulate draws replicates
-//	given                 rows that belong together, after a fit: their computed columns at a theta;
-//	                      given_marginal sums out hidden variables, given_new takes new rows,
-//	                      and given_draw draws row after row
-//	given_effects         the same for random effects: given_average takes means over them, and
-//	                      given_known is what a fit keeps of its groups
+//	formula, condition      what is compiled, and the draft that awaits the data's levels
+//	builder, *_statement    one method for each statement
+//	expression*, logic      expressions, and their calls of functions
+//	block, lists, shapes    vectors and matrices, of parameters and of expressions
+//	levels, many_levels     factors, and those that are too large for a search to see
+//	linear*, spline         a linear predictor, its interactions, and its splines
+//	function*, externals    Go functions as models, and those of numbers that a text calls
+//	law*, categories        a distribution as expressions: families, mixtures, point masses, transforms, categories
+//	joint*, cholesky        the law of a list of values, and its margins as lines
+//	line*, open_ends        how a law's values were seen, and which rows are bad data
+//	where, gaps             the rows that a line is for, and the cells that a row may lack
+//	once                    terms that are for no row
+//	keys, spans             which rows belong together, and what they take from each other
+//	random, latents         hidden chains and random effects
+//	ranges                  the bounds that the ranges of its arguments put on parameters
+//
+// Then the model meets its rows:
+//
+//	program, inputs*        the compiled model, and the columns that it reads
+//	bound, form, guard      the model on its rows, as package objective evaluates it
+//	confined                Go functions, kept inside their blocks
+//	starts*, relaxed        starts, and a stand-in that leads to one where none is possible
+//	breaks, concave         what else a search is told
+//	shared                  the parameters of several models that are fitted jointly
+//	sql                     the same columns in SQL, for rows that stay in a database
+//
+// And after its fit:
+//
+//	report                  derived quantities
+//	outcome, traits         what has a distribution, and its mean and spread
+//	distribution*           one row's distribution; simulate draws replicates
+//	fitted*                 the model without its rows: saved, applied to new rows, and drawn from
+//	absent                  stands in for the Go functions of a saved fit
+//	given*                  the same for rows that belong together, and for random effects
 //	posterior, integration  each group's effects given the data, and how well they were integrated out
-//	fitted                a model after its fit: saved, and applied to new rows

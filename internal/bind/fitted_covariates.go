@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/vec"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Covariate sums up the values that a column had in a fit.
@@ -27,6 +28,9 @@ type Covariate struct {
 	Log   bool `json:"log,omitempty"`
 	Whole bool `json:"whole,omitempty"`
 }
+
+// otherLevel stands for the levels that a coding does not list.
+const otherLevel = "(other)"
 
 // predictedFrom lists the columns that the distributions read, and the named values that need no response.
 func (prog *program) predictedFrom() (columns []int) {
@@ -129,7 +133,7 @@ func Variables(b *Bound, rows *frame.Rows) (all []*Variable) {
 		if factor := prog.factorAt(c); factor != nil && !prog.isFlag(c) {
 			v.Levels, v.asText = frame.Labels(factor), prog.kindByCoding(v.Column) != frame.AsNumbers
 			if factor.Open {
-				v.Levels = append(slices.Clone(v.Levels), "(other)")
+				v.Levels = append(slices.Clone(v.Levels), otherLevel)
 			}
 		}
 		v.sumUp(rows, c, places)
@@ -286,7 +290,7 @@ func savedCovariates(all []Covariate, coding frame.Coding) []Covariate {
 	all = slices.Clone(all)
 	for i, c := range all {
 		if f := frame.FactorOf(coding, c.Column); f != nil && f.Open && !slices.Contains(f.Levels, c.Level) {
-			all[i].Level = "(other)"
+			all[i].Level = otherLevel
 		}
 	}
 	return all

@@ -101,11 +101,7 @@ func (f *Fitted) Draw(ctx context.Context, data *frame.Data, theta []float64, n 
 		}
 		d.record(o, values)
 	}
-	prog.fillDesign(table, rows.Len)
-	for i, c := range table.Columns {
-		table.Columns[i] = frame.AsWritten(c, frame.Padded(table, c.Name))
-	}
-	return &frame.Data{Columns: table.Columns}, nil
+	return prog.finishDraws(table, rows.Len), nil
 }
 
 // A drawing is a table of draws in the making.
@@ -127,7 +123,7 @@ func (d *drawing) next(waiting []*Outcome) (*Outcome, error) {
 		return !slices.Contains(d.given, d.columns[c]) && d.recorded[c] == nil && !d.isFlag(c)
 	}
 	for _, o := range waiting {
-		if err := SelfSelected(o); err != nil {
+		if err := checkSelection(o); err != nil {
 			return nil, err
 		}
 		if from := d.drawnFrom(o.line); !slices.ContainsFunc(from, lost) && (d.selections == nil || !slices.ContainsFunc(from, pending)) {
@@ -322,6 +318,15 @@ func blanked(c frame.Column, known []bool) frame.Column {
 		}
 	}
 	return c
+}
+
+// finishDraws returns a table of draws with its weights and clusters, and its labels as they were written.
+func (prog *program) finishDraws(table *frame.Data, rows int) *frame.Data {
+	prog.fillDesign(table, rows)
+	for i, c := range table.Columns {
+		table.Columns[i] = frame.AsWritten(c, frame.Padded(table, c.Name))
+	}
+	return &frame.Data{Columns: table.Columns}
 }
 
 // fillDesign adds the weights and clusters that a table of draws lacks: each row

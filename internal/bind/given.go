@@ -257,9 +257,9 @@ func (o *Outcome) errConditional() error {
 	return fmt.Errorf("the distribution of %s depends on other rows, so it has none by itself; predict gives that of each row", o.Name())
 }
 
-// Unordered returns an error if an outcome has no distribution given the rows before, since
+// checkOneStep returns an error if an outcome has no distribution given the rows before, since
 // its line reads what is yet to be seen.
-func Unordered(o *Outcome) error {
+func checkOneStep(o *Outcome) error {
 	prog := o.program
 	if !prog.together() {
 		return nil
@@ -378,7 +378,7 @@ func TimelineOf(b *Bound, theta []float64) (*Timeline, error) {
 // states returns a column with each row's smoothed probability of each state.
 func (f *filling) states(prog *program) (columns []frame.Column) {
 	for j, p := range f.smoothed {
-		columns = append(columns, frame.Column{Name: fmt.Sprintf("P(%s=%d)", prog.builder.chainName, j+1), Numbers: p})
+		columns = append(columns, frame.Column{Name: ChanceName(prog.builder.chainName, j+1), Numbers: p})
 	}
 	return columns
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 )
 
@@ -94,7 +95,7 @@ func (w *walk) addSteps(outcomes []*Outcome, theta []float64) error {
 		if s.given, err = o.distributionOf(o.line.law, theta); err != nil {
 			return err
 		}
-		if err := cmp.Or(SelfSelected(o), o.checkDrawable()); err != nil {
+		if err := cmp.Or(checkSelection(o), o.checkDrawable()); err != nil {
 			return err
 		}
 		s.values = make([]float64, len(s.outcomes))
@@ -183,7 +184,7 @@ func (w *walk) draw(s walkStep) error {
 	for i, o := range s.outcomes {
 		x, columns := s.values[i], o.recordedIn()
 		switch {
-		case math.IsNaN(x) || math.IsInf(x, 0):
+		case !numeric.Finite(x):
 			return fmt.Errorf("a draw of %s is %v; does the series explode?", o.Name(), x)
 		case len(columns) == 1 && columns[0] == o.line.column && !w.coded[columns[0]]:
 			w.row[columns[0]] = x
@@ -270,11 +271,7 @@ func (f *Fitted) drawTogether(ctx context.Context, data *frame.Data, theta []flo
 	if n > 1 {
 		table.Columns = slices.Insert(table.Columns, 0, frame.Column{Name: frame.FreeName(table, "draw"), Numbers: counting(size, n)})
 	}
-	prog.fillDesign(table, size)
-	for i, c := range table.Columns {
-		table.Columns[i] = frame.AsWritten(c, frame.Padded(table, c.Name))
-	}
-	return &frame.Data{Columns: table.Columns}, nil
+	return prog.finishDraws(table, size), nil
 }
 
 // counting returns size numbers, which count from 1 to n again and again.

@@ -186,7 +186,7 @@ func ClassChances(ctx context.Context, a *Applied) (columns []frame.Column, err 
 			if err != nil {
 				return nil, err
 			}
-			columns = append(columns, frame.Column{Name: fmt.Sprintf("P(%s=%d)", v.name, class), Numbers: chances})
+			columns = append(columns, frame.Column{Name: ChanceName(v.name, class), Numbers: chances})
 		}
 	}
 	return columns, nil

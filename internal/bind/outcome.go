@@ -121,7 +121,7 @@ func (o *Outcome) rowAt(covariates Covariates) ([]float64, error) {
 // AtRow returns the distribution of one row at theta. For many rows, call it
 // once and then [Distribution.MoveTo].
 func (o *Outcome) AtRow(theta []float64, rows *frame.Rows, row int) (*Distribution, error) {
-	if err := Unordered(o); err != nil {
+	if err := checkOneStep(o); err != nil {
 		return nil, err
 	}
 	d, err := o.newDistribution(theta)

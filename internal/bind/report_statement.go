@@ -238,3 +238,15 @@ func (b *builder) rangeByForm(e expr.Expr) constraint.Domain {
 	}
 	return constraint.Real
 }
+
+// addPredicted adds a named value that need have no other use.
+func (b *builder) addPredicted(s *syntax.Statement) {
+	name := s.Names[0].Token
+	if name.Text == "loglik" {
+		name.At.Failf(`predict gives loglik anyway; write "loglik = …"`)
+	}
+	value := *s
+	value.Kind = syntax.ValueStatement
+	b.add(&value)
+	b.declared[name.Text].used = true
+}

@@ -162,9 +162,9 @@ func (prog *program) conditionColumns(n *line) []int {
 	return prog.graph.Columns(n.only.holds)
 }
 
-// SelfSelected returns an error if the outcome's own value decides which rows its line is
+// checkSelection returns an error if the outcome's own value decides which rows its line is
 // for. Those rows are then no sample from its distribution.
-func SelfSelected(o *Outcome) error {
+func checkSelection(o *Outcome) error {
 	drawn := o.program.drawnColumns(o.line)
 	if slices.ContainsFunc(o.program.conditionColumns(o.line), func(c int) bool { return slices.Contains(drawn, c) }) {
 		return fmt.Errorf("the where of line %d depends on %s itself, so its rows are no sample from its distribution", o.line.at.Line(), o.Name())
@@ -172,12 +172,20 @@ func SelfSelected(o *Outcome) error {
 	return nil
 }
 
+// Uncheckable returns an error if an outcome's values cannot be compared with its distribution, in a test or a plot.
+func Uncheckable(o *Outcome) error {
+	if err := checkSelection(o); err != nil {
+		return err
+	}
+	return checkOneStep(o)
+}
+
 // drawOwn is draw for the line's own rows. The others get NaN.
 func (o *Outcome) drawOwn(rows *frame.Rows, draw func(*frame.Rows) ([]float64, error)) ([]float64, error) {
 	if o.line.only == nil {
 		return draw(rows)
 	}
-	if err := SelfSelected(o); err != nil {
+	if err := checkSelection(o); err != nil {
 		return nil, err
 	}
 	all, places := slices.Repeat([]float64{math.NaN()}, rows.Len), o.line.places(rows)

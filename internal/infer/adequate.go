@@ -5,10 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/objective"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/objective"
 )
 
 const (
@@ -35,20 +36,20 @@ const (
 // be the profile's, by the likelihood's value and slope on the quantity's ridge.
 func (t *Top) waldAdequate(qs []Quantity, c Confidence) ([]bool, error) {
 	adequate := make([]bool, len(qs))
-	if slices.Contains(t.found.Rough, true) || t.onBoundary() {
+	if t.isPressed() {
 		return adequate, nil
 	}
 	ridges := make([][]float64, len(qs))
 	for i, q := range qs {
 		ridges[i] = t.ridge(q)
 	}
-	quadratic, err := t.quadraticAlong(ridges, c.z())
+	quadratic, err := t.quadraticAlong(ridges, c.Z())
 	if err != nil {
 		return nil, err
 	}
 	for i, q := range qs {
-		adequate[i] = ridges[i] != nil && !t.isCurved(q, c.z())
-		wald, centre, z := t.Wald(q, c), q.At(t.found.X), c.z()
+		adequate[i] = ridges[i] != nil && !t.isCurved(q, c.Z())
+		wald, centre, z := t.Wald(q, c), q.At(t.found.X), c.Z()
 		for side := 0; side < 2 && adequate[i]; side++ {
 			by := z * float64(2*side-1)
 			x := floats.AddScaledTo(make([]float64, len(ridges[i])), t.found.X, by, ridges[i])
@@ -66,17 +67,6 @@ func (t *Top) waldAdequate(qs []Quantity, c Confidence) ([]bool, error) {
 		}
 	}
 	return adequate, nil
-}
-
-// onBoundary reports whether a bound or an inequality is active. A profile may
-// leave it, which the covariance does not foresee.
-func (t *Top) onBoundary() bool {
-	for i, c := range t.problem.Space.Constraints {
-		if t.found.Active[i] && !c.Equality {
-			return true
-		}
-	}
-	return slices.Contains(t.found.AtBound, true)
 }
 
 // straight reports whether every active constraint is linear, so that its tangents stay on it.

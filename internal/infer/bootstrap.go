@@ -6,12 +6,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/inference"
-	"github.com/mle/mle/objective"
-	"github.com/mle/mle/search"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/mle/mle/inference"
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/objective"
+	"github.com/mle/mle/search"
 )
 
 // A refitted replicate has its estimates, and its score at the top along each
@@ -71,7 +73,7 @@ func (t *Top) Bootstrap(ctx context.Context, qs []Quantity, c Confidence, plan R
 			values = nil
 		}
 		acceleration := stat.Skew(scores, nil) / 6
-		if math.IsNaN(acceleration * 0) { // there is no ridge
+		if !numeric.Finite(acceleration) { // there is no ridge
 			acceleration = 0
 		}
 		all[i] = t.bca(q, c, values, acceleration)

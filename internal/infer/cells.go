@@ -5,13 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/integrate/quad"
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 const (
@@ -146,7 +147,7 @@ func (t *Top) testBins(o problem.Response) (inference.Test, []inference.Cell, er
 		test.Reason = "terms counted once share in the estimates, so the degrees of freedom are not known"
 	case t.problem.Penalized:
 		test.Reason = t.NoRatio()
-	case slices.Contains(t.found.Rough, true) || t.geometryAt(t.found, nil).nuisance != "":
+	case t.isRough() || t.geometryAt(t.found, nil).nuisance != "":
 		test.Reason = "an estimate is on a bound, a kink or an edge of the support"
 	}
 	if test.Reason != "" {

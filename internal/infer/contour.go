@@ -6,12 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A Region is a joint confidence region of two quantities.
@@ -48,16 +49,6 @@ func (t *Top) correlation(qs [2]Quantity) float64 {
 // isLine reports whether a correlation is 1 or -1 but for the error of differenced slopes.
 func isLine(correlation float64) bool { return 1-math.Abs(correlation) < 1e-13 }
 
-// isPressed reports whether the top is on a bound, an inequality, a kink or an edge.
-func (t *Top) isPressed() bool {
-	for j, active := range t.found.Active {
-		if active && !t.problem.Space.Constraints[j].Equality {
-			return true
-		}
-	}
-	return slices.Contains(t.found.AtBound, true) || slices.Contains(t.found.Rough, true)
-}
-
 // WaldRegion returns the ellipse of the top's covariance, on the scales of the Wald intervals.
 // With few clusters its size is from Hotelling's T², as theirs is from Student's t.
 func (t *Top) WaldRegion(qs [2]Quantity, level float64) (*Region, error) {
@@ -74,9 +65,7 @@ func (t *Top) WaldRegion(qs [2]Quantity, level float64) (*Region, error) {
 		radius = math.Sqrt(g * math.Expm1(radius*radius/(g-2)))
 	}
 	at := func(q Quantity, share float64) float64 {
-		estimate := q.At(t.found.X)
-		slope, _ := q.Scale().Slope(estimate)
-		return q.Scale().Step(estimate, share*radius*t.StdErr(q)/slope)
+		return Shift(q.Scale(), q.At(t.found.X), share*radius*t.StdErr(q))
 	}
 	r := &Region{Loops: make([][]Vertex, 1)}
 	for i, q := range qs {
@@ -112,7 +101,7 @@ func (t *Top) ProfileRegion(ctx context.Context, qs [2]Quantity, level float64) 
 	o, region := &outliner{tracer: tr, qs: qs, z: set.z}, new(Region)
 	var seeds [][]float64
 	for _, near := range t.found.Near {
-		if near.F < t.found.F+set.z*set.z/2 {
+		if near.F < t.cut(set.z) {
 			seeds = append(seeds, near.X)
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Curves returns the profile of each chosen quantity, to a little past the ends of its
@@ -27,7 +28,7 @@ func (t *Top) Curves(ctx context.Context, qs []Quantity, chosen []int, c Confide
 				starts, ends = append(starts, r.starts[1:]...), append(ends, r.end.Value)
 			}
 		}
-		branches, err := tr.branches(q, starts, max(c.z(), 2)+0.6)
+		branches, err := tr.branches(q, starts, max(c.Z(), 2)+0.6)
 		if err == nil && tr.isStep(q) {
 			branches = tr.staircase(q, branches, ends)
 		}

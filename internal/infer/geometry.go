@@ -4,10 +4,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/constraint"
-	"github.com/mle/mle/search"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/constraint"
+	"github.com/mle/mle/search"
 )
 
 // A geometry is the shape of the parameter space about a point, as a null sees it.
@@ -25,13 +26,12 @@ type geometry struct {
 // one boundary.
 func (t *Top) geometryAt(found *search.Result, null Null) (c geometry) {
 	x, space := found.X, t.problem.Space
-	axis := func(i int) []float64 { return moved(make([]float64, len(x)), i, 1) }
 	var equalities, tested, boundaries [][]float64
 	for i := range x {
 		if _, fixed := t.plan.Fixed[i]; fixed {
-			equalities = append(equalities, axis(i))
+			equalities = append(equalities, axis(len(x), i))
 		} else if _, held := null[i]; held {
-			tested = append(tested, axis(i))
+			tested = append(tested, axis(len(x), i))
 		}
 	}
 	for _, tie := range space.Constraints {
@@ -49,7 +49,7 @@ func (t *Top) geometryAt(found *search.Result, null Null) (c geometry) {
 	}
 	for i, d := range space.Domains {
 		if d.OnBound(x[i]) {
-			meet(axis(i), t.problem.Names[i]+", which is not tested, is on its bound")
+			meet(axis(len(x), i), t.problem.Names[i]+", which is not tested, is on its bound")
 		}
 	}
 	for j, tie := range space.Constraints {
@@ -93,8 +93,7 @@ func pin(space *constraint.Space, found *search.Result) {
 	}
 	held, greatest := rank(normals), mat.Norm(found.Root, math.Inf(1))
 	for i, se := range found.StdErrs {
-		axis := moved(make([]float64, len(found.X)), i, 1)
-		if !(se < suspect*greatest) || rank(normals, [][]float64{axis}) > held {
+		if !(se < suspect*greatest) || rank(normals, [][]float64{axis(len(found.X), i)}) > held {
 			continue
 		}
 		found.StdErrs[i] = 0
@@ -146,5 +145,22 @@ func rank(groups ...[][]float64) int {
 
 // isPinned reports whether q is a parameter that equalities alone hold still.
 func (t *Top) isPinned(q Quantity) bool {
-	return q.Func == nil && t.found.StdErrs[q.Param] == 0 && !t.onBoundary() && !slices.Contains(t.found.Rough, true) && len(t.plan.Fixed) == 0
+	return q.Func == nil && t.found.StdErrs[q.Param] == 0 && !t.isPressed() && len(t.plan.Fixed) == 0
 }
+
+// onBoundary reports whether a bound or an inequality is active. A profile may
+// leave it, which the covariance does not foresee.
+func (t *Top) onBoundary() bool {
+	for i, c := range t.problem.Space.Constraints {
+		if t.found.Active[i] && !c.Equality {
+			return true
+		}
+	}
+	return slices.Contains(t.found.AtBound, true)
+}
+
+// isRough reports whether the top is on a kink or an edge.
+func (t *Top) isRough() bool { return slices.Contains(t.found.Rough, true) }
+
+// isPressed reports whether the top is on a bound, an inequality, a kink or an edge.
+func (t *Top) isPressed() bool { return t.onBoundary() || t.isRough() }

@@ -26,10 +26,8 @@ func (t *Top) Goodness(ctx context.Context, plan Replicates) (_ *inference.Goodn
 	switch {
 	case len(responses) == 0 || t.problem.Sampled():
 		return none("the observations are not at hand"), nil
-	case bind.SelfSelected(responses[0].Outcome) != nil:
-		return none(bind.SelfSelected(responses[0].Outcome).Error()), nil
-	case bind.Unordered(responses[0].Outcome) != nil:
-		return none(bind.Unordered(responses[0].Outcome).Error()), nil
+	case bind.Uncheckable(responses[0].Outcome) != nil:
+		return none(bind.Uncheckable(responses[0].Outcome).Error()), nil
 	case t.dependence() != "":
 		return none(t.dependence()), nil
 	case t.problem.Data.Censored > 0:

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // A Confidence is the chance that an interval holds the truth, and on which
@@ -40,7 +41,8 @@ func (c Confidence) Tail() float64 {
 	return 1 - c.Level
 }
 
-func (c Confidence) z() float64 { return -mathext.NormalQuantile(c.Tail()) }
+// Z returns the Normal quantile that leaves that chance above it.
+func (c Confidence) Z() float64 { return -mathext.NormalQuantile(c.Tail()) }
 
 func (c Confidence) wants(upper bool) bool {
 	return c.Sides == inference.Both || upper == (c.Sides == inference.Upper)
@@ -74,7 +76,7 @@ func whole(d constraint.Domain, method inference.Method) Interval {
 func (t *Top) critical(c Confidence) float64 {
 	g := t.problem.Data.EffectiveClusters
 	if g <= 1 {
-		return c.z()
+		return c.Z()
 	}
 	return -distuv.StudentsT{Sigma: 1, Nu: g - 1}.Quantile(c.Tail()) * math.Sqrt(g/(g-1))
 }
@@ -88,6 +90,13 @@ func (t *Top) WaldP(z float64) float64 {
 	return mathext.RegIncBeta((g-1)/2, 0.5, g/(g+z*z))
 }
 
+// Shift returns x moved by dx to first order, along a straight line in the free coordinate of a
+// scale. It takes an estimate to the end of a Wald interval, which so stays inside the scale.
+func Shift(scale constraint.Domain, x, dx float64) float64 {
+	slope, _ := scale.Slope(x)
+	return scale.Step(x, dx/slope)
+}
+
 // Wald returns q's Wald interval. The ends that are wanted are NaN if q has no
 // standard error.
 func (t *Top) Wald(q Quantity, c Confidence) Interval {
@@ -95,14 +104,12 @@ func (t *Top) Wald(q Quantity, c Confidence) Interval {
 	if t.isPinned(q) {
 		return Interval{Method: inference.None, Ends: [2]search.End{{Value: x}, {Value: x}}}
 	}
-	scale := q.Scale()
-	slope, _ := scale.Slope(x)
-	half := t.critical(c) * t.StdErr(q) / slope
-	for i, du := range []float64{-half, half} {
+	half := t.critical(c) * t.StdErr(q)
+	for i, dx := range []float64{-half, half} {
 		if !c.wants(i == 1) {
 			continue
 		}
-		in.Ends[i] = search.End{Value: scale.Step(x, du)}
+		in.Ends[i] = search.End{Value: Shift(q.Scale(), x, dx)}
 		if math.IsNaN(in.Ends[i].Value) {
 			in.Ends[i].Kind = search.Lost
 		}
@@ -110,4 +117,10 @@ func (t *Top) Wald(q Quantity, c Confidence) Interval {
 	// A step may round past the estimate.
 	in.Ends[0].Value, in.Ends[1].Value = min(in.Ends[0].Value, x), max(in.Ends[1].Value, x)
 	return in
+}
+
+// ClusterCritical returns how many standard errors a Wald end is from its estimate, if the
+// fit's clusters decide that.
+func (t *Top) ClusterCritical(c Confidence) (critical float64, clustered bool) {
+	return t.critical(c), t.problem.Data.EffectiveClusters > 1
 }

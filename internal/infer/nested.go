@@ -2,7 +2,6 @@ package infer
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
-	"github.com/mle/mle/solver"
 )
 
 // An Inner is the maximum of a smaller model, which a top's model is said to contain.
@@ -221,7 +219,7 @@ func (t *Top) embedByOne(ctx context.Context, inner Inner, extra []int, df int) 
 			fits++
 			under, err := t.Under(ctx, Null{i: t.approaching(i, v, nearLimit)})
 			switch {
-			case errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible):
+			case foundNoPoint(err):
 			case err != nil:
 				return nil, err
 			case math.Abs(under.found.F-inner.Found.F) < SameFit:
@@ -260,7 +258,7 @@ func (t *Top) NestedTest(inner Inner, null Null) inference.Test {
 		test.Reason = "the smaller model leaves a parameter of the larger unidentified" + advice
 	default:
 		test.Reference, test.Reason = inference.ChiBarSquare, "the smaller model is a limit of the larger"
-		test.P = (chiSquareTail(test.DF-1, test.Statistic) + chiSquareTail(test.DF, test.Statistic)) / 2
+		test.P = chiBarSquareTail(test.DF, test.Statistic)
 	}
 	return test
 }

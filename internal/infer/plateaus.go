@@ -90,7 +90,7 @@ func (r *reach) findSkipped(t *tracer) error {
 	if r.gap || !t.profile.Stepped() {
 		return nil
 	}
-	cut := t.found.F + r.z*r.z/2
+	cut := t.cut(r.z)
 	for _, near := range slices.Backward(t.found.Near) {
 		if value := r.q.At(near.X); near.F > cut && r.exceeds(value, r.q.At(t.found.X)) && r.exceeds(r.end.Value, value) {
 			maxima, err := t.held(r.q, value, near.X)

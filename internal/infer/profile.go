@@ -81,15 +81,18 @@ type confidenceSet struct {
 	reaches [][2]*reach
 }
 
+// cut returns the objective's value on the edge of that set.
+func (t *Top) cut(z float64) float64 { return t.found.F + z*z/2 }
+
 // mostRounds limits how often the points that one end has met may move another.
 const mostRounds = 4
 
 // explore finds how far each quantity reaches over the confidence set. It works in
 // rounds, between which the ends share their points, so that threads change nothing.
 func (t *Top) explore(ctx context.Context, qs []Quantity, c Confidence, method inference.Method, progress func(done, total int)) (_ *confidenceSet, err error) {
-	set := &confidenceSet{z: c.z(), wald: make([]bool, len(qs)), reaches: make([][2]*reach, len(qs))}
+	set := &confidenceSet{z: c.Z(), wald: make([]bool, len(qs)), reaches: make([][2]*reach, len(qs))}
 	for _, near := range t.found.Near {
-		if near.F <= t.found.F+set.z*set.z/2 {
+		if near.F <= t.cut(set.z) {
 			set.members = append(set.members, near.X)
 		}
 	}
@@ -125,7 +128,7 @@ func (t *Top) waldHolds(q Quantity, c Confidence, points [][]float64) bool {
 	if len(points) == 0 {
 		return true
 	}
-	ends, slack := t.Wald(q, c).Ends, 2*waldSlack*2*c.z()*t.StdErr(q)
+	ends, slack := t.Wald(q, c).Ends, 2*waldSlack*2*c.Z()*t.StdErr(q)
 	return !slices.ContainsFunc(points, func(x []float64) bool {
 		value := q.At(x)
 		return value < ends[0].Value-slack || value > ends[1].Value+slack

@@ -9,13 +9,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Null is a hypothesis: it holds parameters, by index, at the given values.
@@ -89,7 +90,7 @@ func (t *Top) RatioTest(ctx context.Context, null Null, under *Top, simulate boo
 		return t.simulateRatio(ctx, test, under, plan, rule)
 	case at.boundaries == 1:
 		test.Reference, test.Reason = inference.ChiBarSquare, "the null is on a bound"
-		test.P = (chiSquareTail(at.df-1, test.Statistic) + chiSquareTail(at.df, test.Statistic)) / 2
+		test.P = chiBarSquareTail(at.df, test.Statistic)
 	default:
 		test.Reference, test.P = inference.ChiSquare, chiSquareTail(at.df, test.Statistic)
 	}

@@ -74,7 +74,7 @@ func (r *reach) inDoubt(t *Top) bool {
 	scale, estimate := r.q.Scale(), r.q.At(t.found.X)
 	slope, _ := scale.Slope(estimate)
 	ratio := math.Abs(scale.ToFree(r.end.Value)-scale.ToFree(estimate)) * slope / (r.z * t.StdErr(r.q))
-	return !(ratio < mostLopsided && ratio > 1/mostLopsided) || slices.Contains(t.found.Rough, true) || t.hasRival(r.z)
+	return !(ratio < mostLopsided && ratio > 1/mostLopsided) || t.isRough() || t.hasRival(r.z)
 }
 
 // exceeds reports whether a is further out than b.
@@ -150,17 +150,9 @@ func (r *reach) nextBranch(t *tracer, waiting [][]float64) (next []float64, rest
 	if math.IsNaN(past) || next == nil && !r.doubtful || next != nil && r.gap {
 		return next, rest, nil
 	}
-	starts := [][]float64{t.found.X, r.starts[len(r.starts)-1]}
-	if next != nil {
-		starts = append(starts, next)
-	}
-	held := t.held
-	if next == nil && r.end.Kind != search.Lost && !slices.Contains(t.found.Rough, true) && !t.hasRival(r.z) {
-		held = t.heldNearby
-	}
-	maxima, err := held(r.q, past, starts...)
+	maxima, err := r.searchAt(t, past, next)
 	for _, m := range maxima {
-		if m.F > t.found.F+r.z*r.z/2 {
+		if m.F > t.cut(r.z) {
 			continue
 		}
 		adjoining, err := r.admit(t, m.X)
@@ -173,6 +165,19 @@ func (r *reach) nextBranch(t *tracer, waiting [][]float64) (next []float64, rest
 	}
 	r.gap = r.gap || next != nil && r.end.Kind != search.Lost
 	return next, rest, err
+}
+
+// searchAt returns the best points with the quantity held at a value past the end. Next is
+// a point of the set that is known to lie further still, or nil.
+func (r *reach) searchAt(t *tracer, value float64, next []float64) ([]search.Maximum, error) {
+	starts := [][]float64{t.found.X, r.starts[len(r.starts)-1]}
+	switch {
+	case next != nil:
+		starts = append(starts, next)
+	case r.end.Kind != search.Lost && !t.isRough() && !t.hasRival(r.z):
+		return t.heldNearby(r.q, value, starts...)
+	}
+	return t.held(r.q, value, starts...)
 }
 
 // admit returns x if it is a regular point, and otherwise nil.

@@ -15,7 +15,6 @@ import (
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
-	"github.com/mle/mle/solver"
 )
 
 // A replicate is one data set of a bootstrap.
@@ -92,7 +91,7 @@ func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (fou
 	}
 	plan.Starts = append(plan.Starts, r.problem.Hints.Starts...)
 	found, err = Search(ctx, r.nll, r.problem.Space, plan)
-	if errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible) {
+	if foundNoPoint(err) {
 		return &search.Result{Status: search.NotConverged, Message: err.Error()}, nil
 	}
 	return found, err
@@ -107,7 +106,7 @@ func (t *Top) follow(ctx context.Context, r *replicate) (best *search.Result) {
 	const rivalGap = 8
 	from := [][]float64{t.found.X}
 	for _, other := range t.found.Others {
-		if !other.Twin && slices.Contains(t.found.Rough, true) { // any kink nearby may be the next top
+		if !other.Twin && t.isRough() { // any kink nearby may be the next top
 			return nil
 		}
 		if !other.Twin && other.F < t.found.F+rivalGap {

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/mle/mle/internal/symmetry"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
-	"github.com/mle/mle/solver"
 )
 
 // nearStarts returns the best few of the points that came near the top.
@@ -61,7 +59,7 @@ func (t *tracer) searchHeld(q Quantity, value float64, plan *search.Settings) ([
 		return nil, nil
 	}
 	found, err := search.Minimize(t.ctx, t.nll, space, plan)
-	if errors.Is(err, search.ErrImpossible) || errors.Is(err, solver.ErrInfeasible) {
+	if foundNoPoint(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -121,12 +119,7 @@ func (t *tracer) relabelled(x []float64) (bool, error) {
 	if len(x) > mostParams || !t.found.Rugged {
 		return false, nil
 	}
-	at := symmetry.Point{Domains: t.problem.Space.Domains, X: x, StdErrs: make([]float64, len(x))}
-	for j, se := range t.found.StdErrs {
-		if se > 0 {
-			at.StdErrs[j] = se
-		}
-	}
+	at := symmetry.NewPoint(t.problem.Space.Domains, x, t.found.StdErrs)
 	var here, there objective.Jet
 	err := t.nll.Eval(&here, x, nil, objective.Value)
 	tried := 0

@@ -1,13 +1,9 @@
 package infer
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
-	"slices"
 
-	"github.com/mle/mle/constraint"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -101,24 +97,15 @@ func (t *Top) dropSilent(errs [][]float64, v RowValues) error {
 	return err
 }
 
-func (t *Top) hasSandwich() bool {
-	return t.observed != nil && t.observed.Root != nil && t.observed.Root != t.found.Root
-}
-
 // dropHeld takes the error from a value that changes with a parameter whose uncertainty the
 // covariance leaves out. One that a bound holds counts only where there is no other error.
 func (t *Top) dropHeld(errs [][]float64, v RowValues) error {
-	x := t.found.X
 	for j, se := range t.found.StdErrs {
 		if _, fixed := t.plan.Fixed[j]; fixed || !math.IsNaN(se) || t.isLevel(t.Parameter(j)) {
 			continue
 		}
 		unknown := j < len(t.found.Rough) && t.found.Rough[j] || t.hasSandwich() && t.observed.StdErrs[j] > 0
-		for _, side := range []float64{1, -1} {
-			y := moved(x, j, side*deltaStep*(math.Abs(x[j])+deltaStep))
-			if !t.problem.Space.Contains(y) {
-				continue
-			}
+		for _, y := range t.nudged(j) {
 			there, err := v.Func(y)
 			if err != nil {
 				return err
@@ -202,55 +189,4 @@ func (t *Top) levelCorrelations(ctx context.Context, params [][]int, f, g int) [
 		}
 	}
 	return weights
-}
-
-// FarPoints returns some allowed points that are very many standard errors from the top, in pairs
-// of opposites. A value that stays within a range at all of them is taken to have that range.
-func (t *Top) FarPoints() (points [][]float64) {
-	const pairs = 4 // at each distance
-	root, rng := t.found.Root, rand.New(rand.NewPCG(1, 1))
-	if root == nil {
-		return nil
-	}
-	n, k := root.Dims()
-	scores, direction := mat.NewVecDense(k, nil), mat.NewVecDense(n, nil)
-	for _, distance := range slices.Repeat([]float64{30, 1e3, 1e9}, pairs) {
-		for i := range k {
-			scores.SetVec(i, rng.NormFloat64())
-		}
-		direction.MulVec(root, scores)
-		points = append(points, t.farAlong(direction.RawVector().Data, distance), t.farAlong(direction.RawVector().Data, -distance))
-	}
-	return points
-}
-
-// farAlong returns the point at a distance along a direction in the free coordinates, or a nearer one that is allowed.
-func (t *Top) farAlong(direction []float64, distance float64) []float64 {
-	const mostLog, slack = 12, 1e-6
-	x, space := t.found.X, t.problem.Space
-	y := make([]float64, len(x))
-	broken := func(c constraint.Constraint) bool {
-		excess := c.Func(y)
-		return !(excess <= slack) || c.Equality && excess < -slack
-	}
-	for ; math.Abs(distance) > deltaStep; distance /= 2 {
-		for j, d := range space.Domains {
-			slope, _ := d.Slope(x[j])
-			du := distance * direction[j] / cmp.Or(slope, 1)
-			if d.Transformed() {
-				du = max(-mostLog, min(mostLog, du))
-			}
-			y[j] = d.Clamp(d.Step(x[j], du))
-		}
-		if space.Contains(y) && !slices.ContainsFunc(space.Constraints, broken) {
-			return y
-		}
-	}
-	return x
-}
-
-// ClusterCritical returns how many standard errors a Wald end is from its estimate, if the
-// fit's clusters decide that.
-func (t *Top) ClusterCritical(c Confidence) (critical float64, clustered bool) {
-	return t.critical(c), t.problem.Data.EffectiveClusters > 1
 }

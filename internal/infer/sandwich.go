@@ -7,10 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/internal/problem"
-	"github.com/mle/mle/search"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/problem"
+	"github.com/mle/mle/search"
 )
 
 // noVariance is the share of what independent rows would give, below which the
@@ -33,17 +34,9 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no sandwich covariance: %w", err)
 	}
-	unit := "observation"
-	if t.problem.Data.Clusters > 0 {
-		unit = "cluster"
-	} else if t.problem.Data.Groups > 0 || t.problem.Data.Series > 0 && v.Units < float64(t.problem.Data.Rows) {
-		unit = "group"
-	}
-	if v.Units <= 1 && unit == "group" && len(t.problem.Data.Random) > 1 {
-		return nil, errors.New("there is no sandwich covariance: it measures how independent groups differ, and crossed factors leave only one")
-	}
-	if v.Units <= 1 && (unit != "observation" || t.problem.Data.Rows == 1) {
-		return nil, fmt.Errorf("there is no sandwich covariance: it measures how %ss differ, and there is only one", unit)
+	unit, err := t.independentUnit(v.Units)
+	if err != nil {
+		return nil, err
 	}
 	var eigen mat.EigenSym
 	if !eigen.Factorize(v.Products, true) {
@@ -69,21 +62,44 @@ func (t *Top) Sandwich(ctx context.Context) (*Top, error) {
 	}
 	top := NewTop(t.problem, &t.plan, &found, t.nll, t.threads)
 	top.sandwichCalls, top.observed = v.Calls, t.found
-	silent := top.silentShare()
-	for i, observed := range t.found.StdErrs {
-		se := floats.Norm(root.RawRowView(i), 2)
-		switch {
+	top.setSandwichErrors(least)
+	return top, nil
+}
+
+// independentUnit names the units that the scores belong to. It is an error if there is only one.
+func (t *Top) independentUnit(count float64) (string, error) {
+	data, unit := t.problem.Data, "observation"
+	if data.Clusters > 0 {
+		unit = "cluster"
+	} else if data.Groups > 0 || data.Series > 0 && count < float64(data.Rows) {
+		unit = "group"
+	}
+	switch {
+	case count <= 1 && unit == "group" && len(data.Random) > 1:
+		return "", errors.New("there is no sandwich covariance: it measures how independent groups differ, and crossed factors leave only one")
+	case count <= 1 && (unit != "observation" || data.Rows == 1):
+		return "", fmt.Errorf("there is no sandwich covariance: it measures how %ss differ, and there is only one", unit)
+	}
+	return unit, nil
+}
+
+// setSandwichErrors completes a new top from its root. With clusters, an error that is no more
+// than least times the observed one counts for none.
+func (t *Top) setSandwichErrors(least float64) {
+	silent, levels := t.silentShare(), t.observed.Levels
+	for i, observed := range t.observed.StdErrs {
+		row := t.found.Root.RawRowView(i)
+		switch se := floats.Norm(row, 2); {
 		case math.IsNaN(observed) || observed == 0:
-		case t.isLevel(t.Parameter(i)): // a level's few rows cannot show how they vary
-			found.StdErrs[i] = math.NaN()
+		case levels != nil && levels.Variances[i] > 0: // a level's few rows cannot show how they vary
+			t.found.StdErrs[i] = math.NaN()
 		case se <= least*observed && t.problem.Data.Clusters > 0 || se <= silent*observed:
-			found.StdErrs[i] = math.NaN()
-			clear(root.RawRowView(i))
+			t.found.StdErrs[i] = math.NaN()
+			clear(row)
 		default:
-			found.StdErrs[i] = se
+			t.found.StdErrs[i] = se
 		}
 	}
-	return top, nil
 }
 
 // silentShare returns the share of an observed standard error below which the sandwich's
@@ -100,10 +116,7 @@ func (t *Top) silentShare() (share float64) {
 
 // isSilent reports whether se is a sandwich's error for q that no unit's score contributes to.
 func (t *Top) isSilent(q Quantity, se float64) bool {
-	if t.observed == nil || t.observed.Root == nil || t.observed == t.found {
-		return false
-	}
-	return se <= t.silentShare()*NewTop(t.problem, &t.plan, t.observed, nil, 0).StdErr(q)
+	return t.hasSandwich() && se <= t.silentShare()*NewTop(t.problem, &t.plan, t.observed, nil, 0).StdErr(q)
 }
 
 // Detached returns the top without its data, for standard errors and Wald intervals. Observed is
@@ -112,4 +125,8 @@ func Detached(p *problem.Problem, plan *search.Settings, found, observed *search
 	top := NewTop(p, plan, found, nil, 0)
 	top.observed = observed
 	return top
+}
+
+func (t *Top) hasSandwich() bool {
+	return t.observed != nil && t.observed.Root != nil && t.observed.Root != t.found.Root
 }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mle/mle/inference"
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/mle/mle/inference"
 )
 
 // NoTest returns a test that could not be made, for the given reason.
@@ -51,6 +52,11 @@ func chiSquareTail(df int, x float64) float64 {
 		return 0
 	}
 	return mathext.GammaIncRegComp(float64(df)/2, x/2)
+}
+
+// chiBarSquareTail is the same for a null on one bound, which takes a degree of freedom away half the time.
+func chiBarSquareTail(df int, x float64) float64 {
+	return (chiSquareTail(df-1, x) + chiSquareTail(df, x)) / 2
 }
 
 // dependence says why the rows' likelihood is not that of the sample, or is empty.

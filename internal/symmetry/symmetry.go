@@ -25,6 +25,17 @@ type Point struct {
 	X, StdErrs []float64
 }
 
+// NewPoint returns the point x. A standard error that is NaN counts as 0.
+func NewPoint(domains []constraint.Domain, x, stdErrs []float64) Point {
+	p := Point{Domains: domains, X: x, StdErrs: make([]float64, len(x))}
+	for j, se := range stdErrs {
+		if se > 0 {
+			p.StdErrs[j] = se
+		}
+	}
+	return p
+}
+
 func (p Point) tolerance(j int) float64 {
 	return max(sameErrors*p.StdErrs[j], sameDigits*math.Abs(p.X[j]))
 }

@@ -1,4 +1,4 @@
-package mle
+package predict
 
 import (
 	"context"
@@ -36,7 +36,7 @@ func (u *uncertainty) intervals(ctx context.Context) (columns []model.Column, er
 			for row, x := range ends[side] {
 				ends[side][row] = max(limits[0].Numbers[row], min(limits[1].Numbers[row], x))
 			}
-			columns = mergeColumn(columns, model.Numbers(u.qualified(o, name), ends[side]))
+			columns = mergeColumn(columns, model.Numbers(qualified(o, len(u.applied.Outcomes), name), ends[side]))
 		}
 	}
 	if columns == nil {
@@ -57,7 +57,7 @@ func highestValue(d *model.Distribution) float64 {
 
 // continuousEnds works on the scale on which the outcome's range has no ends.
 func (u *uncertainty) continuousEnds(ctx context.Context, outcome int) (ends [2][]float64, err error) {
-	tail, z := u.confidence.Tail(), u.z()
+	tail, z := u.confidence.Tail(), u.confidence.Z()
 	quantiles, err := u.measure(ctx, u.quantiles(outcome, []float64{tail, 1 - tail}))
 	if err != nil {
 		return ends, err
@@ -72,14 +72,6 @@ func (u *uncertainty) continuousEnds(ctx context.Context, outcome int) (ends [2]
 			median := medians[0].Numbers[row]
 			if math.IsInf(x, 0) || math.IsInf(median, 0) { // as in a cure model; no error adds to such a distance
 				ends[side][row] = x
-				continue
-			}
-			if math.IsInf(x, 0) { // the event may never come
-				ends[side][row] = x
-				continue
-			} else if math.IsInf(median, 0) {
-				_, lower, upper := q.band(row, u.critical[row])
-				ends[side][row] = [2]float64{lower, upper}[side]
 				continue
 			}
 			scale := q.scale(row, x, median)

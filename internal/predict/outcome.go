@@ -1,4 +1,4 @@
-package mle
+package predict
 
 import (
 	"context"
@@ -19,19 +19,24 @@ type question struct {
 	of   func(*model.Distribution) float64
 }
 
-// qualified returns a column's name with that of its outcome, if there are several.
-func (p *predictor) qualified(o *model.Outcome, name string) string {
-	if len(p.applied.Outcomes) > 1 {
+// qualified returns a column's name with that of its outcome, if the model has several.
+func qualified(o *model.Outcome, outcomes int, name string) string {
+	if outcomes > 1 {
 		return o.Name() + " " + name
 	}
 	return name
+}
+
+// TailName returns that of the column with the function cdf or survival at x, for one of so many outcomes.
+func TailName(o *model.Outcome, outcomes int, function string, x float64) string {
+	return qualified(o, outcomes, function+"("+strconv.FormatFloat(x, 'f', -1, 64)+")")
 }
 
 func (p *predictor) quantiles(outcome int, probabilities []float64) bind.Prediction {
 	o := p.applied.Outcomes[outcome]
 	var questions []question
 	for _, x := range probabilities {
-		name := p.qualified(o, "q"+strconv.FormatFloat(x, 'f', -1, 64))
+		name := qualified(o, len(p.applied.Outcomes), "q"+strconv.FormatFloat(x, 'f', -1, 64))
 		questions = append(questions, question{name, func(d *model.Distribution) float64 { return d.Quantile(x) }})
 	}
 	return bind.Prediction{Columns: p.ask(outcome, questions...), Range: bind.Support(o)}
@@ -42,7 +47,7 @@ func (p *predictor) tails(outcome int) bind.Prediction {
 	var questions []question
 	add := func(function string, xs []float64, tail func(*model.Distribution, float64) float64) {
 		for _, x := range xs {
-			name := p.qualified(p.applied.Outcomes[outcome], function+"("+strconv.FormatFloat(x, 'f', -1, 64)+")")
+			name := TailName(p.applied.Outcomes[outcome], len(p.applied.Outcomes), function, x)
 			questions = append(questions, question{name, func(d *model.Distribution) float64 { return tail(d, x) }})
 		}
 	}

@@ -1,19 +1,18 @@
-package mle
+package predict
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // An uncertain is one predicted column with its standard errors, both on the scale of any link.
@@ -39,7 +38,7 @@ func (p *predictor) newUncertainty(ctx context.Context) (*uncertainty, error) {
 		return nil, err
 	}
 	u := &uncertainty{predictor: p, spreadErrs: make([]float64, p.applied.Rows.Len),
-		confidence: infer.Confidence{Level: cmp.Or(p.Level, defaultConfidence.Level), Sides: inference.Both}}
+		confidence: infer.Confidence{Level: p.Level, Sides: inference.Both}}
 	var spreads []bind.Prediction
 	inSpread := map[int]bool{}
 	for _, o := range p.applied.Outcomes {
@@ -68,8 +67,6 @@ func (p *predictor) newUncertainty(ctx context.Context) (*uncertainty, error) {
 	return u, nil
 }
 
-func (u *uncertainty) z() float64 { return -mathext.NormalQuantile(u.confidence.Tail()) }
-
 // setCritical allows for an estimated spread, as Student's t does in a linear normal model. Such an
 // estimate from n rows has a log with variance 1/2n, which gives the degrees of freedom in any other
 // (Satterthwaite, 1946). Its square is too small by the share of the rows that other parameters use.
@@ -77,7 +74,7 @@ func (u *uncertainty) setCritical(otherParams float64) {
 	const step, mostFreedom = 1e-5, 1e6 // one quantile serves for freedoms that differ by so small a share
 	left := max(1, u.fit.N-otherParams) / max(1, u.fit.N)
 	byFreedom := map[float64]float64{}
-	u.noise = slices.Repeat([]float64{u.z()}, len(u.spreadErrs))
+	u.noise = slices.Repeat([]float64{u.confidence.Z()}, len(u.spreadErrs))
 	for row, se := range u.spreadErrs {
 		if se == 0 {
 			continue
@@ -89,7 +86,7 @@ func (u *uncertainty) setCritical(otherParams float64) {
 		u.noise[row] = byFreedom[steps]
 	}
 	u.critical = u.noise
-	if critical, clustered := u.fit.spread.ClusterCritical(u.confidence); clustered {
+	if critical, clustered := u.fit.Top.ClusterCritical(u.confidence); clustered {
 		u.critical = slices.Repeat([]float64{critical}, len(u.noise))
 	}
 }
@@ -106,7 +103,7 @@ func (u *uncertainty) measure(ctx context.Context, predictions ...bind.Predictio
 		}
 		v := infer.RowValues{Estimates: numbersOf(columns), Levels: bind.LevelsByRow(u.applied)}
 		v.Func = func(theta []float64) ([][]float64, error) { return u.at(ctx, p, theta, len(columns)) }
-		errs, err := u.fit.spread.RowErrors(ctx, v)
+		errs, err := u.fit.Top.RowErrors(ctx, v)
 		if err != nil {
 			return nil, err
 		}
@@ -119,7 +116,7 @@ func (u *uncertainty) measure(ctx context.Context, predictions ...bind.Predictio
 			all = append(all, &uncertain{c.Name, c.Numbers, errs[i], p.Inverse, u.repeated(lo), u.repeated(hi)})
 		}
 		if p.Loose && (lo != 0 || hi != 1) {
-			if err := all[len(all)-1].narrow(u.fit.spread.FarPoints(), v.Func); err != nil {
+			if err := all[len(all)-1].narrow(u.fit.Top.FarPoints(), v.Func); err != nil {
 				return nil, err
 			}
 		}
@@ -137,7 +134,7 @@ func numbersOf(columns []model.Column) (numbers [][]float64) {
 // at returns so many columns of a prediction at other parameters. They are NaN if those describe no distribution.
 func (u *uncertainty) at(ctx context.Context, p bind.Prediction, theta []float64, count int) ([][]float64, error) {
 	var columns []model.Column
-	applied, err := u.fit.fitted.Reapply(u.applied, u.data, theta)
+	applied, err := u.fit.Reapply(u.applied, u.data, theta)
 	if err == nil {
 		columns, err = p.Columns(ctx, applied)
 	}
@@ -197,9 +194,8 @@ func (c *uncertain) band(row int, critical float64) (se, lower, upper float64) {
 	lower, upper = x, x
 	if se > 0 {
 		scale := c.scale(row, x)
-		slope, _ := scale.Slope(x)
-		lower = min(x, max(scale.Step(x, -critical*se/slope), c.lowest[row]))
-		upper = max(x, min(scale.Step(x, critical*se/slope), c.highest[row]))
+		lower = min(x, max(infer.Shift(scale, x, -critical*se), c.lowest[row]))
+		upper = max(x, min(infer.Shift(scale, x, critical*se), c.highest[row]))
 	}
 	if c.inverse == nil {
 		return se, lower, upper
