@@ -61,7 +61,8 @@ func (r *Result) TestNested(ctx context.Context, data *model.Data, smaller *Resu
 	if err != nil {
 		return nil, err
 	}
-	if t.Test = test.Test; test.Higher != nil || test.LogLik > smaller.LogLik+infer.SameFit {
+	t.Test = test.Test
+	if test.Higher != nil || test.LogLik > smaller.LogLik+infer.SameFit {
 		t.Test = infer.NoTest("a higher maximum turned up on the way, so one of the fits is only a local one")
 	}
 	return t, nil

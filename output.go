@@ -45,7 +45,8 @@ func (r *Result) record() *saved.Fit {
 		return nil
 	}
 	f := r.summary()
-	if f.Model = r.absent; f.Model == nil {
+	f.Model = r.absent
+	if f.Model == nil {
 		f.Model = new(r.fitted.Save())
 	}
 	if levels := r.spread.Found().Levels; levels != nil {

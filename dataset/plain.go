@@ -52,13 +52,15 @@ func (s *plainScanner) split(text []byte) int {
 		if numeric {
 			x, end = decimalAt(text, at, s.mark)
 		} else if bare != nil && field < last {
-			if end += bytes.IndexByte(bare[at:], stop); end < at {
+			end += bytes.IndexByte(bare[at:], stop)
+			if end < at {
 				return 0
 			}
 		}
 		cell := text[at:end]
 		if text[end] != stop {
-			if cell, x, end = s.finish(text, at, end, x, numeric); text[end] != stop {
+			cell, x, end = s.finish(text, at, end, x, numeric)
+			if text[end] != stop {
 				return 0
 			}
 		}
@@ -91,7 +93,8 @@ func (s *plainScanner) finish(text []byte, at, end int, x float64, numeric bool)
 		return s.undouble(text, at)
 	}
 	if numeric {
-		if x, end = decimalAt(text, at+1, s.mark); end != closing {
+		x, end = decimalAt(text, at+1, s.mark)
+		if end != closing {
 			x = math.NaN()
 		}
 	}

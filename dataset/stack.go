@@ -126,7 +126,8 @@ func newStack(tables []*table, paths []string) *stack {
 	if slices.Contains(s.labels, "") || len(slices.Compact(slices.Sorted(slices.Values(s.labels)))) < len(paths) {
 		s.labels = paths
 	}
-	if s.labelled = !slices.Contains(s.header, FileColumn) && slices.Contains(tables[0].names, FileColumn); s.labelled {
+	s.labelled = !slices.Contains(s.header, FileColumn) && slices.Contains(tables[0].names, FileColumn)
+	if s.labelled {
 		s.header, s.words[FileColumn] = append(s.header, FileColumn), s.labels
 	}
 	return s

@@ -79,7 +79,8 @@ func (k *unitKernel) mustRunWhole(err error) bool {
 
 // sum implements job, for the units that begin from lo up to hi.
 func (k *unitKernel) sum(worker, lo, hi int, dst []float64) (err error) {
-	if lo, hi = k.boundary(lo), k.boundary(hi); lo == hi {
+	lo, hi = k.boundary(lo), k.boundary(hi)
+	if lo == hi {
 		return nil
 	}
 	defer func() {
@@ -183,7 +184,8 @@ func (s *unitSum) Weight(unit int) float64 { return s.byUnit.units.Factor(unit) 
 func (s *unitSum) Select(units []int, factors []float64, once float64) ByUnit {
 	if levels, ok := s.byUnit.engine.(*latent.Engine); ok {
 		if anchor := levels.Anchor(s.byUnit.units); anchor >= 0 && !slices.Contains(units, anchor) {
-			if units = append(slices.Clip(units), anchor); factors != nil {
+			units = append(slices.Clip(units), anchor)
+			if factors != nil {
 				factors = append(slices.Clip(factors), 1)
 			}
 		}

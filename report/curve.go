@@ -65,7 +65,8 @@ func (p Panel) hasFit() bool {
 func (c *chart) setAcross() error {
 	c.X = Axis{Label: c.x.Column, Whole: c.x.Whole}
 	if isFactor(c.x) {
-		if c.levels = distinct(c.x, mostAsked); c.levels == nil {
+		c.levels = distinct(c.x, mostAsked)
+		if c.levels == nil {
 			return fmt.Errorf("%s has more than the %d levels that an axis has room for", c.x.Column, mostAsked)
 		}
 		const letters = 56 // across a panel
@@ -78,7 +79,8 @@ func (c *chart) setAcross() error {
 	ends := []float64{slices.Min(c.x.Values), slices.Max(c.x.Values)}
 	if least, spaced := bind.LogSpaced(c.x.Values); spaced {
 		const gap = 0.15 // of the range, between a control and the least dose
-		if c.X.Log = true; ends[0] == 0 {
+		c.X.Log = true
+		if ends[0] == 0 {
 			c.X.Zero = least * math.Pow(least/ends[1], gap)
 		}
 	}

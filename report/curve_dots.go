@@ -82,7 +82,8 @@ func pool(readings []reading, eachValue bool) (bins []reading) {
 	slices.SortStableFunc(readings, func(a, b reading) int { return cmp.Compare(a.x, b.x) })
 	total, values := 0.0, 0
 	for i, v := range readings {
-		if total += v.weight; i == 0 || v.x != readings[i-1].x {
+		total += v.weight
+		if i == 0 || v.x != readings[i-1].x {
 			values++
 		}
 	}
@@ -126,7 +127,8 @@ func (c *chart) addDots(readings []reading, colour, i, n int) {
 		if c.levels != nil {
 			middle, half := c.slot(v.x, i, n)
 			_, jitter := math.Modf(0.5 + float64(j)*math.Phi)
-			if v.x = middle; !c.pooled {
+			v.x = middle
+			if !c.pooled {
 				v.x += half * (2*jitter - 1)
 			}
 		}

@@ -86,7 +86,8 @@ func (r *regression) ranked(ctx context.Context) (ranked []*bind.Variable, err e
 	order := func(a, b *bind.Variable) int { return cmp.Or(kinds[b]-kinds[a], cmp.Compare(moves[b], moves[a])) }
 	slices.SortStableFunc(ranked, order)
 	for len(ranked) > 1 && kinds[ranked[0]] == measurement && r.isOffset(ctx, ranked[0]) {
-		if kinds[ranked[0]] = offset; r.outcome.Discrete() {
+		kinds[ranked[0]] = offset
+		if r.outcome.Discrete() {
 			kinds[ranked[0]] = exposure
 		}
 		slices.SortStableFunc(ranked, order)

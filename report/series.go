@@ -174,7 +174,8 @@ func (c *course) autocorrelation() Panel {
 	}
 	squares, n := make([]float64, len(c.score)), 0.0
 	for row, z := range c.score {
-		if squares[row] = z * z; !math.IsNaN(z) {
+		squares[row] = z * z
+		if !math.IsNaN(z) {
 			n++
 		}
 	}

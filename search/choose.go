@@ -77,7 +77,8 @@ func (s *stage) choose() {
 		c := s.pick()
 		if c == nil || c.verdict != nil {
 			s.winner = c
-			if c = s.unfinished(); c == nil {
+			c = s.unfinished()
+			if c == nil {
 				return
 			}
 		}

@@ -14,7 +14,8 @@ func (s *stage) endsAtFirst() bool {
 	if slow := s.concave && s.Effort == Default && s.verifier.ManyParams; !slow && !s.hasFirstMaximum() && !s.mayEndAtCorner() {
 		return false
 	}
-	if s.choose(); s.winner == nil || s.stopped() {
+	s.choose()
+	if s.winner == nil || s.stopped() {
 		return false
 	}
 	if !s.soleMaximum() && (!s.verifier.ManyParams || s.winner.verdict.Status() == NotConverged) {
@@ -68,7 +69,8 @@ func (s *stage) runsStraight(hint []float64) bool {
 	x, goal := s.source.Fill(hint), verify.Coarse
 	goal.Iterations = soon
 	before := s.starts
-	if s.try(x, goal); s.hasFirstMaximum() {
+	s.try(x, goal)
+	if s.hasFirstMaximum() {
 		s.source.First = x
 		return true
 	}

@@ -17,7 +17,8 @@ func (s *stage) verifyOthers() {
 			return
 		}
 		s.settle(lower[i])
-		if s.sort(); lower[i].F < s.winner.F-sameHeight {
+		s.sort()
+		if lower[i].F < s.winner.F-sameHeight {
 			s.choose()
 		}
 	}
@@ -49,7 +50,8 @@ func (s *stage) alignOthers() {
 				at = at.At(y)
 			}
 		}
-		if at = s.descend(at, c, top, s.withRelabellings(), nearer); !slices.Equal(at.X, c.X) {
+		at = s.descend(at, c, top, s.withRelabellings(), nearer)
+		if !slices.Equal(at.X, c.X) {
 			c.Point = c.Clone()
 			c.MoveTo(at.X)
 		}

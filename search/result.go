@@ -87,7 +87,8 @@ func (s *stage) result() *Result {
 	if res.Status != Converged {
 		return res
 	}
-	if res.memory = s.remember(); res.memory != nil {
+	res.memory = s.remember()
+	if res.memory != nil {
 		res.frame = c.Frame()
 	}
 	res.Root, res.Distance = v.Root(), v.Smooth.Distance()

@@ -107,7 +107,8 @@ func (s sample) draw(m int, special []int, tilted bool) sample {
 	n, run := s.units.Units(), 1
 	if s.grouped() {
 		share := float64(m) / float64(s.Rows())
-		if m = int(math.Ceil(share * float64(n))); m < leastUnits {
+		m = int(math.Ceil(share * float64(n)))
+		if m < leastUnits {
 			if head := s.units.(objective.Grouped).Head(share); head != nil {
 				return sample{run: s.run, Problem: s.problem(head), units: head, share: share}
 			}

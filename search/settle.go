@@ -52,7 +52,8 @@ func (s *stage) finishAndJudge(c *candidate) {
 		if below := func() bool { return s.winner != nil && s.winner.converged() && c.F > s.winner.F+1 }; below() {
 			end := s.skim()
 			s.finish(c)
-			if end(); below() {
+			end()
+			if below() {
 				return
 			}
 		}

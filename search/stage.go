@@ -21,7 +21,7 @@ const sameHeight, rivalMargin = profile.SameHeight, profile.RivalMargin
 type stage struct {
 	sample
 	survey
-	mirror
+	equalMaxima
 	source   *starts.Source
 	verifier *verify.Verifier
 
@@ -208,7 +208,7 @@ func (s *stage) widen() {
 	for n := 0; !s.stopped() && (s.Effort < OneStart || len(s.candidates) == 0); n++ {
 		var found starts.Found
 		lead := s.leader()
-		if budget.Spent(s.tally(lead, n)) || lead != nil && s.starts >= starts.LeastStarts && verify.Drowned(lead.Point) {
+		if budget.Spent(s.tally(lead, n)) || lead != nil && s.starts >= starts.LeastStarts && verify.TooNoisy(lead.Point) {
 			break
 		}
 		if lead != nil {

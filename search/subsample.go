@@ -33,7 +33,8 @@ func (s sample) sizes() []int {
 	if s.units == nil || s.Effort == Bare || n < leastRatio*first {
 		return nil
 	}
-	if first = max(first, s.leastRows()); n < leastRatio*first {
+	first = max(first, s.leastRows())
+	if n < leastRatio*first {
 		return nil
 	}
 	var sizes []int
@@ -116,7 +117,8 @@ func (s sample) searchAtOnce() *stage {
 	if len(s.Starts) > 0 {
 		hint = s.Starts[0]
 	}
-	if only.try(only.source.Complete(hint, true), verify.Coarse); len(only.breaks) > 0 || !only.endsAtFirst() {
+	only.try(only.source.Complete(hint, true), verify.Coarse)
+	if len(only.breaks) > 0 || !only.endsAtFirst() {
 		return nil
 	}
 	only.compareMaxima(nil)

@@ -22,8 +22,8 @@ const (
 	mostSwapped = 24
 )
 
-// A mirror holds what a stage knows of maxima that are as high as one another.
-type mirror struct {
+// equalMaxima holds what a stage knows of maxima that are as high as one another.
+type equalMaxima struct {
 	// bent records that a run has met upward curvature. Without any, the likelihood may
 	// well be concave, and so have one maximum.
 	bent bool
@@ -313,7 +313,8 @@ func (s *stage) verified(x []float64) *candidate {
 	if !c.Possible() {
 		return nil
 	}
-	if s.settle(c); s.stopped() || !c.converged() || c.verdict.Degenerate() {
+	s.settle(c)
+	if s.stopped() || !c.converged() || c.verdict.Degenerate() {
 		return nil
 	}
 	return c

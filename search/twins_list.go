@@ -59,7 +59,8 @@ func (s *stage) mixes(x []float64, j, k int) bool {
 	for i, values := range [4][2]float64{{x[j], x[k]}, {x[k], x[j]}, {x[j], x[j]}, {x[k], x[k]}} {
 		y := slices.Clone(x)
 		y[j], y[k] = values[0], values[1]
-		if corners[i] = s.Terms(y); corners[i] == nil {
+		corners[i] = s.Terms(y)
+		if corners[i] == nil {
 			return false
 		}
 	}

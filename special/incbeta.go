@@ -55,7 +55,8 @@ func betaTailLeft(a, b, x float64, upper, derivs bool) Tail {
 		}
 		t = s.log()
 		t.Log += logBetaKernel(a, b, x, excess)
-		if t.X = 1 / (x * y * s.sum); isUpper {
+		t.X = 1 / (x * y * s.sum)
+		if isUpper {
 			t.X = -t.X
 		}
 		if derivs {

@@ -48,7 +48,8 @@ func gammaTail(a, x float64, upper, derivs bool) Tail {
 		}
 		t = s.log()
 		t.Log += logGammaKernel(a, x)
-		if t.X = 1 / (x * s.sum); isUpper {
+		t.X = 1 / (x * s.sum)
+		if isUpper {
 			t.X = -t.X
 		}
 		if derivs {

@@ -25,7 +25,8 @@ func (o *gridOptions) setRange(text string) error {
 		return errors.New("it is given twice; --at gives another column several values")
 	}
 	column, span, hasSpan := strings.Cut(text, "=")
-	if o.Column = strings.TrimSpace(column); o.Column == "" {
+	o.Column = strings.TrimSpace(column)
+	if o.Column == "" {
 		return malformed
 	}
 	if !hasSpan {

@@ -102,7 +102,8 @@ func AsLevels(o *Outcome, values frame.Column) frame.Column {
 	}
 	codes, known := make([]float64, len(values.Numbers)), make([]bool, len(values.Numbers))
 	for i, x := range values.Numbers {
-		if known[i] = !math.IsNaN(x); known[i] {
+		known[i] = !math.IsNaN(x)
+		if known[i] {
 			codes[i] = x - 1
 		}
 	}

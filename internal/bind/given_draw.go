@@ -130,7 +130,8 @@ func (w *walk) run(ctx context.Context, u *frame.Units, redraw func(row int) boo
 		state = w.drawState(state, first)
 		w.drawEffects()
 		for i, s := range w.steps {
-			if w.selected.At(w.row); w.selected.Output(i) == 0 {
+			w.selected.At(w.row)
+			if w.selected.Output(i) == 0 {
 				continue
 			}
 			if err := w.draw(s); err != nil {

@@ -235,7 +235,8 @@ func GivenDrawnEffects(b *Bound, theta []float64, rows *frame.Rows, seed uint64)
 		known.setCases(cases[frame.Place(rows, row)], places)
 		share := 0.0 // of the cases, which the first discrete variable's score chooses between
 		for i, v := range slices.Backward(prog.variables) {
-			if scores[i] = scoreOf(i, row); v.Discrete {
+			scores[i] = scoreOf(i, row)
+			if v.Discrete {
 				share = special.NormCDF(scores[i])
 			}
 		}

@@ -179,7 +179,8 @@ func (prog *program) knownFactors(all []KnownGroups) (factors []knownFactor, err
 			}
 			f.places, f.by = append(f.places, place), append(f.by, prog.variables[place].effect.by...)
 		}
-		if f.by = slices.Compact(slices.Sorted(slices.Values(f.by))); !f.isWhole() {
+		f.by = slices.Compact(slices.Sorted(slices.Values(f.by)))
+		if !f.isWhole() {
 			return nil, errors.New("the labels or the moments of the fit's groups are incomplete")
 		}
 		factors = append(factors, f)

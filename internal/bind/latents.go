@@ -60,7 +60,8 @@ func (b *builder) addEffect(s *syntax.Statement) {
 		e.names = append(e.names, name.Text)
 		b.latents = append(b.latents, randomVariable{b.declare(name.Token, e.values[i]), e.variables[i].Column, states, e.variables[i].Discrete})
 	}
-	if b.effects = append(b.effects, e); len(b.latents) > maxLatents {
+	b.effects = append(b.effects, e)
+	if len(b.latents) > maxLatents {
 		s.At.Failf("the model has more than the limit of %d random variables", maxLatents)
 	}
 }

@@ -67,7 +67,8 @@ func (b *builder) factorTerm(p *predictor, t *product) expr.Expr {
 		}
 		b.grow(p.block, label)
 	}
-	if c.code = c.key; len(codes) > 0 {
+	c.code = c.key
+	if len(codes) > 0 {
 		c.code = b.g.LookUp(c.key, codes, 0)
 	}
 	b.levelParams += b.size - first

@@ -84,7 +84,8 @@ func (prog *program) bindOnce(b *Bound, opaque bool) error {
 	if o.total != nil {
 		values := make([]float64, len(o.slots))
 		for i, s := range o.slots {
-			if values[i] = s.on(b.Rows); s.of != nil && !numeric.Finite(values[i]) {
+			values[i] = s.on(b.Rows)
+			if s.of != nil && !numeric.Finite(values[i]) {
 				return s.at.Errorf("the %s over the rows is %v, want a finite number", s.function, values[i])
 			}
 		}

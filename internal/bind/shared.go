@@ -31,7 +31,8 @@ func (s *Shared) Add(b *Bound, start []float64) (places []int, err error) {
 		if both.Check() != nil {
 			return nil, fmt.Errorf("%s is in %v, and an earlier part has it in %v", name, b.Space.Domains[i], p.Domain)
 		}
-		if p.Domain = both; !both.Contains(p.Start[0]) {
+		p.Domain = both
+		if !both.Contains(p.Start[0]) {
 			p.Start[0] = start[i]
 		}
 		if !both.Contains(p.Start[0]) {

@@ -152,7 +152,8 @@ func (q *Request) bindAll(ctx context.Context, candidates []Candidate, data *mod
 		if err != nil {
 			return nil, err
 		}
-		if c.Problem, c.unsuited = problem.New(ctx, c.formula, data, q.Threads); problem.DatabaseFailed(c.unsuited) {
+		c.Problem, c.unsuited = problem.New(ctx, c.formula, data, q.Threads)
+		if problem.DatabaseFailed(c.unsuited) {
 			return nil, c.unsuited
 		}
 		return c, ctx.Err()

@@ -102,7 +102,8 @@ func (s *split) divide() {
 	slices.Sort(sample[:])
 	s.pivot = sample[len(sample)/2]
 	n := moveBelow(s.values, s.pivot)
-	if s.level = n == 0; s.level {
+	s.level = n == 0
+	if s.level {
 		n = moveBelow(s.values, math.Nextafter(s.pivot, math.Inf(1)))
 	}
 	s.parts = &[2]split{{values: s.values[:n]}, {values: s.values[n:]}}

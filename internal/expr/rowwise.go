@@ -189,7 +189,8 @@ func (r *Rowwise) Keep(first int, es ...Expr) *RowProgram {
 	}
 	for es = slices.Clone(es); len(es) > 0; {
 		e := es[len(es)-1]
-		switch es = es[:len(es)-1]; {
+		es = es[:len(es)-1]
+		switch {
 		case seen[e] || !r.UsesRows(e) || r.nodes[e].op == opColumn:
 		case moves[e]:
 			es = append(es, r.nodes[e].operands()...)

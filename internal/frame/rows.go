@@ -228,7 +228,8 @@ func Encode(d, filled *Data, names []string, factors []*Factor, absent []string)
 	for i, name := range names {
 		switch {
 		case slices.Contains(absent, name) || IsComputed(name):
-			if r.Columns[i] = zeros(); !IsComputed(name) { // a simulation writes in one that is absent
+			r.Columns[i] = zeros()
+			if !IsComputed(name) { // a simulation writes in one that is absent
 				r.Columns[i] = make([]float64, r.Len)
 			}
 		case factors[i] != nil:

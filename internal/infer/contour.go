@@ -123,7 +123,8 @@ func (t *Top) ProfileRegion(ctx context.Context, qs [2]Quantity, level float64) 
 			region.Loops = append(region.Loops, loop)
 		}
 	}
-	if region.Doubt = o.doubt; region.Loops == nil {
+	region.Doubt = o.doubt
+	if region.Loops == nil {
 		return nil, errors.New("the likelihood could not be followed with both held")
 	}
 	return region, nil
@@ -184,7 +185,8 @@ func (o *outliner) cover(seeds [][]float64) error {
 		if !o.shows(0, o.qs[0].At(x)) || !o.shows(1, o.qs[1].At(x)) || slices.ContainsFunc(seen, func(y []float64) bool { return slices.Equal(x, y) }) {
 			continue
 		}
-		if seen = append(seen, x); len(seen) > mostTried {
+		seen = append(seen, x)
+		if len(seen) > mostTried {
 			o.doubt = "there are too many rival maxima to follow them all"
 			return nil
 		}
@@ -218,7 +220,8 @@ func (o *outliner) addPart(x []float64) error {
 		}
 	}
 	for along, s := range both {
-		if s.refine(); !s.lost && both[1-along].isWithin(s) {
+		s.refine()
+		if !s.lost && both[1-along].isWithin(s) {
 			o.strips = append(o.strips, s)
 			return context.Cause(o.ctx)
 		}

@@ -202,7 +202,8 @@ func (s *strip) outline() (loop []Vertex) {
 		}
 		slices.Reverse(shown)
 	}
-	if loop = slices.Compact(loop); len(loop) > 1 && loop[0] == loop[len(loop)-1] {
+	loop = slices.Compact(loop)
+	if len(loop) > 1 && loop[0] == loop[len(loop)-1] {
 		loop = loop[1:]
 	}
 	if s.along == 1 {

@@ -48,7 +48,8 @@ func (t *tracer) branches(q Quantity, starts [][]float64, far float64) (branches
 		branches = append(branches, b)
 	}
 	for _, x := range starts {
-		if add(x); err != nil {
+		add(x)
+		if err != nil {
 			return nil, err
 		}
 	}

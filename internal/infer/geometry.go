@@ -99,7 +99,8 @@ func pin(space *constraint.Space, found *search.Result) {
 		found.StdErrs[i] = 0
 		clear(found.Root.RawRowView(i))
 		x := slices.Clone(found.X)
-		if x[i] = math.Round(x[i]*decimals)/decimals + 0; space.Contains(x) && violation(x) <= violation(found.X) {
+		x[i] = math.Round(x[i]*decimals)/decimals + 0
+		if space.Contains(x) && violation(x) <= violation(found.X) {
 			found.X[i] = x[i]
 		}
 	}

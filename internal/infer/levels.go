@@ -56,7 +56,8 @@ func (r *reduced) holdRedundant(plan *search.Settings, space *constraint.Space) 
 	const sampleRows = 20_000
 	x := make([]float64, len(r.params))
 	for j, d := range space.Domains {
-		if x[j] = d.FromFree(0); len(plan.Starts) > 0 && d.Contains(plan.Starts[0][j]) {
+		x[j] = d.FromFree(0)
+		if len(plan.Starts) > 0 && d.Contains(plan.Starts[0][j]) {
 			x[j] = plan.Starts[0][j]
 		}
 		if v, fixed := plan.Fixed[j]; fixed {

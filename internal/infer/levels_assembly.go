@@ -143,7 +143,8 @@ func (t *Top) sharedFlanks(small *Top, s *latent.Survey, z float64) (direction [
 			floats.AddScaled(direction, 1/t.found.StdErrs[i], t.found.Root.RawRowView(i))
 		}
 	}
-	if floats.Scale(1/floats.Norm(direction, 2), direction); !numeric.Finite(direction[0]) {
+	floats.Scale(1/floats.Norm(direction, 2), direction)
+	if !numeric.Finite(direction[0]) {
 		return nil, flanks, nil
 	}
 	var step mat.VecDense

@@ -28,7 +28,8 @@ func ownSteps(s *latent.Survey, space *constraint.Space) []float64 {
 	steps := make([]float64, len(s.Theta))
 	for i, d := range space.Domains {
 		slope, _ := d.Slope(s.Theta[i])
-		switch steps[i] = math.Sqrt(s.Own[i]) / slope; {
+		steps[i] = math.Sqrt(s.Own[i]) / slope
+		switch {
 		case d.Transformed():
 			steps[i] = min(steps[i], mostLog)
 		case math.IsInf(steps[i], 0):

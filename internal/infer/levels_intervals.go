@@ -169,7 +169,8 @@ func (t *Top) profileSome(ctx context.Context, all []Interval, qs []Quantity, wh
 		for _, x := range passed {
 			higher = append(higher, r.point(x))
 		}
-		if done = end; progress != nil {
+		done = end
+		if progress != nil {
 			progress(done, len(which))
 		}
 	}

@@ -38,7 +38,8 @@ func (r *reach) overPlateaus(t *tracer, members [][]float64) error {
 		if higher := path.Higher(); higher != nil {
 			r.higher = append(r.higher, higher)
 		}
-		if spans = append(spans, span{x, end}); end.Kind == search.Lost {
+		spans = append(spans, span{x, end})
+		if end.Kind == search.Lost {
 			r.starts, r.end, r.known = [][]float64{t.found.X}, end, math.NaN()
 			return nil
 		}

@@ -90,7 +90,8 @@ func (r *reach) past(t *Top) float64 {
 	if value == r.known { // the end is the estimate, as on an edge
 		value += math.Copysign(leastMove*math.Abs(value), float64(r.compare(1, 0)))
 	}
-	if value = r.q.Domain.Clamp(value); !r.q.Domain.Contains(value) || !r.exceeds(value, r.known) {
+	value = r.q.Domain.Clamp(value)
+	if !r.q.Domain.Contains(value) || !r.exceeds(value, r.known) {
 		return math.NaN()
 	}
 	return value
@@ -204,7 +205,8 @@ func (r *reach) follow(t *tracer, x []float64) (inside [][]float64, err error) {
 	if higher := path.Higher(); higher != nil {
 		r.higher = append(r.higher, higher)
 	}
-	if r.starts = append(r.starts, x); len(r.starts) == 1 {
+	r.starts = append(r.starts, x)
+	if len(r.starts) == 1 {
 		r.doubtful = r.inDoubt(t.Top)
 	}
 	switch {
@@ -251,15 +253,18 @@ func (t *tracer) searchAlong(path *search.Path, q Quantity, z float64) (search.E
 	searches := 12
 	var failure error
 	path.Search = func(value float64, from []float64) []float64 {
-		if searches--; searches < 0 || failure != nil {
+		searches--
+		if searches < 0 || failure != nil {
 			return nil
 		}
 		var maxima []search.Maximum
-		if maxima, failure = t.held(q, value, from); len(maxima) == 0 {
+		maxima, failure = t.held(q, value, from)
+		if len(maxima) == 0 {
 			return nil
 		}
 		var regular bool
-		if regular, _, failure = t.classify(maxima[0].X); !regular {
+		regular, _, failure = t.classify(maxima[0].X)
+		if !regular {
 			return nil
 		}
 		return maxima[0].X

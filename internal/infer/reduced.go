@@ -281,7 +281,8 @@ func (t *Top) rootOf(params []int) *mat.Dense {
 	definite := chol.Factorize(within)
 	for a, i := range own {
 		for b := range a + 1 {
-			if root.Set(i, width+b, math.NaN()); definite {
+			root.Set(i, width+b, math.NaN())
+			if definite {
 				root.Set(i, width+b, chol.RawU().At(b, a))
 			}
 		}

@@ -78,7 +78,8 @@ func (t *Top) remeasuring(ctx context.Context, r problem.Remeasurer) (Draw, erro
 // A replicate in which no point is possible is NotConverged, with a nil X.
 func (t *Top) refit(ctx context.Context, r *replicate, starts ...[]float64) (found *search.Result, err error) {
 	if len(starts) == 0 {
-		if found = t.follow(ctx, r); found != nil {
+		found = t.follow(ctx, r)
+		if found != nil {
 			return found, nil
 		}
 	}

@@ -54,7 +54,8 @@ func (q *quadrature) refine() float64 {
 		// A solver takes derivatives where it has just had a value, and needs them no finer.
 		again := was.value == now.value && !was.reused
 		q.checked.reused = true
-		if q.sumOver(was.rung, was.span); was.strict || was.error <= q.limit() && q.limit() > q.allowed() || again {
+		q.sumOver(was.rung, was.span)
+		if was.strict || was.error <= q.limit() && q.limit() > q.allowed() || again {
 			return was.error
 		}
 		q.sumOver(leastRung-1, 0)
@@ -128,7 +129,8 @@ func (q *quadrature) errors() (rough, cut float64) {
 		// Changes that shrink slowly have far to go, as a geometric series has.
 		const mostToGo = 30
 		before := q.change
-		if q.change = vec.Dot(q.doubts, q.weights); q.rung > leastRung+1 || q.rung > leastRung && q.change > large*vec.Sum(q.weights) {
+		q.change = vec.Dot(q.doubts, q.weights)
+		if q.rung > leastRung+1 || q.rung > leastRung && q.change > large*vec.Sum(q.weights) {
 			share = max(share, q.change/max(before-q.change, q.change/mostToGo, math.SmallestNonzeroFloat64))
 		}
 		vec.MulScalar(q.doubts, q.doubts, share)
@@ -138,7 +140,8 @@ func (q *quadrature) errors() (rough, cut float64) {
 			q.check(d)
 		}
 	}
-	if rough = vec.Dot(q.doubts, q.weights); math.IsNaN(rough) {
+	rough = vec.Dot(q.doubts, q.weights)
+	if math.IsNaN(rough) {
 		return math.Inf(1), cut
 	}
 	return rough, cut

@@ -29,7 +29,8 @@ func (m *modeFinder) moveToCliffs(c *centring, inner func(visit func())) {
 	for _, side := range []float64{reach, -reach} {
 		vec.Fill(far, side)
 		for g, height := range measureAt(far)[0] {
-			if near[g] = 0; top[g]-reach*reach/2-height < steep {
+			near[g] = 0
+			if top[g]-reach*reach/2-height < steep {
 				near[g] = math.NaN()
 			}
 		}

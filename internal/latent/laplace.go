@@ -41,7 +41,8 @@ func (l *laplace) integrate(batch int) (logs []float64, noise float64) {
 		l.logs[l.unitOf[row]] += (float64(l.bordered.width)*math.Log(2*math.Pi) - l.logDets[g]) / 2
 	}
 	// The determinant is off by about as much as the mode is, and by any error of differences.
-	if noise = math.Sqrt(left); l.Opaque {
+	noise = math.Sqrt(left)
+	if l.Opaque {
 		noise += roundoff / (axisStep * axisStep) * math.Sqrt(float64(l.count))
 	}
 	return l.logs, noise
@@ -57,7 +58,8 @@ func (l *laplace) fromLastMode() (left float64) {
 	}
 	l.put(l.mode)
 	cold := vec.Sum(l.values())
-	if l.put(l.modes); !(vec.Sum(l.values()) > cold) {
+	l.put(l.modes)
+	if !(vec.Sum(l.values()) > cold) {
 		return l.climb(enough, false)
 	}
 	copy(l.mode, l.modes)

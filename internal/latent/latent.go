@@ -183,7 +183,8 @@ func (p *Plan) compile(g *expr.Graph, term expr.Expr, careful bool) *programs {
 		}
 	}
 	all := slices.Clone(inAxes)
-	if r.every = slices.Concat(r.slopes, r.bends); p.maximized() {
+	r.every = slices.Concat(r.slopes, r.bends)
+	if p.maximized() {
 		r.every = slices.Concat(first, second)
 	}
 	for _, d := range r.every {

@@ -42,7 +42,8 @@ func (c *climber) accepts(unit int, height float64) bool {
 		c.height[unit] = height
 		return true
 	}
-	if c.share[unit] /= 4; c.share[unit] < shortest || math.IsInf(c.height[unit], -1) {
+	c.share[unit] /= 4
+	if c.share[unit] < shortest || math.IsInf(c.height[unit], -1) {
 		c.share[unit] = 0
 	}
 	return false
@@ -196,7 +197,8 @@ func (m *modeFinder) measure(inner func(visit func())) (sums [][]float64) {
 	inner(func() {
 		out := m.alongAxes()
 		into := &m.sums
-		if seen++; seen > 1 {
+		seen++
+		if seen > 1 {
 			into = &m.mixed
 		}
 		own := into.Get(len(out), finest.size())

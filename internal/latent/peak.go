@@ -201,7 +201,8 @@ func (p *peak) respond() (out [][]float64) {
 	}
 	for j, response := range p.responses {
 		for at, param := range p.params {
-			if response[at] = 0; param >= 0 && !p.free[at] {
+			response[at] = 0
+			if param >= 0 && !p.free[at] {
 				response[at] = p.run.Direction(int(param))[j]
 			}
 		}

@@ -18,7 +18,8 @@ func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
 	const enough = 20_000 // rows
 	skip, seen, batches := u.Len/enough+1, 0, 0
 	w.each(0, u.Len, func(first int) bool {
-		if batches++; (batches-1)%skip != 0 {
+		batches++
+		if (batches-1)%skip != 0 {
 			return true
 		}
 		w.integrate(first)
@@ -29,7 +30,8 @@ func (e *Engine) Accuracy(u *frame.Units, theta []float64) (Method, float64) {
 		seen, allExact = seen+w.count, allExact && exact
 		return true
 	})
-	switch total = math.Abs(total) * float64(u.Len) / float64(seen); {
+	total = math.Abs(total) * float64(u.Len) / float64(seen)
+	switch {
 	case allExact:
 		return Exact, total
 	case e.Laplace:

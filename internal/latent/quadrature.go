@@ -85,7 +85,8 @@ func (q *quadrature) integrate(batch int) (logs []float64, noise float64) {
 	q.found, q.record = q.found[:0], q.of(batch)
 	q.sumOver(leastRung-1, 0)
 	err := q.refine()
-	if q.gaveUp = q.checked.finest && err > q.limit()+hopeless; q.gaveUp {
+	q.gaveUp = q.checked.finest && err > q.limit()+hopeless
+	if q.gaveUp {
 		vec.Fill(q.logs, math.NaN())
 	}
 	q.last = q.value()
@@ -115,7 +116,8 @@ func (q *quadrature) sumOver(rung, span int) {
 	for node, sums := range q.levels[last].given {
 		c := q.moveTo(node)
 		q.groupings[last].sum(sums, q.values())
-		if vec.Add(sums, sums, c.volume); math.IsNaN(vec.Sum(sums)) {
+		vec.Add(sums, sums, c.volume)
+		if math.IsNaN(vec.Sum(sums)) {
 			for g, v := range sums {
 				if math.IsNaN(v) { // these values make a row impossible
 					sums[g] = math.Inf(-1)

@@ -70,7 +70,8 @@ func (r *rows) takeCare() bool {
 func (r *rows) load(first, end int) {
 	u := r.units
 	lo, hi := u.Starts[first], u.Starts[end]
-	if r.use(r.quick); r.count == u.Len { // the only batch is loaded already
+	r.use(r.quick)
+	if r.count == u.Len { // the only batch is loaded already
 		r.fix()
 		return
 	}
@@ -92,7 +93,8 @@ func (r *rows) load(first, end int) {
 	}
 	r.axes = r.axes[:0]
 	for i, v := range r.variables {
-		if r.columns[v.Column] = own[i]; !v.Discrete {
+		r.columns[v.Column] = own[i]
+		if !v.Discrete {
 			r.axes = append(r.axes, own[i])
 		}
 	}
@@ -200,7 +202,8 @@ func (r *rows) secondDifference(dst, first, centre []float64, saved [][]float64,
 		vec.AddScalar(r.axes[a], saved[0], side*r.steps[a])
 		vec.AddScalar(r.axes[b], saved[1], side*r.steps[b])
 		values := r.values()
-		if vec.Add(dst, dst, values); side > 0 {
+		vec.Add(dst, dst, values)
+		if side > 0 {
 			copy(first, values)
 		} else {
 			vec.Sub(first, first, values)
@@ -246,7 +249,8 @@ func (r *rows) findTangents() {
 
 // contraction returns one for the batch, whose tangents have been found.
 func (r *rows) contraction(c *expr.Contraction) *expr.Contraction {
-	if c.RowRunner = r.run; c.TangentsOf == nil {
+	c.RowRunner = r.run
+	if c.TangentsOf == nil {
 		c.TangentsOf = func(variable int) [][]float64 { return r.tangentsOf[variable] }
 	}
 	return c

@@ -206,7 +206,8 @@ func (l *summit) climb(enough float64, stale bool) (left float64) {
 		out := l.measure(l.trial)
 		l.groupings[len(l.factors)-1].sum(l.tried, out[0])
 		if sum := vec.Sum(l.tried); !numeric.Finite(sum) || sum < height-rounding*(1+math.Abs(sum)) {
-			if rejections++; climb == 0 || !l.shorten(rejections) {
+			rejections++
+			if climb == 0 || !l.shorten(rejections) {
 				return math.NaN()
 			}
 			stale = false
@@ -222,14 +223,16 @@ func (l *summit) climb(enough float64, stale bool) (left float64) {
 			if left < enough && l.thrifty {
 				return l.arrive(out, left)
 			}
-			if stale = left > enough && left < short && !(left > staleSlow*before); stale {
+			stale = left > enough && left < short && !(left > staleSlow*before)
+			if stale {
 				l.aim()
 				continue
 			}
 			before = math.NaN()
 		}
 		l.factorized = l.assemble(out)
-		if left = l.newton(); !numeric.Finite(left) {
+		left = l.newton()
+		if !numeric.Finite(left) {
 			return math.NaN()
 		}
 		if left < enough || left < near && left > slow*before {
@@ -243,7 +246,8 @@ func (l *summit) climb(enough float64, stale bool) (left float64) {
 }
 
 func (l *summit) arrive(out [][]float64, left float64) float64 {
-	if l.logs = calculus.Zeros(l.logs, l.unitCount); l.unitCount == 1 {
+	l.logs = calculus.Zeros(l.logs, l.unitCount)
+	if l.unitCount == 1 {
 		l.logs[0] = vec.Sum(out[0])
 	} else {
 		addInto(l.logs, out[0], l.unitOf)

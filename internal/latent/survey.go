@@ -59,7 +59,8 @@ func SurveyAt(of span.Worker, theta []float64, basis *mat.Dense, turns sync.Lock
 	defer func() { p.thrifty = true }()
 	w.each(0, w.units.Len, func(first int) bool {
 		logs, _ := p.integrate(first)
-		if possible = !math.IsNaN(logs[0]); possible {
+		possible = !math.IsNaN(logs[0])
+		if possible {
 			s.add(p)
 		}
 		return possible

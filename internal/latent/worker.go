@@ -44,7 +44,8 @@ type worker struct {
 }
 
 func (w *worker) Set(theta []float64, basis *mat.Dense, k int) {
-	if w.rows.Set(theta, basis, k); w.leads {
+	w.rows.Set(theta, basis, k)
+	if w.leads {
 		w.beginPass()
 		if w.maximized() && w.levels == nil {
 			w.levels = slices.Clone(theta)
@@ -110,7 +111,8 @@ func (w *worker) Sum(sums span.Sums, lo, hi int, order calculus.Order) error {
 // addDerivatives takes them again with care if the quick ones are not finite.
 func (w *worker) addDerivatives(sums span.Sums, order calculus.Order) {
 	w.own = calculus.Zeros(w.own, len(sums))
-	if w.derive(w.own, order); !numeric.Finite(vec.Sum(w.own)) && w.takeCare() {
+	w.derive(w.own, order)
+	if !numeric.Finite(vec.Sum(w.own)) && w.takeCare() {
 		clear(w.own)
 		w.derive(w.own, order)
 	}

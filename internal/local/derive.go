@@ -89,7 +89,7 @@ func (p *Point) derive(jet *calculus.Jet, order calculus.Order, coarse bool) {
 	p.stencils++
 	s, k := p.stencil(p.eval, exact, p.X, p.basis, p.Step()*(1+alternation*float64(p.stencils%2))), len(p.free)
 	s.Coarse = coarse
-	s.Forward = coarse && (p.dearHessian() || p.byGradients()) && !p.noisy && !p.extrapolated
+	s.Forward = coarse && (p.costlyHessian() || p.byGradients()) && !p.noisy && !p.extrapolated
 	s.Derive(jet, k, order)
 	if p.extrapolated && order == calculus.Hessian {
 		wide := calculus.Jet{F: jet.F, Noise: jet.Noise, Grad: slices.Clone(jet.Grad)}
@@ -117,7 +117,8 @@ func (p *Point) deriveConstraint(c constraint.Constraint, x []float64, order cal
 	if c.Linear && c.Grad != nil && order == calculus.Gradient {
 		f, _ := calculus.FromAxes(c.Func, c.Grad, nil)
 		jet := new(calculus.Jet)
-		if p.evalAlong(f, jet, x, p.basis, order); calculus.Finite(jet.Grad) && jet.F < math.Inf(1) {
+		p.evalAlong(f, jet, x, p.basis, order)
+		if calculus.Finite(jet.Grad) && jet.F < math.Inf(1) {
 			return jet
 		}
 	}

@@ -130,7 +130,8 @@ func (p *Point) plainlyBreaks(x []float64) bool {
 		}
 		y, explained := slices.Clone(x), 0.0
 		for _, j := range p.free {
-			if y[j] *= 1 - lastDigits; !p.Space.Domains[j].Contains(y[j]) {
+			y[j] *= 1 - lastDigits
+			if !p.Space.Domains[j].Contains(y[j]) {
 				y[j] = x[j] * (1 + lastDigits)
 			}
 			if p.Space.Contains(y) {

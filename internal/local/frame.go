@@ -15,8 +15,10 @@ type Frame struct {
 	lastHessian
 }
 
-// dearHessian reports whether a Hessian costs as much as several quasi-Newton steps.
-func (p *Point) dearHessian() bool { return p.Exact < calculus.Hessian && len(p.free) >= leastUpdated }
+// costlyHessian reports whether a Hessian costs as much as several quasi-Newton steps.
+func (p *Point) costlyHessian() bool {
+	return p.Exact < calculus.Hessian && len(p.free) >= leastUpdated
+}
 
 // byGradients reports whether a Hessian costs several exact gradients.
 func (p *Point) byGradients() bool {
@@ -26,7 +28,7 @@ func (p *Point) byGradients() bool {
 // Frame returns the curvature at a measured minimum. It is nil if some direction has none,
 // or if measuring it again would be cheap.
 func (p *Point) Frame() *Frame {
-	if !p.dearHessian() || p.model == nil || p.State != Stationary || p.Weak() {
+	if !p.costlyHessian() || p.model == nil || p.State != Stationary || p.Weak() {
 		return nil
 	}
 	full := &p.model.full
@@ -38,7 +40,7 @@ func (p *Point) Frame() *Frame {
 
 // Adopt gives the point the frame's basis, and reports whether it could. f may be nil.
 func (p *Point) Adopt(f *Frame) bool {
-	if f == nil || !p.dearHessian() || !slices.Equal(f.free, p.free) {
+	if f == nil || !p.costlyHessian() || !slices.Equal(f.free, p.free) {
 		return false
 	}
 	p.forget()

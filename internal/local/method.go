@@ -46,7 +46,7 @@ func Smooth(p *Point, goal Goal) error {
 	switch k := len(p.free); {
 	case p.byGradients() && goal.Warm:
 		return descend(p, goal, max(k/2, leastPeriod))
-	case p.dearHessian():
+	case p.costlyHessian():
 		return descend(p, goal, k/2)
 	}
 	return Newton(p, goal)

@@ -165,7 +165,7 @@ func (d *descent) measure(guess metric.Curvature) {
 // that even a polished point tries such Hessians first. From values, one that sets quasi-Newton steps going may.
 func (d *descent) coarseWillDo() bool {
 	if d.byGradients() {
-		return d.gain > 1 || !d.goal.Polish || d.goal.Iterations > 0 && (d.inRow == 0 || d.inRow == 1 && d.dearHessian())
+		return d.gain > 1 || !d.goal.Polish || d.goal.Iterations > 0 && (d.inRow == 0 || d.inRow == 1 && d.costlyHessian())
 	}
 	seed := d.period > 1 && d.steps == 0 && d.remeasured == 0
 	return d.gain > 1 || !d.goal.Polish && (!d.damped || seed)

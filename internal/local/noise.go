@@ -83,9 +83,9 @@ func (p *Point) scatterAlong(du []float64, side float64) float64 {
 	return math.Inf(1)
 }
 
-// Grit returns the noise among the last bits of the parameters, or 0 if the function
+// RoundingNoise returns the noise among the last bits of the parameters, or 0 if the function
 // has a shape there. It needs no basis, which on a peak of rounding has shrunk to fit it.
-func (p *Point) Grit() (grit float64) {
+func (p *Point) RoundingNoise() (noise float64) {
 	du := make([]float64, len(p.X))
 	for c, j := range p.free {
 		if slope, _ := p.Space.Domains[j].Slope(p.X[j]); !p.onBound(j) {
@@ -95,12 +95,12 @@ func (p *Point) Grit() (grit float64) {
 	for _, side := range []float64{1, -1} {
 		switch t := p.tabulate(du, side*gritUlps); {
 		case t.shapeless() && !t.repeats:
-			grit = max(grit, t.scatter)
+			noise = max(noise, t.scatter)
 		case math.IsInf(t.change, 1) && p.ragged(du, side*gritUlps):
-			grit = max(grit, 1)
+			noise = max(noise, 1)
 		}
 	}
-	return grit
+	return noise
 }
 
 // ragged reports whether possible points lie beyond impossible ones along a line, as
@@ -150,7 +150,8 @@ func (p *Point) tabulate(du []float64, spacing float64) (t table) {
 	values := make([]float64, n)
 	for i := range values {
 		values[i] = p.Value(p.Shifted(du, spacing*node(i)))
-		if t.change = max(t.change, math.Abs(values[i]-p.F)); math.IsInf(t.change, 1) {
+		t.change = max(t.change, math.Abs(values[i]-p.F))
+		if math.IsInf(t.change, 1) {
 			return t
 		}
 	}

@@ -42,7 +42,8 @@ func Map[T any](ctx context.Context, n, threads int, job func(i int) (T, error))
 			if i >= n {
 				return
 			}
-			if results[i], errs[i] = job(i); errs[i] != nil {
+			results[i], errs[i] = job(i)
+			if errs[i] != nil {
 				failed.Store(true)
 			}
 		}

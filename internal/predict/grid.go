@@ -132,7 +132,8 @@ func (g Grid) along(c bind.Covariate, factor *frame.Factor) (cells []string, err
 func crossed(axes []model.Column, uses []model.Use) (*model.Data, error) {
 	rows, run := 1, 1
 	for _, axis := range axes {
-		if rows *= len(axis.Text); rows > mostGridRows {
+		rows *= len(axis.Text)
+		if rows > mostGridRows {
 			return nil, fmt.Errorf("%w: the grid has more than the limit of %d rows", problem.ErrSettings, mostGridRows)
 		}
 	}

@@ -111,7 +111,8 @@ func (h *Path) aim(z float64, try int) (n int, distance float64, end End, done b
 		end, done = h.runsOut(z)
 		return len(h.stations), h.beyond(z), end, done
 	}
-	if distance, done = h.within(z, n, try); done {
+	distance, done = h.within(z, n, try)
+	if done {
 		return n, distance, End{h.valueAt(distance), Reached}, true
 	}
 	if in, out := h.stations[n-1].T, h.stations[n].T; out-in < jumpWidth*max(out, h.stdErr*jumpWidth) {

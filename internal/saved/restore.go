@@ -164,7 +164,8 @@ func (f *Fit) maximum(status search.Status, constraints int) (_ *search.Result, 
 			found.Multipliers[c.Index] = 0
 		}
 	}
-	if found.Levels = f.Levels.restore(); f.Levels != nil && len(f.Levels.Variances) != len(f.Parameters) {
+	found.Levels = f.Levels.restore()
+	if f.Levels != nil && len(f.Levels.Variances) != len(f.Parameters) {
 		return nil, damaged("its levels must have %d variances", len(f.Parameters))
 	}
 	found.Root, err = f.root(f.Root, "it has standard errors, but no covariance_root")

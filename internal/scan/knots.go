@@ -26,7 +26,8 @@ func (l *Line) Knots(knots []float64, skeleton int) {
 	for _, k := range knots {
 		edges = append(edges, max(lo, min(hi, k)))
 	}
-	if edges = slices.Compact(edges); len(edges) < 2 {
+	edges = slices.Compact(edges)
+	if len(edges) < 2 {
 		return
 	}
 	k := knotScan{Line: l, edges: edges}

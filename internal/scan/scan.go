@@ -93,7 +93,8 @@ func (l *Line) visit(place float64) Station {
 			continue
 		}
 		q := from.Clone()
-		if q.MoveTo(l.moved(from.X, place)); p == nil || q.F < p.F {
+		q.MoveTo(l.moved(from.X, place))
+		if p == nil || q.F < p.F {
 			p, source = q, from
 		}
 	}

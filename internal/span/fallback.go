@@ -49,7 +49,8 @@ func (f *fallback) Terms(dst []float64, lo, hi int) error {
 	if err != nil {
 		return err
 	}
-	if w.terms(dst, lead, lo, hi); math.IsNaN(vec.Sum(dst)) {
+	w.terms(dst, lead, lo, hi)
+	if math.IsNaN(vec.Sum(dst)) {
 		w = f.again()
 		w.terms(dst, lead, lo, hi)
 	}

@@ -27,7 +27,8 @@ func (g *groups) set(codes []float64) {
 		}
 		index[i], ends[at], most = at, int32(i+1), max(most, at)
 	}
-	if g.ends = g.ends[:most+1]; !adjacent {
+	g.ends = g.ends[:most+1]
+	if !adjacent {
 		g.ends = g.ends[:0]
 	}
 	g.totals = slices.Grow(g.totals[:0], int(most)+1)[:most+1]

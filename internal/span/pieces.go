@@ -52,11 +52,13 @@ func (w *worker) leadTo(row int) (int, error) {
 		return 0, nil
 	}
 	for _, lead := range leads {
-		if lead = min(lead, row); !expr.AllZero(first[row-lead : row]) {
+		lead = min(lead, row)
+		if !expr.AllZero(first[row-lead : row]) {
 			return lead, nil
 		}
 		w.load(lead, row, row)
-		if w.fill(); w.forgets() {
+		w.fill()
+		if w.forgets() {
 			return lead, nil
 		}
 	}

@@ -21,7 +21,8 @@ func (s *Source) rescue(best trial, params []int) trial {
 	}
 	together := rescuing{Source: s, best: trial{x: best.x, f: best.f, lost: math.MaxInt}}
 	together.bisect(unbounded)
-	if together.singly(params, unbounded); together.done() {
+	together.singly(params, unbounded)
+	if together.done() {
 		return together.best
 	}
 	r := rescuing{Source: s, best: s.assess(best.x, true)}
@@ -62,7 +63,8 @@ func (s *Source) failing(x []float64) (trial, []bool) {
 	}
 	fails, t := make([]bool, len(terms)), trial{x: x, f: math.Inf(1), lost: 1}
 	for i, v := range terms {
-		if fails[i] = math.IsInf(v, 1); fails[i] {
+		fails[i] = math.IsInf(v, 1)
+		if fails[i] {
 			t.lost++
 		}
 	}

@@ -44,7 +44,8 @@ func (d *draw) scale() float64 {
 
 // frame returns a unit, and an origin up to ten million units away.
 func (d *draw) frame() (origin, scale float64) {
-	if scale = d.scale(); d.units.IntN(2) == 0 {
+	scale = d.scale()
+	if d.units.IntN(2) == 0 {
 		origin = math.Copysign(scale*math.Pow(10, 7*d.units.Float64()), d.units.Float64()-0.2)
 	}
 	return origin, scale

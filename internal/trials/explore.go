@@ -175,7 +175,8 @@ func (b blend) expect(theta []float64, n int) (logLik float64, first, second []f
 		p, q = p+logFirst, q+logSecond
 		odds := math.Exp(-math.Abs(p - q))
 		logLik += max(p, q) + math.Log1p(odds)
-		if first[i], second[i] = 1/(1+odds), odds/(1+odds); p < q {
+		first[i], second[i] = 1/(1+odds), odds/(1+odds)
+		if p < q {
 			first[i], second[i] = second[i], first[i]
 		}
 	}

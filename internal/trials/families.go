@@ -192,8 +192,10 @@ func (d *draw) see(call string, next func() float64, origin, unit float64, discr
 
 	entry, way := math.Inf(-1), 0
 	if partly {
-		if way = d.rng.IntN(4); d.rng.IntN(4) == 0 {
-			if entry = quantile(0.02, 0.3); entry == cuts[pilot*3/4] {
+		way = d.rng.IntN(4)
+		if d.rng.IntN(4) == 0 {
+			entry = quantile(0.02, 0.3)
+			if entry == cuts[pilot*3/4] {
 				entry = math.Inf(-1) // ties would leave next to nothing
 			} else {
 				call += fmt.Sprintf(" truncated (%v, inf)", restated(entry))
@@ -206,7 +208,8 @@ func (d *draw) see(call string, next func() float64, origin, unit float64, discr
 			z[i] = next()
 		}
 	}
-	switch d.body = "x ~ " + call; way {
+	d.body = "x ~ " + call
+	switch way {
 	case 1, 2:
 		side, sign, lo, hi := "right", 1.0, 0.5, 0.95
 		if way == 2 {

@@ -232,11 +232,13 @@ func (d *draw) normalMixture(k int) {
 	shares, means, sds := make([]float64, k), make([]float64, k), make([]float64, k)
 	rest, terms := "1", []string(nil)
 	for c := range k {
-		if sds[c] = d.logUniform(0.5, 2); c > 0 {
+		sds[c] = d.logUniform(0.5, 2)
+		if c > 0 {
 			means[c] = means[c-1] + d.uniform(2, 6)*(sds[c]+sds[c-1])/2
 		}
 		weight := rest
-		if shares[c] = 1; c < k-1 {
+		shares[c] = 1
+		if c < k-1 {
 			shares[c] = d.uniform(0.3, 1.7) / float64(k-c)
 			d.param(fmt.Sprintf("w%d in (0, 1)", c), shares[c])
 			d.shares = append(d.shares, fmt.Sprint("w", c))

@@ -161,7 +161,8 @@ func (s sample) leastWeight(fit *mle.Result) float64 {
 // another order.
 func (k kind) draw(seed uint64, variant int) sample {
 	d := &draw{rng: rand.New(rand.NewPCG(seed, 0)), units: rand.New(rand.NewPCG(seed, uint64(1+variant))), truth: map[string]float64{}}
-	if d.n = int(d.logUniform(20, 1000)); d.rng.IntN(40) == 0 {
+	d.n = int(d.logUniform(20, 1000))
+	if d.rng.IntN(40) == 0 {
 		d.n *= 30 // enough to be searched on a subsample
 	}
 	k.make(d)

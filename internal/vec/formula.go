@@ -15,7 +15,8 @@ func Decay(dst, a []float64) {
 		return
 	}
 	for i, x := range a {
-		if dst[i] = 1; !math.IsNaN(x) {
+		dst[i] = 1
+		if !math.IsNaN(x) {
 			dst[i] = special.Exp(-math.Abs(x))
 		}
 	}

@@ -19,7 +19,8 @@ func (e *examination) followCycles() bool {
 	if len(cycles) == 0 || len(p.Space.Constraints) > 0 {
 		return false
 	}
-	if p.Measure(Fine); p.State == local.Stationary && IsBowl(p) {
+	p.Measure(Fine)
+	if p.State == local.Stationary && IsBowl(p) {
 		return false
 	}
 	across := p.Hold(cycles...)

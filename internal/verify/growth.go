@@ -50,12 +50,12 @@ func grows(p *local.Point, way []float64) bool {
 	}
 	early, middle := at(0.25), at(0.5)
 	first, second := early.F-middle.F, middle.F-late.F
-	if !(first > 1 && second > undiminished*first && late.F-p.F > first/2) || middle.Grit() > mostNoise {
+	if !(first > 1 && second > undiminished*first && late.F-p.F > first/2) || middle.RoundingNoise() > mostNoise {
 		return false
 	}
 	// A start in the wrong units gains in the same way, but then passes a top.
 	beyond := at(1 + 1/furthest)
-	return -p.F > boundless || beyond.F < p.F+noiseFactor*max(p.Noise(), p.Grit(), beyond.Grit())
+	return -p.F > boundless || beyond.F < p.F+noiseFactor*max(p.Noise(), p.RoundingNoise(), beyond.RoundingNoise())
 }
 
 // travel returns how far each parameter has come from start, in factors of e and with

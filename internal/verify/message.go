@@ -30,7 +30,7 @@ func (vf *Verifier) Message(v *Verdict, names []string, boundReasons [][2]string
 	case len(v.walls) > 0:
 		return fmt.Sprintf("The log-likelihood overflows or underflows float64 just beyond this value of %s, while it is still rising; compute it in logs.", m.list(v.walls))
 	case v.noisy && v.ownNoise:
-		return fmt.Sprintf("The log-likelihood has noise of about %.1g, too much to locate a maximum; use the same random numbers in every call, a tighter tolerance, or float64.", max(v.grit, v.Point.Noise()))
+		return fmt.Sprintf("The log-likelihood has noise of about %.1g, too much to locate a maximum; use the same random numbers in every call, a tighter tolerance, or float64.", max(v.roundingNoise, v.Point.Noise()))
 	case v.noisy:
 		return "Rounding errors in the log-likelihood are too large to locate a maximum; look for terms that cancel."
 	case len(v.rough) > 0 && !vf.Direct:

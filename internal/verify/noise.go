@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Drowned reports whether the function's own noise is too large for any verdict near p.
-func Drowned(p *local.Point) bool { return p.Noisy() && p.Noise() > mostNoise }
+// TooNoisy reports whether the function's own noise is too large for any verdict near p.
+func TooNoisy(p *local.Point) bool { return p.Noisy() && p.Noise() > mostNoise }
 
 // findNoise reports whether the noise is too large to judge a top that is no bowl.
 func (e *examination) findNoise() bool {
@@ -22,11 +22,11 @@ func (e *examination) findNoise() bool {
 	return e.noisy
 }
 
-// findGrit reports whether what looks like a kink, an edge or a pole is a peak of rounding.
-func (e *examination) findGrit() bool {
-	e.grit = e.Smooth.Grit()
+// findRoundingNoise reports whether what looks like a kink, an edge or a pole is a peak of rounding.
+func (e *examination) findRoundingNoise() bool {
+	e.roundingNoise = e.Smooth.RoundingNoise()
 	// Either the tests assumed less noise, or they had to look a whole error away.
-	e.noisy = e.grit > max(roughRise, noiseFactor*e.Smooth.Noise()) || clearNoise*e.grit > 1
+	e.noisy = e.roundingNoise > max(roughRise, noiseFactor*e.Smooth.Noise()) || clearNoise*e.roundingNoise > 1
 	return e.noisy
 }
 

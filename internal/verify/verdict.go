@@ -22,8 +22,8 @@ type Verdict struct {
 	valley []float64
 	// grewFrom, if set, is a point from which the likelihood has grown undiminished.
 	grewFrom []float64
-	// grit is the noise in the parameters' last bits, if that was measured.
-	grit float64
+	// roundingNoise is the noise in the parameters' last bits, if that was measured.
+	roundingNoise float64
 }
 
 // Status returns the status that the evidence supports.

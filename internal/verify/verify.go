@@ -97,7 +97,7 @@ func (vf *Verifier) JudgeSearched(p *local.Point) *Verdict {
 	}
 	rough, pole := roughParams(e.Smooth, e.Smooth.Free())
 	switch {
-	case len(rough) > 0 && e.findGrit():
+	case len(rough) > 0 && e.findRoundingNoise():
 	case pole:
 		e.rough, e.unbounded = rough, true
 	case len(rough) == 0: // it has left the kinks behind
@@ -133,7 +133,7 @@ func (e *examination) gather() *Verdict {
 			e.followWeak(weak)
 			return e.Verdict
 		}
-		if e.findGrit() {
+		if e.findRoundingNoise() {
 			return e.Verdict
 		}
 		if pole || !e.searched && e.searchRough() {
@@ -173,7 +173,7 @@ func (e *examination) measure() bool {
 		p.State = local.Unmeasured
 	}
 	p.Measure(Fine)
-	e.unbounded = !e.trusted && collapsed(p, e.Units.Rows()) && !e.findGrit()
+	e.unbounded = !e.trusted && collapsed(p, e.Units.Rows()) && !e.findRoundingNoise()
 	e.noisy = e.noisy || !e.unbounded && (p.Noise() > mostNoise || floorIsRounding(p))
 	return !e.unbounded && !e.noisy
 }
