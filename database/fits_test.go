@@ -21,6 +21,7 @@ func TestSumsGiveTheFitOfTheFetchedRows(t *testing.T) {
 		for _, c := range []struct {
 			name, source, where string
 			settings            mle.Settings
+			irregular           bool
 		}{
 			{name: "gamma", source: "param a, r > 0\nlife ~ gamma(a, r)\nreport mean = a/r"},
 			{name: "student", source: "param m\nparam s, df > 0\nheavy ~ student_t(m, s, df)"},
@@ -38,13 +39,14 @@ func TestSumsGiveTheFitOfTheFetchedRows(t *testing.T) {
 			{name: "sampling weights", source: "param k > 0\nlife ~ loglogistic(k, exp(linear(b, x)))\nsampling weight by 1 + z"},
 			{name: "clusters", source: "claimed ~ bernoulli(logistic(linear(b, x, factor(weight))))\ncluster by owner"},
 			{name: "gev", source: "param m, k\nparam s > 0\nlife ~ gev(m, s, k)"},
+			{name: "moving edge", source: "param k\nparam s > 0\nbounded ~ gev(linear(b, x), s, k)", irregular: true},
 			{name: "edges", source: "param a, b\nflat ~ uniform(a, b)"},
 			{name: "mixture", source: "param p in (0, 1)\nparam m1, m2\nparam s1, s2 > 0\nconstraint m1 <= m2\nloglik = log(p*exp(-((mixed - m1)/s1)^2/2)/s1 + (1 - p)*exp(-((mixed - m2)/s2)^2/2)/s2)"},
 			{name: "bound", source: "param m >= 1\nparam s > 0\nnormal ~ normal(m, s)"},
 			{name: "penalty", source: "param a, b\nnormal ~ normal(a + b*x, 1)\npenalize by 1e4*(b - 1)^2"},
 			{name: "known", source: "param a, b\nlife ~ exponential(exp(a + if(known(gappy), b*gappy, 0)))"},
 			{name: "ridge", source: "param a, b\nparam s > 0\nnormal ~ normal(a + b, s)"},
-			{name: "separated level", source: "param a, b, c\nclaimed*(region != \"rare\") ~ bernoulli(logistic(a + b*x + c*(region == \"rare\")))"},
+			{name: "separated level", source: "param a, b, c\nclaimed*(region != \"rare\") ~ bernoulli(logistic(a + b*x + c*(region == \"rare\")))", irregular: true},
 		} {
 			t.Run(c.name, func(t *testing.T) {
 				m, o := must(model.Parse(c.source)), database.Options{}
@@ -62,7 +64,7 @@ func TestSumsGiveTheFitOfTheFetchedRows(t *testing.T) {
 					t.Fatal(err)
 				}
 				cost := source.Cost()
-				if t.Log(cost); cost.Scans > regular && want.Status == mle.Converged || cost.RowsFetched > rows/2 {
+				if t.Log(cost); cost.Scans > regular && !c.irregular || cost.RowsFetched > rows/2 {
 					t.Errorf("it cost %+v", cost)
 				}
 				wantSame(t, got, want)
@@ -103,6 +105,17 @@ func TestWhatCannotBeSummedIsFetchedOrRefusedByName(t *testing.T) {
 				t.Errorf("%s: got %v, want %q", source, err, reason)
 			}
 			wantSame(t, must(fit(t, s.open(t, database.Options{}).Read, m, nil)), must(fit(t, s.open(t, database.Options{}).Fetch, m, nil)))
+		}
+	})
+}
+
+// No sample has the rows beside the boundary, so each scan finds the likelihood still rising.
+func TestSeparationEndsInAFetch(t *testing.T) {
+	onEach(t, func(t *testing.T, s *server) {
+		source := s.open(t, database.Options{})
+		_, err := fit(t, source.Read, must(model.Parse("(x > 0) ~ bernoulli(logistic(linear(b, x)))")), nil)
+		if cost := source.Cost(); !errors.Is(err, mle.ErrNoMaximum) || cost.Scans > 25 {
+			t.Errorf("got %v for %+v", err, cost)
 		}
 	})
 }

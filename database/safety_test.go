@@ -170,7 +170,9 @@ func TestALostConnectionIsAnError(t *testing.T) {
 		}
 		own := &server{engine: s.engine, DB: must(sql.Open("pgx", os.Getenv("MLE_TEST_POSTGRES")+"?application_name=cut_off"))}
 		t.Cleanup(func() { own.Close() })
-		cut := during(func() { s.exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'cut_off'") })
+		cut := during(func() {
+			s.exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'cut_off'")
+		})
 		got, err := fit(t, own.open(t, database.Options{Progress: cut}).Read, regression, nil)
 		if got != nil || !errors.Is(err, database.ErrDatabase) {
 			t.Errorf("got %v and %v", got, err)

@@ -90,7 +90,8 @@ func (s *server) claims() string {
 		i % 60 AS store, i % 47 AS week, i % 11 AS shelf, i / 20 AS owner, i % 4 AS weight,
 		CAST(floor(life*3) AS INTEGER) AS visits, CASE WHEN u6 < 1/(1 + exp(1 - x)) THEN 1 ELSE 0 END AS claimed,
 		CASE WHEN i = 77 THEN 5000 ELSE normal END AS spiked, CASE WHEN i % 1000 > 0 THEN x END AS gappy,
-		CASE WHEN u6 < 0.3 THEN 4 + normal/2 ELSE normal END AS mixed, normal/sqrt(-ln(u6)) AS heavy
+		CASE WHEN u6 < 0.3 THEN 4 + normal/2 ELSE normal END AS mixed, normal/sqrt(-ln(u6)) AS heavy,
+		3*(2*u1 - 1) + (1 - power(-ln(u3), 0.3))/0.3 AS bounded
 	FROM (SELECT *, 2*u1 - 1 AS x, u2 AS z, exp(u1 - 0.5)*power(-ln(u3), 0.7) AS life, sqrt(-2*ln(u3))*cos(2*pi()*u5) AS normal
 		FROM (SELECT i, ` + strings.Join(draws, ", ") + " FROM " + s.numbers(rows) + ") AS a) AS b"
 }

@@ -27,6 +27,7 @@ type Model struct {
 	*Check
 	Table *Table
 
+	stated  model.Model
 	total   *expr.Total
 	forms   [2]*expr.Pushed // quick and careful
 	history *history
@@ -59,18 +60,25 @@ func (t *Table) Push(ctx context.Context, m model.Model) (*Model, error) {
 		case err != nil:
 			return nil, err
 		case pushed.bad == "":
-			if grown {
-				check := pushed.Check
-				if pushed, err = t.bind(ctx, m); err != nil {
-					return nil, err
-				}
-				pushed.Check = check
-			}
 			pushed.history = t.historyOf(pushed)
+			if grown {
+				return pushed.rebound(ctx)
+			}
 			return pushed, nil
 		}
 	}
 	return nil, &Refusal{errors.New("a sample does not show which of its levels the rows read")}
+}
+
+// rebound returns the same model on the sample as it now is.
+func (m *Model) rebound(ctx context.Context) (*Model, error) {
+	again, err := m.Table.bind(ctx, m.stated)
+	if err != nil {
+		return nil, err
+	}
+	again.Check = m.Check
+	again.history = m.Table.historyOf(again)
+	return again, nil
 }
 
 func (t *Table) bind(ctx context.Context, m model.Model) (*Model, error) {
@@ -78,7 +86,7 @@ func (t *Table) bind(ctx context.Context, m model.Model) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	pushed := &Model{Table: t}
+	pushed := &Model{Table: t, stated: m}
 	if pushed.Sample, err = m.Bind(sample); err != nil {
 		return nil, err
 	}
@@ -168,10 +176,8 @@ func (m *Model) check(ctx context.Context) (grown bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	for _, row := range witnesses {
-		if err := t.addWitness(row); err != nil {
-			return false, err
-		}
+	if err := t.addWitnesses(witnesses); err != nil {
+		return false, err
 	}
 	m.Skipped, t.checks[key] = t.whole.rows-m.Rows, m.Check
 	return len(witnesses) > 0, nil

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -32,8 +33,11 @@ const (
 	// Where the curvature adds under nearRise, the cubic term is negligible. An error bar up to
 	// mostRounding is then taken for the sample's rounding, which its weights magnify.
 	nearRise, mostRounding = 0.01, 0.1
-	// mostScans for one search or one set of intervals keep a hard model from running for hours.
-	mostScans = 60
+	// leastBar, as a share of what the curvature adds, leaves a bar to widen where the sample shows no error.
+	leastBar = 1e-9
+	// After so many scans for one search or one set of intervals, rows that can be fetched are. Others
+	// get mostScans, which keeps a hard model from running for hours.
+	scansBeforeFetching, mostScans = 15, 100
 )
 
 // A history has the scans of one model.
@@ -52,24 +56,33 @@ type history struct {
 // An Objective is the negative log-likelihood of all rows.
 type Objective struct {
 	*Model
-	ctx    context.Context
-	sample objective.ByUnit
+	ctx     context.Context
+	threads int
+	sample  objective.ByUnit
 	// certain has the rows that stand for themselves, and withOnce adds the terms that are for no row.
 	certain, withOnce objective.Objective
 	drawn             []objective.Objective
+	// fetched takes the place of all those, once scans have become dearer than fetching.
+	fetched objective.Objective
 	// trusting says that no estimate is to be checked.
-	trusting bool
-	scanned  int
-	calls    objective.Calls
+	searching, trusting bool
+	scanned             int
+	calls               objective.Calls
 }
 
 // Objective returns a new one.
 func (m *Model) Objective(ctx context.Context, threads int) (*Objective, error) {
-	nll, err := objective.New(ctx, m.Sample, threads)
+	o := &Objective{ctx: ctx, threads: threads}
+	return o, o.use(m)
+}
+
+// use makes the objective that of a model.
+func (o *Objective) use(m *Model) error {
+	nll, err := objective.New(o.ctx, m.Sample, o.threads)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	o := &Objective{Model: m, ctx: ctx, sample: nll.(objective.ByUnit)}
+	o.Model, o.sample, o.drawn = m, nll.(objective.ByUnit), nil
 	certain, drawn := []int{0}, make([][]int, parts) // no selection may be empty
 	for row, n := 1, 0; row < o.sample.Units(); row++ {
 		if frame.Count(m.Sample.Rows, row) == 1 {
@@ -84,7 +97,7 @@ func (m *Model) Objective(ctx context.Context, threads int) (*Objective, error) 
 			o.drawn = append(o.drawn, o.sample.Select(rows, nil, 0))
 		}
 	}
-	return o, nil
+	return nil
 }
 
 // Exact implements [objective.Objective].
@@ -102,6 +115,32 @@ func (o *Objective) Eval(dst *objective.Jet, theta []float64, basis *mat.Dense, 
 	if order > objective.Value {
 		o.calls.Gradients++
 	}
+	if o.fetched == nil {
+		err := o.evalByScans(dst, theta, basis, order)
+		if _, refused := errors.AsType[*Refusal](err); !refused || o.searching { // a search begins again on all rows
+			return err
+		}
+		if err := o.fetch(err); err != nil {
+			return err
+		}
+	}
+	return o.fetched.Eval(dst, theta, basis, order)
+}
+
+func (o *Objective) fetch(need error) error {
+	data, err := o.Table.Fetch(o.ctx, need)
+	if err != nil {
+		return err
+	}
+	b, err := o.stated.Bind(data)
+	if err != nil {
+		return err
+	}
+	o.fetched, err = objective.New(o.ctx, b, o.threads)
+	return err
+}
+
+func (o *Objective) evalByScans(dst *objective.Jet, theta []float64, basis *mat.Dense, order objective.Order) error {
 	h := o.history
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -174,8 +213,8 @@ func (o *Objective) scan(dst *objective.Jet, theta []float64) (*scan, error) {
 	if err := o.sample.Eval(dst, theta, nil, objective.Value); err != nil || !numeric.Finite(dst.F) {
 		return nil, err
 	}
-	if o.scanned++; o.scanned > mostScans {
-		return nil, &Refusal{fmt.Errorf("its likelihood is too irregular to settle in %d scans", mostScans)}
+	if o.scanned++; o.scanned > mostScans || o.scanned > scansBeforeFetching && o.Table.fetchable() {
+		return nil, &Refusal{fmt.Errorf("its likelihood is too irregular to settle in %d scans", o.scanned-1)}
 	}
 	s, err := o.scanAt(o.ctx, theta, dst.F)
 	if err != nil {
@@ -218,6 +257,7 @@ func (o *Objective) estimate(dst *objective.Jet, s *scan, theta []float64, basis
 		h.rounding, bar = max(h.rounding, bar), 0
 	default:
 		addJet(dst, &rest, order)
+		bar += leastBar * math.Abs(all.Hess.At(0, 0))
 	}
 	dst.Noise += s.noise + h.rounding*math.Sqrt(o.Table.share())/errorBars
 	return bar, nil

@@ -43,6 +43,27 @@ func (m *Model) scanAt(ctx context.Context, theta []float64, guess float64) (*sc
 	return s, nil
 }
 
+// withImpossibleRows returns the model on a sample that has some of the rows which are impossible at theta.
+func (m *Model) withImpossibleRows(ctx context.Context, theta []float64) (*Model, error) {
+	const most = 1000
+	r, row, _ := m.row()
+	term := m.forms[1].Hessian(r.Builder, row.Columns, row.Weight, theta, 0).Summands[0]
+	impossible := r.Of(r.Constants("$0 > 0 AND NOT abs($1) < INF"), row.Weight, term)
+	var rows []string
+	statement := r.Write(sqltext.Select{Outputs: []sqltext.Value{r.wholeRow()}, Where: []sqltext.Value{impossible}, Limit: most})
+	err := m.Table.each(ctx, "finding the rows outside the support", statement, func(r record) { rows = append(rows, r.text(0)) })
+	if err != nil && !outOfRange(err) {
+		return nil, err
+	}
+	m.Table.mu.Lock()
+	err = m.Table.addWitnesses(rows)
+	m.Table.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	return m.rebound(ctx)
+}
+
 // withCare takes sums in the quick form or, once that has failed for the model, in the careful one.
 func (m *Model) withCare(take func(*expr.Pushed) (*expr.Sums, error)) (*expr.Sums, error) {
 	if !m.history.careful.Load() {

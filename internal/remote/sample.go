@@ -112,36 +112,46 @@ func (t *Table) unseenExtremes(r relation) (tests []sqltext.Value) {
 
 // witnesses returns, for each test, an aggregate that is a row that meets it, or NULL.
 func (r relation) witnesses(tests []sqltext.Value) (aggregates []sqltext.Value) {
-	texts := make([]sqltext.Value, len(r.cells))
-	for i, cell := range r.cells {
-		texts[i] = r.Of("coalesce($0, '')", r.asText(cell))
-	}
-	row := r.Of("CASE WHEN $0 THEN $1 END", r.Any(tests...), r.Of(r.JSON, r.Join(", ", texts...)))
+	row := r.Of("CASE WHEN $0 THEN $1 END", r.Any(tests...), r.wholeRow())
 	for _, test := range tests {
 		aggregates = append(aggregates, r.Of("min(CASE WHEN $0 THEN $1 END)", test, row))
 	}
 	return aggregates
 }
 
+// wholeRow returns a row's cells as one text, in JSON.
+func (r relation) wholeRow() sqltext.Value {
+	texts := make([]sqltext.Value, len(r.cells))
+	for i, cell := range r.cells {
+		texts[i] = r.Of("coalesce($0, '')", r.asText(cell))
+	}
+	return r.Of(r.JSON, r.Join(", ", texts...))
+}
+
 func (r relation) asText(v sqltext.Value) sqltext.Value { return r.Of("CAST($0 AS VARCHAR)", v) }
 
-// addWitness adds such a row to the sample, where it stands for itself.
-func (t *Table) addWitness(row string) error {
-	var cells []string
-	if err := json.Unmarshal([]byte(row), &cells); err != nil || len(cells) != len(t.columns) {
-		return fmt.Errorf("%s: %w: it sent a row that cannot be read", t.title, ErrDatabase)
+// addWitnesses adds such rows to the sample, where each stands for itself. Earlier fits keep the sample that they have.
+func (t *Table) addWitnesses(rows []string) error {
+	columns, counts := slices.Clone(t.sample.Columns), slices.Clip(t.sampleCounts)
+	for i, c := range columns {
+		columns[i].Text, columns[i].Numbers = slices.Clip(c.Text), slices.Clip(c.Numbers)
 	}
-	longer := &frame.Data{Source: t.Source} // earlier fits keep the sample that they have
-	for i, c := range t.sample.Columns {
-		if c.Text != nil {
-			c.Text = append(slices.Clip(c.Text), cells[i])
-		} else if x, err := strconv.ParseFloat(cells[i], 64); err == nil {
-			c.Numbers = append(slices.Clip(c.Numbers), x)
-		} else {
-			c.Numbers = append(slices.Clip(c.Numbers), math.NaN())
+	for _, row := range rows {
+		var cells []string
+		if err := json.Unmarshal([]byte(row), &cells); err != nil || len(cells) != len(columns) {
+			return fmt.Errorf("%s: %w: it sent a row that cannot be read", t.title, ErrDatabase)
 		}
-		longer.Columns = append(longer.Columns, c)
+		for i, cell := range cells {
+			if c := &columns[i]; c.Text != nil {
+				c.Text = append(c.Text, cell)
+			} else if x, err := strconv.ParseFloat(cell, 64); err == nil {
+				c.Numbers = append(c.Numbers, x)
+			} else {
+				c.Numbers = append(c.Numbers, math.NaN())
+			}
+		}
+		counts = append(counts, 1)
 	}
-	t.sample, t.sampleCounts = longer, append(slices.Clip(t.sampleCounts), 1)
+	t.sample, t.sampleCounts = &frame.Data{Columns: columns, Source: t.Source}, counts
 	return nil
 }

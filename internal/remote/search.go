@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"github.com/mle/mle/solver"
 )
 
 // mostRivals are the lower maxima of the sample that are tried on all rows too.
@@ -21,14 +23,16 @@ const mostRivals = 3
 // Search is [search.Minimize] in few scans. The wide search is made on the sample. Its maxima
 // are carried to all rows, and there the verifier judges them.
 func (o *Objective) Search(ctx context.Context, space *constraint.Space, plan *search.Settings) (*search.Result, error) {
-	wide, err := search.Minimize(ctx, o.Scaled(), space, plan)
+	if o.fetched != nil {
+		return search.Minimize(ctx, o.fetched, space, plan)
+	}
+	o.searching = true
+	defer func() { o.searching = false }()
+	wide, start, err := o.searchSample(ctx, space, *plan)
 	if err != nil {
 		return nil, err
 	}
-	if j := o.kink(wide); j >= 0 {
-		return nil, &Refusal{fmt.Errorf("its likelihood has steps or kinks in %s", plan.Names[j])}
-	}
-	starts := [][]float64{wide.X}
+	starts := [][]float64{start}
 	for _, other := range wide.Others {
 		if !other.Twin {
 			starts = append(starts, other.X)
@@ -40,7 +44,9 @@ func (o *Objective) Search(ctx context.Context, space *constraint.Space, plan *s
 	var tops []*search.Result
 	for _, start := range starts {
 		top, err := o.carry(ctx, space, *plan, start)
-		if err != nil {
+		if refusal, ok := errors.AsType[*Refusal](err); ok && wide.Status != search.Converged {
+			return nil, &Refusal{fmt.Errorf("%w (a sample gives %v: %s)", refusal.Reason, wide.Status, strings.TrimSuffix(wide.Message, "."))}
+		} else if err != nil {
 			return top, err
 		}
 		tops = append(tops, top)
@@ -58,9 +64,62 @@ func (o *Objective) Search(ctx context.Context, space *constraint.Space, plan *s
 	return found, nil
 }
 
-// Scaled returns the sample's objective with an ordinary row counted once. A difference that
+// searchSample returns the sample's top, and where to start from on all rows. If other rows are
+// impossible there, they join the sample, and it is searched again.
+func (o *Objective) searchSample(ctx context.Context, space *constraint.Space, plan search.Settings) (wide *search.Result, start []float64, err error) {
+	const mostRounds = 4
+	var steps []solver.Step
+	trace := plan.Trace
+	plan.Trace = func(step solver.Step) {
+		if steps = append(steps, step); trace != nil {
+			trace(step)
+		}
+	}
+	for round := 1; ; round++ {
+		steps = nil
+		if wide, err = search.Minimize(ctx, o.scaled(), space, &plan); err != nil {
+			return nil, nil, err
+		}
+		if j := o.kink(wide); j >= 0 {
+			return nil, nil, &Refusal{fmt.Errorf("its likelihood has steps or kinks in %s", plan.Names[j])}
+		}
+		start = shortOfRunaway(wide, steps, space)
+		var jet objective.Jet
+		if err := o.Eval(&jet, start, nil, objective.Value); err != nil || numeric.Finite(jet.F) || round == mostRounds {
+			return wide, start, err
+		}
+		grown, err := o.withImpossibleRows(ctx, start)
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := o.use(grown); err != nil {
+			return nil, nil, err
+		}
+	}
+}
+
+// shortOfRunaway returns a top or, if that is no maximum, the least extreme step that the sample
+// can hardly tell from it. All rows may have a maximum on the way, and far out they show no slope.
+func shortOfRunaway(top *search.Result, steps []solver.Step, space *constraint.Space) []float64 {
+	const hardly = 0.5 // in log-likelihood
+	size := func(x []float64) (sum float64) {
+		for j, d := range space.Domains {
+			sum += math.Abs(d.ToFree(x[j]))
+		}
+		return sum
+	}
+	least := top.X
+	for _, step := range steps {
+		if top.Status != search.Converged && math.Abs(step.F-top.F) < hardly && size(step.X) < size(least) {
+			least = step.X
+		}
+	}
+	return least
+}
+
+// scaled returns the sample's objective with an ordinary row counted once. A difference that
 // is small there is one that the sample cannot vouch for.
-func (o *Objective) Scaled() objective.ByUnit {
+func (o *Objective) scaled() objective.ByUnit {
 	rows, share := make([]int, o.sample.Units()), o.Table.share()
 	for i := range rows {
 		rows[i] = i
