@@ -46,6 +46,7 @@ func TestSumsGiveTheFitOfTheFetchedRows(t *testing.T) {
 			{name: "penalty", source: "param a, b\nnormal ~ normal(a + b*x, 1)\npenalize by 1e4*(b - 1)^2"},
 			{name: "known", source: "param a, b\nlife ~ exponential(exp(a + if(known(gappy), b*gappy, 0)))"},
 			{name: "ridge", source: "param a, b\nparam s > 0\nnormal ~ normal(a + b, s)"},
+			{name: "collinear", source: "claimed ~ bernoulli(logistic(linear(b, x, z, 0.3*x - z/7 + 3)))", irregular: true},
 			{name: "separated level", source: "param a, b, c\nclaimed*(region != \"rare\") ~ bernoulli(logistic(a + b*x + c*(region == \"rare\")))", irregular: true},
 		} {
 			t.Run(c.name, func(t *testing.T) {
@@ -97,6 +98,7 @@ func TestWhatCannotBeSummedIsFetchedOrRefusedByName(t *testing.T) {
 		for source, reason := range map[string]string{
 			"param m\nparam s > 0\nnormal ~ laplace(m, s)":                      "kinks in m",
 			"param a, r > 0\nhours ~ gamma(a, r) censored right if failed == 0": "function loggamma",
+			"param a, r > 0\nfar_y ~ gamma(a, r)":                               "too strongly correlated",
 			"param a\nloglik = -(normal - a*mean(x by owner))^2":                "belong together",
 		} {
 			m := must(model.Parse(source))

@@ -1,6 +1,9 @@
 package expr
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
@@ -56,6 +59,59 @@ func (s *Sums) AddProduct(i, j int, sum float64) {
 // Finite reports whether the gradient and the matrix are.
 func (s *Sums) Finite() bool {
 	return numeric.Finite(floats.Sum(s.change.grad) + floats.Sum(s.change.hess))
+}
+
+// Cancellation returns how many times the terms of the matrix's quadratic form at a step outweigh their
+// sum. The form's error is that of an entry, times this.
+func (s *Sums) Cancellation(step []float64) float64 {
+	m := s.change.variables
+	moves := make([]float64, m)
+	s.change.point(moves, step)
+	var sum, size float64
+	for i, a := range moves {
+		for j := 0; a != 0 && j < m; j++ {
+			term := a * s.change.hess[i*m+j] * moves[j]
+			sum, size = sum+term, size+math.Abs(term)
+		}
+	}
+	if size == 0 {
+		return 1
+	}
+	return size / math.Abs(sum)
+}
+
+// Redundant returns parameters, apart from the fixed ones, that must be held for the rest to have no
+// straight ridge. Along one, the curvature is under least times what its terms come to.
+func (s *Sums) Redundant(fixed map[int]float64, least float64) (redundant []int) {
+	const noSlope = 1e-6 // in the same units
+	m, p := s.change.variables, s.change.params
+	sizes := make([]float64, p)
+	for _, l := range s.change.links {
+		sizes[l.param] += l.weight * l.weight * math.Abs(s.change.hess[l.variable*(m+1)])
+	}
+	basis := mat.NewDense(p, p, nil)
+	for j, size := range sizes {
+		basis.Set(j, j, 1/math.Sqrt(cmp.Or(size, 1)))
+	}
+	var jet calculus.Jet
+	s.Along(&jet, basis)
+	// Elimination leaves each parameter the curvature and the slope that the earlier ones cannot give.
+	left := mat.DenseCopyOf(jet.Hess)
+	for j := range p {
+		row := left.RawRowView(j)
+		switch _, held := fixed[j]; {
+		case held:
+		case math.Abs(row[j]) < least && math.Abs(jet.Grad[j]) < noSlope:
+			redundant = append(redundant, j)
+		default:
+			for i := j + 1; i < p; i++ {
+				share := row[i] / row[j]
+				floats.AddScaled(left.RawRowView(i), -share, row)
+				jet.Grad[i] -= share * jet.Grad[j]
+			}
+		}
+	}
+	return redundant
 }
 
 // Along stores the gradient and the matrix along the columns of a basis in dst. It may be called concurrently.

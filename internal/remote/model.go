@@ -186,7 +186,12 @@ func (m *Model) check(ctx context.Context) (grown bool, err error) {
 // historyOf returns the scans that have been made for a model, also when it was bound before.
 func (t *Table) historyOf(m *Model) *history {
 	r, row, _ := m.row()
-	key := strings.Join(m.Sample.Names, "\n") + m.total.Key() + r.Write(sqltext.Select{Outputs: append(row.Columns, row.Weight)})
+	// Terms for no row are not in the text, so a model that has them shares its scans with no other.
+	var self string
+	if m.hasOnce() {
+		self = fmt.Sprintf("%T %[1]p", m.stated)
+	}
+	key := self + strings.Join(m.Sample.Names, "\n") + m.total.Key() + r.Write(sqltext.Select{Outputs: append(row.Columns, row.Weight)})
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.histories[key] == nil {

@@ -47,6 +47,7 @@ type history struct {
 	mu sync.Mutex
 	// scans has the latest last.
 	scans []*scan
+	best  *scan
 	// doubt widens the error bars, once a scan has fallen outside them.
 	doubt float64
 	// rounding is the widest bar that only rounding has made.
@@ -66,13 +67,16 @@ type Objective struct {
 	fetched objective.Objective
 	// trusting says that no estimate is to be checked.
 	searching, trusting bool
-	scanned             int
+	budget, scanned     int
 	calls               objective.Calls
 }
 
 // Objective returns a new one.
 func (m *Model) Objective(ctx context.Context, threads int) (*Objective, error) {
-	o := &Objective{ctx: ctx, threads: threads}
+	o := &Objective{ctx: ctx, threads: threads, budget: mostScans}
+	if m.Table.fetchable() {
+		o.budget = scansBeforeFetching
+	}
 	return o, o.use(m)
 }
 
@@ -140,7 +144,7 @@ func (o *Objective) fetch(need error) error {
 	return err
 }
 
-func (o *Objective) evalByScans(dst *objective.Jet, theta []float64, basis *mat.Dense, order objective.Order) error {
+func (o *Objective) evalByScans(dst *objective.Jet, theta []float64, basis *mat.Dense, order objective.Order) (err error) {
 	h := o.history
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -148,16 +152,12 @@ func (o *Objective) evalByScans(dst *objective.Jet, theta []float64, basis *mat.
 		_, err := o.estimate(dst, h.scans[i], theta, basis, order)
 		return err
 	}
-	best, height, err := o.bestScan()
-	if err != nil {
-		return err
-	}
 	guess, bar := math.NaN(), 0.0
-	for _, s := range o.anchors(best) {
+	for _, s := range h.anchors() {
 		if bar, err = o.estimate(dst, s, theta, basis, order); err != nil {
 			return err
 		}
-		rise := dst.F - height
+		rise := dst.F - h.best.height
 		precise := h.doubt*bar <= tolerance*(math.Abs(rise)+leastGain)+dst.Noise+2*h.rounding
 		if o.trusting || !numeric.Finite(dst.F) || precise && rise > -leastGain-dst.Noise {
 			return nil
@@ -175,52 +175,47 @@ func (o *Objective) evalByScans(dst *objective.Jet, theta []float64, basis *mat.
 	return err
 }
 
-// bestScan returns the scan of the highest point and the objective's value there, or nil.
-func (o *Objective) bestScan() (best *scan, height float64, err error) {
-	height = math.Inf(1)
-	var with, without objective.Jet
-	for _, s := range o.history.scans {
-		f := s.f
-		if o.Sample.Penalized || len(bind.TermsOf(o.Sample).Once) > 0 {
-			if err := o.withOnce.Eval(&with, s.theta, nil, objective.Value); err != nil {
-				return nil, 0, err
-			}
-			if err := o.certain.Eval(&without, s.theta, nil, objective.Value); err != nil {
-				return nil, 0, err
-			}
-			f += with.F - without.F
-		}
-		if f < height {
-			best, height = s, f
-		}
-	}
-	return best, height, nil
+// best returns the scan of the highest point so far, or nil.
+func (o *Objective) best() *scan {
+	o.history.mu.Lock()
+	defer o.history.mu.Unlock()
+	return o.history.best
 }
 
 // anchors returns the scans that an estimate may be made from.
-func (o *Objective) anchors(best *scan) []*scan {
-	if best == nil {
+func (h *history) anchors() []*scan {
+	if h.best == nil {
 		return nil
 	}
-	if last := o.history.scans[len(o.history.scans)-1]; last != best && last.sums != nil {
-		return []*scan{best, last}
+	if last := h.scans[len(h.scans)-1]; last != h.best && last.sums != nil {
+		return []*scan{h.best, last}
 	}
-	return []*scan{best}
+	return []*scan{h.best}
 }
+
+// hasOnce reports whether the model has a penalty or a term that is for no row.
+func (m *Model) hasOnce() bool { return m.Sample.Penalized || len(bind.TermsOf(m.Sample).Once) > 0 }
 
 // scan sums all rows at theta. If the sample shows that point to be impossible, it says so in dst and returns nil.
 func (o *Objective) scan(dst *objective.Jet, theta []float64) (*scan, error) {
 	if err := o.sample.Eval(dst, theta, nil, objective.Value); err != nil || !numeric.Finite(dst.F) {
 		return nil, err
 	}
-	if o.scanned++; o.scanned > mostScans || o.scanned > scansBeforeFetching && o.Table.fetchable() {
-		return nil, &Refusal{fmt.Errorf("its likelihood is too irregular to settle in %d scans", o.scanned-1)}
+	if o.scanned++; o.scanned > o.budget {
+		return nil, &Refusal{fmt.Errorf("its likelihood is too irregular to settle in %d scans", o.budget)}
 	}
 	s, err := o.scanAt(o.ctx, theta, dst.F)
 	if err != nil {
 		return nil, err
 	}
-	o.history.scans = append(o.history.scans, s)
+	if _, err := o.estimate(dst, s, theta, nil, objective.Value); err != nil {
+		return nil, err
+	}
+	h := o.history
+	s.height, h.scans = dst.F, append(h.scans, s)
+	if s.sums != nil && (h.best == nil || s.height < h.best.height) {
+		h.best = s
+	}
 	return s, nil
 }
 

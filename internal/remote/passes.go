@@ -21,7 +21,14 @@ type scan struct {
 	// f is the negative of that, or +Inf, and noise its rounding error.
 	f, noise float64
 	sums     *expr.Sums
+	// height is f with the terms that are for no row.
+	height float64
 }
+
+const roundoff = 0x1p-53
+
+// leastCurvature is the share of its terms below which a scan's rounding spoils a curvature's third digit.
+func (m *Model) leastCurvature() float64 { return 1e3 * roundoff * math.Sqrt(float64(m.Rows)) }
 
 // scanAt sums all rows at theta. Guess is near the result, which spares the sums many digits.
 func (m *Model) scanAt(ctx context.Context, theta []float64, guess float64) (*scan, error) {
@@ -36,7 +43,6 @@ func (m *Model) scanAt(ctx context.Context, theta []float64, guess float64) (*sc
 	case err != nil:
 		return nil, err
 	case numeric.Finite(sums.Value):
-		const roundoff = 0x1p-53
 		s.f, s.sums = guess-sums.Value, sums
 		s.noise = roundoff * (4*math.Abs(guess) + math.Sqrt(float64(m.Rows))*math.Abs(sums.Value))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
 	"github.com/mle/mle/solver"
+	"gonum.org/v1/gonum/mat"
 )
 
 // mostRivals are the lower maxima of the sample that are tried on all rows too.
@@ -31,6 +33,12 @@ func (o *Objective) Search(ctx context.Context, space *constraint.Space, plan *s
 	wide, start, err := o.searchSample(ctx, space, *plan)
 	if err != nil {
 		return nil, err
+	}
+	if wide.Status == search.NotIdentified {
+		if found, err := o.confirmRidge(ctx, space, *plan, wide, start); found != nil || err != nil {
+			return found, err
+		}
+		o.budget = min(o.budget, scansBeforeFetching) // a curved ridge takes a scan at every step
 	}
 	starts := [][]float64{start}
 	for _, other := range wide.Others {
@@ -53,6 +61,9 @@ func (o *Objective) Search(ctx context.Context, space *constraint.Space, plan *s
 	}
 	slices.SortStableFunc(tops, func(a, b *search.Result) int { return cmp.Compare(a.F, b.F) })
 	found := tops[0]
+	if err := o.checkCurvature(found); err != nil {
+		return nil, err
+	}
 	found.Starts, found.Agreed = wide.Starts, wide.Agreed
 	found.Evaluations.Search += wide.Evaluations.Total()
 	for _, top := range tops[1:] {
@@ -86,7 +97,7 @@ func (o *Objective) searchSample(ctx context.Context, space *constraint.Space, p
 		start = shortOfRunaway(wide, steps, space)
 		var jet objective.Jet
 		if err := o.Eval(&jet, start, nil, objective.Value); err != nil || numeric.Finite(jet.F) || round == mostRounds {
-			return wide, start, err
+			return wide, start, cmp.Or(err, o.checkCurvature(wide))
 		}
 		grown, err := o.withImpossibleRows(ctx, start)
 		if err != nil {
@@ -96,6 +107,48 @@ func (o *Objective) searchSample(ctx context.Context, space *constraint.Space, p
 			return nil, nil, err
 		}
 	}
+}
+
+// confirmRidge returns the sample's verdict at the top of all rows, if they have a straight ridge too, or
+// else nil. Probes would follow it to where a scan has only rounding, so it is held instead.
+func (o *Objective) confirmRidge(ctx context.Context, space *constraint.Space, plan search.Settings, wide *search.Result, start []float64) (*search.Result, error) {
+	given := plan.Fixed
+	redundant := func() []int {
+		if best := o.best(); best != nil {
+			return best.sums.Redundant(given, o.leastCurvature())
+		}
+		return nil
+	}
+	held := redundant()
+	if held == nil || len(space.Constraints) > 0 || o.hasOnce() {
+		return nil, nil
+	}
+	plan.Fixed = map[int]float64{}
+	maps.Copy(plan.Fixed, given)
+	for _, j := range held {
+		plan.Fixed[j] = start[j]
+	}
+	top, err := o.carry(ctx, space, plan, start)
+	if err != nil || top.Status != search.Converged || !slices.Equal(redundant(), held) {
+		return nil, err
+	}
+	found := *wide
+	found.X, found.F, found.AtBound, found.Others, found.Near = top.X, top.F, top.AtBound, nil, nil
+	return &found, nil
+}
+
+// checkCurvature refuses a maximum whose standard errors the best scan cannot give.
+func (o *Objective) checkCurvature(top *search.Result) error {
+	best := o.best()
+	if best == nil || top.Root == nil {
+		return nil
+	}
+	for j := range top.Root.RawMatrix().Cols {
+		if !(best.sums.Cancellation(mat.Col(nil, j, top.Root))*o.leastCurvature() < 1) {
+			return &Refusal{errors.New("its estimates are too strongly correlated for the database's rounding, which centring or other parameters may mend")}
+		}
+	}
+	return nil
 }
 
 // shortOfRunaway returns a top or, if that is no maximum, the least extreme step that the sample
