@@ -51,7 +51,7 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 	c := &familyCall{b: b, family: f, law: l, args: args, own: args[len(args)-len(f.Params):]}
 	c.randomTrials = f.Support.Trials && g.UsesParams(args[0])
 	c.requireArguments(at)
-	l.logProb, l.logTail, l.propose = c.logProb, c.logTail, c.propose
+	l.logProb, l.logTail, l.propose, l.traitsOf = c.logProb, c.logTail, c.propose, c.traits
 	b.addDifferences(l)
 	if f.Formula("kernel") != nil {
 		u := g.Local(0)
@@ -69,7 +69,6 @@ func (b *builder) family(f *family.Family, args []expr.Expr, at syntax.Pos) *law
 	if s := f.Standard; s != nil && !g.UsesRows(args[s.Shape]) && slices.ContainsFunc(args, g.UsesRows) {
 		l.locationScale = f
 	}
-	l.traitsOf = func() traits { return b.traitsOf(f, args) }
 	if f.Support.Circular {
 		b.angles = append(b.angles, args[0])
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/expr"
-	"github.com/mle/mle/internal/family"
 	"github.com/mle/mle/internal/frame"
 )
 
@@ -22,39 +21,26 @@ type traits struct {
 	spreadPower float64
 }
 
-// traitsOf returns those of a family with the given arguments.
-func (b *builder) traitsOf(f *family.Family, args []expr.Expr) (s traits) {
+func (c *familyCall) traits() (s traits) {
+	f := c.family
 	arg := func(name string) expr.Expr {
 		if i := slices.Index(f.Arguments(), name); i >= 0 && !f.Support.Circular {
-			return args[i]
+			return c.args[i]
 		}
 		return 0
 	}
-	s.mean, s.spreadPower = arg("mean"), 1
-	if f.Support.Trials {
-		s.trials = args[0]
-	}
-	switch f.Name {
-	case "bernoulli", "binomial":
-		s.mean = arg("p")
-	case "beta", "beta_binomial":
-		s.mean = b.g.Apply(expr.Div, arg("a"), b.g.Apply(expr.Add, arg("a"), arg("b")))
-	case "gamma":
-		s.mean, s.spread, s.spreadPower = b.g.Apply(expr.Div, arg("shape"), arg("rate")), arg("shape"), -0.5
-	case "inverse_gaussian":
-		s.spread, s.spreadPower = arg("shape"), -0.5
-	case "weibull", "loglogistic", "burr":
-		s.spread, s.spreadPower = arg("shape"), -1
-	case "normal", "lognormal", "gengamma":
-		s.spread = args[1]
-	default:
-		if arg("location") != 0 {
-			s.spread = arg("scale")
-		}
-	}
-	if s.trials != 0 && b.g.UsesParams(s.trials) {
+	if c.randomTrials {
 		return traits{}
 	}
+	if f.Support.Trials {
+		s.trials = c.args[0]
+	}
+	s.mean = arg("mean")
+	if f.Formula("expected") != nil {
+		s.mean = c.value("expected", bindings{})
+	}
+	name, power := f.Spread()
+	s.spread, s.spreadPower = arg(name), power
 	return s
 }
 

@@ -4,10 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/special"
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Catalogue lists the families.
@@ -49,8 +50,9 @@ var normal = &Family{Name: "normal", Params: []Param{{Name: "mean"}, positive("s
 		density = -log(sd) - log(2*pi)/2 - z^2/2
 		tail = lognormcdf(side*z)
 		quantile = mean + sd*normquantile(lp)`,
-	Start: func(s *Sample) []float64 { return []float64{s.mean(), s.sd()} },
-	Draw:  func(rng *rand.Rand, a []float64) float64 { return a[0] + a[1]*rng.NormFloat64() },
+	spread: spread{"sd", 1},
+	Start:  func(s *Sample) []float64 { return []float64{s.mean(), s.sd()} },
+	Draw:   func(rng *rand.Rand, a []float64) float64 { return a[0] + a[1]*rng.NormFloat64() },
 }
 
 var studentT = &Family{Name: "student_t", Params: []Param{location, scale, positive("df")},
@@ -157,7 +159,9 @@ var gamma = &Family{Name: "gamma", Params: []Param{positive("shape"), positive("
 	formulas: `mean = over(shape, rate)
 		density = log(shape/(2*pi))/2 - stirling(shape) + 1 - log(mean) - (shape - 1)*deviance(x, mean) - x/mean
 		cdf = loggammap(shape, rate*x)
-		survival = loggammaq(shape, rate*x)`,
+		survival = loggammaq(shape, rate*x)
+		expected = shape/rate`,
+	spread:   spread{"shape", -0.5},
 	Standard: shapeRate,
 	Concave:  true,
 	Start: func(s *Sample) []float64 {
@@ -176,6 +180,7 @@ var weibull = &Family{Name: "weibull", Params: []Param{positive("shape"), scale}
 		cdf = log1mexpexp(shape*l)
 		survival = -exp(shape*l)
 		quantile = scale*(-lq)^(1/shape)`,
+	spread: spread{"shape", -1},
 	Start: func(s *Sample) []float64 {
 		shape := math.Pi / math.Sqrt(6) / s.logs().sd()
 		return []float64{shape, math.Exp(s.logs().mean() + eulerGamma/shape)}
@@ -187,8 +192,9 @@ var lognormal = &Family{Name: "lognormal", Params: []Param{{Name: "meanlog"}, po
 		density = -log(sdlog) - log(2*pi)/2 - log(x) - z^2/2
 		tail = lognormcdf(side*z)
 		quantile = exp(meanlog + sdlog*normquantile(lp))`,
-	Start: func(s *Sample) []float64 { return normal.Start(s.logs()) },
-	Draw:  func(rng *rand.Rand, a []float64) float64 { return math.Exp(normal.Draw(rng, a)) },
+	spread: spread{"sdlog", 1},
+	Start:  func(s *Sample) []float64 { return normal.Start(s.logs()) },
+	Draw:   func(rng *rand.Rand, a []float64) float64 { return math.Exp(normal.Draw(rng, a)) },
 }
 
 var loglogistic = &Family{Name: "loglogistic", Params: []Param{positive("shape"), scale}, Support: positives,
@@ -196,7 +202,8 @@ var loglogistic = &Family{Name: "loglogistic", Params: []Param{positive("shape")
 		density = log(shape) - log(x) + shape*l - 2*softplus(shape*l)
 		tail = -softplus(-side*(shape*l))
 		quantile = scale*exp((lp - lq)/shape)`,
-	Start: func(s *Sample) []float64 { return []float64{2.2 / s.logs().width(), s.Quantile(0.5)} },
+	spread: spread{"shape", -1},
+	Start:  func(s *Sample) []float64 { return []float64{2.2 / s.logs().width(), s.Quantile(0.5)} },
 }
 
 // genGamma is in Prentice's form (1974), which passes smoothly through the lognormal at q = 0.
@@ -204,6 +211,7 @@ var genGamma = &Family{Name: "gengamma", Params: []Param{{Name: "mu"}, positive(
 	formulas: `w = (log(x) - mu)/sigma
 		density = loggengammapdf(q, w) - log(sigma) - log(x)
 		tail = loggengammacdf(side*q, side*w)`,
+	spread:   spread{"sigma", 1},
 	Standard: logLocationScaleShape,
 	Start: func(s *Sample) []float64 {
 		// By the moments of the logs, whose skewness is about -q.
@@ -224,6 +232,7 @@ var burr = &Family{Name: "burr", Params: []Param{positive("shape"), positive("po
 		cdf = log1mexpexp(log(power) + if(y < -40, y, log(softplus(max(y, -40)))))
 		survival = -power*softplus(y)
 		quantile = scale*exp((log1mexp(lq/power) - lq/power)/shape)`,
+	spread: spread{"shape", -1},
 	Start: func(s *Sample) []float64 {
 		start := loglogistic.Start(s)
 		return []float64{start[0], 1, start[1]}
@@ -241,6 +250,7 @@ var inverseGaussian = &Family{Name: "inverse_gaussian", Params: []Param{positive
 		middle = sqrt(shape*x)/mean
 		survival = lognormcdf(-a) + if(gap < 3e-5*(1 + middle),
 			log(-gap*invmillsslope(-middle)/mills), log1p(-invmills(-a)/mills))`,
+	spread: spread{"shape", -0.5},
 	Start: func(s *Sample) []float64 {
 		return []float64{s.mean(), 1 / (s.mapped(func(x float64) float64 { return 1 / x }).mean() - 1/s.mean())}
 	},
@@ -291,7 +301,8 @@ var gpd = &Family{Name: "gpd", Params: []Param{scale, {Name: "shape"}}, Support:
 var beta = &Family{Name: "beta", Params: []Param{positive("a"), positive("b")}, Support: Support{Domain: constraint.Open(0, 1)},
 	formulas: `density = (a - 1)*log(x) + (b - 1)*log1p(-x) - lbeta(a, b)
 		cdf = logbetai(a, b, x, 1 - x)
-		survival = logbetai(b, a, 1 - x, x)`,
+		survival = logbetai(b, a, 1 - x, x)
+		expected = a/(a + b)`,
 	Start: func(s *Sample) []float64 {
 		m := s.mean()
 		size := max(0.1, m*(1-m)/s.variance()-1)
@@ -328,7 +339,8 @@ var vonMises = &Family{Name: "von_mises", Support: Support{Circular: true},
 var bernoulli = &Family{Name: "bernoulli", Params: []Param{chance}, Support: Support{Domain: constraint.Closed(0, 1), Discrete: true},
 	formulas: `density = logchance(x, p)
 		cdf = log1p(-p)
-		survival = log(p)`,
+		survival = log(p)
+		expected = p`,
 	Start: func(s *Sample) []float64 { return []float64{s.share(1)} },
 	Draw:  func(rng *rand.Rand, a []float64) float64 { return distuv.Bernoulli{P: a[0], Src: rng}.Rand() },
 }
@@ -336,14 +348,16 @@ var bernoulli = &Family{Name: "bernoulli", Params: []Param{chance}, Support: Sup
 var binomial = &Family{Name: "binomial", Params: []Param{chance}, Support: successes,
 	formulas: choices + `density = choices + xlog(x, p) + xlog1m(trials - x, p)
 		cdf = logbetai(trials - x, x + 1, 1 - p, p)
-		survival = logbetai(x + 1, trials - x, p, 1 - p)`,
+		survival = logbetai(x + 1, trials - x, p, 1 - p)
+		expected = p`,
 	Start: func(s *Sample) []float64 { return []float64{s.share(s.Trials)} },
 	Draw:  func(rng *rand.Rand, a []float64) float64 { return drawBinomial(rng, a[0], a[1]) },
 }
 
 var betaBinomial = &Family{Name: "beta_binomial", Params: []Param{positive("a"), positive("b")}, Support: successes,
 	formulas: choices + `density = choices + lgammadiff(a, x) + lgammadiff(b, trials - x) - lgammadiff(a + b, trials)
-		kernel = density`,
+		kernel = density
+		expected = a/(a + b)`,
 	Start: func(s *Sample) []float64 { return []float64{4 * s.share(s.Trials), 4 * (1 - s.share(s.Trials))} },
 	Draw: func(rng *rand.Rand, a []float64) float64 {
 		return drawBinomial(rng, a[0], drawBeta(rng, a[1], a[2]))

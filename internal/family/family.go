@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 
@@ -31,10 +32,13 @@ type Family struct {
 	//	within, inner  where the parameters move the support's edges: whether x
 	//	               lies between them, and a point that does
 	//	valid          any further condition on the parameters
+	//	expected       the mean, or its share of any trials, where no parameter is called mean; optional
 	//
 	// A fitted distribution, and a row with a large count, take precise.name in place of
 	// name if there is one: a form for extreme values that would slow every fit.
 	formulas string
+	// spread is needed only by a family that has no location and scale.
+	spread spread
 	// Concave says that the density is concave in the parameters, where its formula hides that.
 	Concave bool
 	// OneTop says that the likelihood of a plain sample has no maximum but the highest, within
@@ -49,6 +53,20 @@ type Family struct {
 
 	parsing sync.Once
 	trees   map[string]*syntax.Node
+}
+
+type spread struct {
+	param string
+	power float64
+}
+
+// Spread returns the parameter whose power is about proportional to the standard deviation of
+// the value or of its log. The name is empty if there is none.
+func (f *Family) Spread() (param string, power float64) {
+	if slices.Contains(f.Params, location) {
+		return scale.Name, 1
+	}
+	return f.spread.param, f.spread.power
 }
 
 // A Param is a parameter of a family.
