@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 )
 
@@ -92,7 +93,7 @@ func (p *pass) cancelled() error {
 func (p *pass) run(dst []float64, j job, pastNaN bool) error {
 	p.job, p.width, p.pastNaN = j, len(dst), pastNaN
 	wave := min(len(p.errs), max(2*p.workers(), maxPartial/max(1, 2*p.width)))
-	p.partial = zeroed(p.partial, 2*p.width*(wave+1))
+	p.partial = calculus.Zeros(p.partial, 2*p.width*(wave+1))
 	total, totalLow := p.partial[:p.width], p.partial[p.width:2*p.width]
 	clear(p.errs)
 	p.stop.Store(false)
@@ -136,7 +137,7 @@ func (p *pass) sums(chunk int) (sums, low []float64) {
 // work sums chunks until none is left.
 func (p *pass) work(worker int) {
 	// The spare room keeps workers off each other's cache lines.
-	span := zeroed(p.spans[worker], p.width+8)[:p.width]
+	span := calculus.Zeros(p.spans[worker], p.width+8)[:p.width]
 	p.spans[worker] = span
 	for {
 		chunk := int(p.next.Add(1) - 1)
@@ -178,13 +179,4 @@ func accumulate(sums, low, terms []float64) {
 			low[i] += (a - (sums[i] - part)) + (b - part)
 		}
 	}
-}
-
-// zeroed returns n zeros, in the storage of s if it is large enough.
-func zeroed(s []float64, n int) []float64 {
-	if cap(s) < n {
-		return make([]float64, n)
-	}
-	clear(s[:n])
-	return s[:n]
 }

@@ -6,14 +6,16 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/latent"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A unitKernel sums a likelihood whose rows belong together. No unit is split between workers,
@@ -61,7 +63,7 @@ func (k *unitKernel) run(theta []float64, basis *mat.Dense, directions int, orde
 		for _, w := range k.workers {
 			w.Set(theta, basis, directions)
 		}
-		k.sums = zeroed(k.sums, span.SumsLen(directions, order))
+		k.sums = calculus.Zeros(k.sums, span.SumsLen(directions, order))
 		err := k.pass.run(k.sums, k, pastNaN)
 		if !k.cutting || !k.mustRunWhole(err) {
 			return err

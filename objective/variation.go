@@ -7,11 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // ErrNoRows is the error for asking a [model.Sample] for the scores of its rows.
@@ -162,7 +164,7 @@ func (j *variationJob) sum(worker, lo, hi int, dst []float64) error {
 		}
 		rows := j.block(lo, min(hi, lo+scoreRows))
 		n := rows.Len
-		w.memory = zeroed(w.memory, (k+1)*n)
+		w.memory = calculus.Zeros(w.memory, (k+1)*n)
 		for c := range scores {
 			scores[c] = w.memory[(c+1)*n:][:n]
 		}

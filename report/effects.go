@@ -31,10 +31,7 @@ func Effects(effects mle.Effects) *Figure {
 // groupPanel returns an empty panel whose groups rise by some values, the groups that it shows,
 // and the height of each.
 func groupPanel(e mle.Effect, what string, values []float64) (p Panel, shown []int, heights []float64) {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
+	order := numeric.Indices(len(values))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(values[i], values[j]) })
 	by := cmp.Or(strings.Join(e.By, ", "), "row")
 	p.Title = fmt.Sprintf("%s by %s: %s", e.Name, by, what)

@@ -19,7 +19,7 @@ type stratum struct {
 // strata parts the rows by a variable's values or, if it has many, into its thirds. With nil there is one stratum.
 func (r *regression) strata(v *bind.Variable) (all []stratum, err error) {
 	if v == nil {
-		return []stratum{{colour: 1, rows: numeric.Spread(r.rows.Len, r.rows.Len)}}, nil
+		return []stratum{{colour: 1, rows: numeric.Indices(r.rows.Len)}}, nil
 	}
 	tops := distinct(v, mostColours)
 	for _, x := range tops {

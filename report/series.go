@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 )
 
@@ -74,10 +75,7 @@ func (f *Figure) addSeries(ctx context.Context, bound *model.Bound, theta []floa
 
 // longest returns the series to draw, in their own order.
 func longest(t *bind.Timeline) []int {
-	series := make([]int, len(t.Starts)-1)
-	for i := range series {
-		series[i] = i
-	}
+	series := numeric.Indices(len(t.Starts) - 1)
 	slices.SortStableFunc(series, func(i, j int) int { return cmp.Compare(t.Starts[j+1]-t.Starts[j], t.Starts[i+1]-t.Starts[i]) })
 	return slices.Sorted(slices.Values(series[:min(len(series), mostSeries)]))
 }

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/mle/mle"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/model"
-	"github.com/spf13/cobra"
 )
 
 type compareOptions struct {
@@ -93,38 +95,10 @@ func hasTrials(dist string) bool {
 
 func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 	names := slices.Concat(o.files, o.dists)
-	formulas, tables := make([]*model.Formula, len(names)), make([]*model.Data, len(names))
-	var all []model.Use
-	for i := range o.models {
-		var err error
-		if formulas[i], err = o.models[i].formula(); err != nil {
-			return o.models[i].locate(err)
-		}
-		all = append(all, o.models[i].observed.reads(formulas[i].Uses())...)
-	}
-	// The file is read once, but again for a model that takes as numbers a column
-	// that another takes as text, or the reverse.
-	clashes := func(u model.Use) bool {
-		return all[slices.IndexFunc(all, func(first model.Use) bool { return first.Name == u.Name })] != u
-	}
-	o.data.again = slices.ContainsFunc(all, clashes)
-	shared, err := o.data.load(ctx, all)
-	for i, f := range formulas {
-		tables[i] = shared
-		if uses := o.models[i].observed.reads(f.Uses()); err == nil && slices.ContainsFunc(uses, clashes) {
-			tables[i], err = o.data.load(ctx, uses)
-		}
-		if err == nil {
-			tables[i], err = o.models[i].observed.settle(tables[i])
-		}
-		if err == nil && o.models[i].observed.hasNumbers() {
-			formulas[i], err = o.models[i].formula()
-		}
-	}
+	formulas, tables, err := o.load(ctx)
 	if err != nil {
 		return err
 	}
-
 	fixed, err := o.fixedInEach(names, formulas, tables)
 	if err != nil {
 		return err
@@ -158,6 +132,39 @@ func (o *compareOptions) run(ctx context.Context, out io.Writer) error {
 	return err
 }
 
+// load returns each model and its data.
+func (o *compareOptions) load(ctx context.Context) ([]*model.Formula, []*model.Data, error) {
+	formulas, tables := make([]*model.Formula, len(o.models)), make([]*model.Data, len(o.models))
+	var all []model.Use
+	for i := range o.models {
+		var err error
+		if formulas[i], err = o.models[i].formula(); err != nil {
+			return nil, nil, o.models[i].locate(err)
+		}
+		all = append(all, o.models[i].observed.reads(formulas[i].Uses())...)
+	}
+	// The file is read once, but again for a model that takes as numbers a column
+	// that another takes as text, or the reverse.
+	clashes := func(u model.Use) bool {
+		return all[slices.IndexFunc(all, func(first model.Use) bool { return first.Name == u.Name })] != u
+	}
+	o.data.again = slices.ContainsFunc(all, clashes)
+	shared, err := o.data.load(ctx, all)
+	for i, f := range formulas {
+		tables[i] = shared
+		if uses := o.models[i].observed.reads(f.Uses()); err == nil && slices.ContainsFunc(uses, clashes) {
+			tables[i], err = o.data.load(ctx, uses)
+		}
+		if err == nil {
+			tables[i], err = o.models[i].observed.settle(tables[i])
+		}
+		if err == nil && o.models[i].observed.hasNumbers() {
+			formulas[i], err = o.models[i].formula()
+		}
+	}
+	return formulas, tables, err
+}
+
 // fixedInEach gives each value of --fix to the model that it names, or else to all that have the parameter.
 func (o *compareOptions) fixedInEach(names []string, formulas []*model.Formula, tables []*model.Data) ([]map[string]float64, error) {
 	fixed, unused := make([]map[string]float64, len(names)), maps.Clone(o.fixed)
@@ -184,10 +191,7 @@ func (o *compareOptions) fixedInEach(names []string, formulas []*model.Formula, 
 
 // testNested tests each model against the next larger one, if the user says that they are nested.
 func (o *compareOptions) testNested(ctx context.Context, c *mle.Comparison, tables []*model.Data) (err error) {
-	order := make([]int, len(c.Models))
-	for i := range order {
-		order[i] = i
-	}
+	order := numeric.Indices(len(c.Models))
 	slices.SortStableFunc(order, func(a, b int) int { return c.Models[a].Fit.Free - c.Models[b].Fit.Free })
 	for n := 1; o.nested && n < len(order) && err == nil; n++ {
 		smaller, larger := &c.Models[order[n-1]], &c.Models[order[n]]

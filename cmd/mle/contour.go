@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mle/mle"
-	"github.com/mle/mle/model"
 	"github.com/spf13/pflag"
+
+	"github.com/mle/mle"
+	"github.com/mle/mle/inference"
+	"github.com/mle/mle/model"
 )
 
 // contourOptions say which joint regions follow a fit.
@@ -67,7 +69,7 @@ func (o *contourOptions) run(ctx context.Context, fit *mle.Result, data *model.D
 	for _, pair := range o.pairs {
 		for _, level := range o.levels {
 			settings := &mle.IntervalSettings{Level: level, Threads: intervals.Threads}
-			if intervals.Method != "bootstrap" {
+			if intervals.Method != inference.Bootstrap {
 				settings.Method = intervals.Method
 			}
 			c, err := fit.Contour(ctx, data, pair[0], pair[1], settings)

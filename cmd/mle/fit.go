@@ -10,12 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/mle/mle"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/report"
 	"github.com/mle/mle/solver"
-	"github.com/spf13/cobra"
 )
 
 type fitOptions struct {
@@ -106,10 +107,11 @@ func (o *fitOptions) check(args []string) (err error) {
 	if len(o.by) > 0 && extras {
 		return errors.New("--null, --gof and --correlation do not go with --by; choose one group with --where")
 	}
-	if err := o.output.check(o.plot.path, slices.Concat(args, []string{o.model.file, o.start.file})...); err != nil {
+	inputs := slices.Concat(args, []string{o.model.file, o.start.file})
+	if err := o.output.check(o.plot.path, inputs...); err != nil {
 		return err
 	}
-	if err := o.checkEffects(slices.Concat(args, []string{o.model.file, o.start.file})); err != nil {
+	if err := o.checkEffects(inputs); err != nil {
 		return err
 	}
 	if o.output.csv && extras {

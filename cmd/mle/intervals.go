@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/pflag"
+
 	"github.com/mle/mle"
+	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/render"
 	"github.com/mle/mle/model"
-	"github.com/spf13/pflag"
 )
 
 // intervalOptions say what uncertainty a fit reports.
@@ -36,14 +38,14 @@ func (o *intervalOptions) check(fit *fitOptions) error {
 	switch {
 	case o.bootstrap != "" && o.bootstrap != "rows" && o.bootstrap != "parametric":
 		return fmt.Errorf("--bootstrap is %q, want rows or parametric", o.bootstrap)
-	case o.bootstrap != "" && o.flags.Changed("interval") && s.Method != "bootstrap":
+	case o.bootstrap != "" && o.flags.Changed("interval") && s.Method != inference.Bootstrap:
 		return fmt.Errorf("--bootstrap does not go with --interval %s", s.Method)
 	case s.Level == 0:
 		return errors.New("--level is 0, want a number between 0 and 1, such as 0.95")
 	case fit.replicates < 1 && o.flags.Changed("replicates"):
 		return fmt.Errorf("--replicates is %d, want 1 or more", fit.replicates)
 	case o.bootstrap != "":
-		s.Method, s.Parametric = "bootstrap", o.bootstrap == "parametric"
+		s.Method, s.Parametric = inference.Bootstrap, o.bootstrap == "parametric"
 	}
 	s.Replicates, s.Seed, s.Threads = fit.replicates, fit.settings.Seed, fit.settings.Threads
 	return s.Check()

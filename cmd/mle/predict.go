@@ -4,72 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
+
+	"github.com/spf13/cobra"
 
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
-	"github.com/spf13/cobra"
 )
-
-// useOptions are what predict and simulate share.
-type useOptions struct {
-	command *cobra.Command
-	file    string
-	data    dataOptions
-	output  outputOptions
-}
-
-func (o *useOptions) addFlags() {
-	flags := o.command.Flags()
-	flags.SortFlags, o.output.csv = false, true
-	o.data.addFlags(flags)
-	o.output.addPathFlag(flags)
-}
-
-// check takes the files from the arguments. The data may be left out if it is optional.
-func (o *useOptions) check(args []string, optional bool) error {
-	switch {
-	case len(args) == 1 && optional:
-		if o.data.read.Where != nil {
-			return errors.New("--where needs a data file")
-		}
-	case len(args) < 2:
-		return errors.New("want a saved fit, and then a data file")
-	default:
-		if err := o.data.check(args[1:]); err != nil {
-			return err
-		}
-	}
-	o.file, o.data.server.needsRows = args[0], o.command.Name()
-	return o.output.check("", args...)
-}
-
-// run writes the table that work makes of the saved fit and any data.
-func (o *useOptions) run(uses func(savedFit) []model.Use, work func(context.Context, savedFit, *model.Data) (*model.Data, error)) func(context.Context, io.Writer) error {
-	return func(ctx context.Context, out io.Writer) error {
-		saved, err := loadSaved(o.file)
-		if err != nil {
-			return err
-		}
-		var data *model.Data
-		if o.data.files != nil {
-			if data, err = o.data.load(ctx, uses(saved)); err != nil {
-				return err
-			}
-		}
-		table, err := work(ctx, saved, data)
-		if errors.Is(err, mle.ErrNoMaximum) || errors.Is(err, mle.ErrNotIdentified) || errors.Is(err, mle.ErrNotConverged) {
-			return unverified{fmt.Errorf("%s: %w", o.file, err)}
-		} else if err != nil {
-			return err
-		}
-		return o.output.print(ctx, out, answer{table: func() *model.Data { return table }})
-	}
-}
 
 type predictOptions struct {
 	useOptions
@@ -179,36 +123,4 @@ func lacksError(table *model.Data) string {
 		}
 	}
 	return ""
-}
-
-func newSimulateCommand() *cobra.Command {
-	var o useOptions
-	var n int
-	var seed uint64
-	check := func(args []string) error {
-		if n < 1 {
-			return fmt.Errorf("-n is %d, want 1 or more", n)
-		}
-		return o.check(args, true)
-	}
-	o.command = &cobra.Command{
-		Use:   "simulate FIT.json [DATA]",
-		Short: "Draw new data from a saved fit",
-		Long: `Write CSV with the model's columns. A model with covariates needs DATA, whose rows keep
-their covariates and truncation. No draw is censored or binned. Standard error says so if
-the same model cannot be fitted to the draws.`,
-		Example: `  mle simulate fit.json looms.csv -n 10 --seed 1 -o drawn.csv`,
-		RunE: o.data.noting(&o.output, runE(check, o.run(savedFit.SimulateUses, func(ctx context.Context, saved savedFit, data *model.Data) (*model.Data, error) {
-			table, err := saved.Simulate(ctx, data, n, seed)
-			if errors.Is(err, mle.ErrNoRefit) {
-				fmt.Fprintln(o.command.ErrOrStderr(), "mle:", terminal.Printable(err.Error()))
-				return table, nil
-			}
-			return table, err
-		}))),
-	}
-	o.command.Flags().IntVarP(&n, "draws", "n", 1, "make `N` draws: for each row of DATA, or else for each group")
-	o.command.Flags().Uint64Var(&seed, "seed", 0, "seed the draws with `N`")
-	o.addFlags()
-	return o.command
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // Saved is a model and what it took from its data, as a saved fit holds them.
@@ -157,4 +158,39 @@ func (f *Fitted) Apply(data *frame.Data, theta []float64, audience Audience) (*A
 		a.hints = append(a.hints, o.hints...)
 	}
 	return a, a.giveGroups(data, audience, f.known)
+}
+
+// At returns the fit with what it takes from the rows of b at theta: its covariates, its groups' effects, and
+// the values of its sums over all rows, so that new rows are centred on the mean of the fitted ones.
+func (f *Fitted) At(b *Bound, theta []float64) *Fitted {
+	f = new(*f)
+	f.covariates = covariatesOf(b)
+	if engine, _ := b.integral(); engine != nil && checkPoint(b.Names, b.Space, theta) == nil {
+		f.known = b.knownGroupsAt(theta)
+	}
+	if f.program == nil || f.program.builder.totalColumns() == nil {
+		return f
+	}
+	rows, err := b.RowsAt(theta)
+	if err != nil { // the fit found no point, and predicts nothing
+		return f
+	}
+	at := *f
+	at.totals = nil
+	for _, column := range f.program.builder.totalColumns() {
+		total := rows.Columns[column][0]
+		if !numeric.Finite(total) {
+			return f
+		}
+		at.totals = append(at.totals, total)
+	}
+	return &at
+}
+
+// checkTotals refuses a fit that lacks the values of its sums over all rows.
+func (f *Fitted) checkTotals(prog *program) error {
+	if want := len(prog.builder.totalColumns()); len(f.totals) != want {
+		return fmt.Errorf("the fit holds %d values of sums over all rows, and its model needs %d", len(f.totals), want)
+	}
+	return nil
 }

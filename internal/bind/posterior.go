@@ -9,6 +9,7 @@ import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // headsOf returns the first row of each group of a key, or every row if that is -1.
@@ -152,23 +153,15 @@ func (prog *program) spreadVisitor(e *Effect, v variable, theta, hints []float64
 
 // sort puts the groups in the order in which the table first has them.
 func (e *Effect) sort(rows *frame.Rows, heads []int) {
-	order := make([]int, len(heads))
-	for i := range order {
-		order[i] = i
-	}
+	order := numeric.Indices(len(heads))
 	slices.SortFunc(order, func(i, j int) int { return frame.Place(rows, heads[i]) - frame.Place(rows, heads[j]) })
-	e.Groups, e.Mean, e.SD = reordered(e.Groups, order), reordered(e.Mean, order), reordered(e.SD, order)
+	e.Groups = numeric.Gather(e.Groups, order)
+	if e.Mean != nil {
+		e.Mean, e.SD = numeric.Gather(e.Mean, order), numeric.Gather(e.SD, order)
+	}
 	for class, p := range e.Probabilities {
-		e.Probabilities[class] = reordered(p, order)
+		e.Probabilities[class] = numeric.Gather(p, order)
 	}
-}
-
-func reordered[T any](values []T, order []int) []T {
-	moved := slices.Clone(values)
-	for i := range moved {
-		moved[i] = values[order[i]]
-	}
-	return moved
 }
 
 // Correlations returns, for each parameter that is the standard deviation of one of several

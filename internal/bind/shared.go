@@ -8,6 +8,7 @@ import (
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
 )
 
 // Shared gathers the parameters of several models, in which one name is one parameter.
@@ -49,7 +50,7 @@ func (s *Shared) Add(b *Bound, start []float64) (places []int, err error) {
 	}
 	s.addRuns(b.Space, places, known)
 	for _, inside := range b.Space.Regions {
-		s.regions = append(s.regions, func(theta []float64) bool { return inside(at(theta, places)) })
+		s.regions = append(s.regions, func(theta []float64) bool { return inside(numeric.Gather(theta, places)) })
 	}
 	for _, r := range b.Reports {
 		r.Func, r.Grad = placed(r.Func, r.Grad, places)
@@ -104,26 +105,18 @@ func (s *Shared) Bind(rows int, logLik func(theta []float64) float64) (*Bound, e
 	return b, err
 }
 
-func at(theta []float64, places []int) []float64 {
-	own := make([]float64, len(places))
-	for i, place := range places {
-		own[i] = theta[place]
-	}
-	return own
-}
-
 // placed returns a function of the parameters at some places, and its optional gradient,
 // as those of all parameters.
 func placed(f func([]float64) float64, grad func(dst, theta []float64), places []int) (all func([]float64) float64, allGrad func(dst, theta []float64)) {
 	if grad != nil {
 		allGrad = func(dst, theta []float64) {
 			own := make([]float64, len(places))
-			grad(own, at(theta, places))
+			grad(own, numeric.Gather(theta, places))
 			clear(dst)
 			for i, place := range places {
 				dst[place] = own[i]
 			}
 		}
 	}
-	return func(theta []float64) float64 { return f(at(theta, places)) }, allGrad
+	return func(theta []float64) float64 { return f(numeric.Gather(theta, places)) }, allGrad
 }

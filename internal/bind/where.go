@@ -7,6 +7,7 @@ import (
 
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/syntax"
 )
 
@@ -103,11 +104,7 @@ func (n *line) places(rows *frame.Rows) (chosen []int) {
 		chosen, _ = n.only.places(rows)
 		return chosen
 	}
-	chosen = make([]int, rows.Len)
-	for i := range chosen {
-		chosen[i] = i
-	}
-	return chosen
+	return numeric.Indices(rows.Len)
 }
 
 // own returns those of the rows that the line is for.

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mle/mle/internal/numeric"
 )
 
 // Data is documented in package model.
@@ -92,13 +94,13 @@ func (d *Data) Where(row int) string {
 func (d *Data) Select(rows []int) *Data {
 	s := &Data{whole: d, threads: d.threads, places: slices.Clone(rows)}
 	if d.counts != nil {
-		s.counts = gather(d.counts, rows)
+		s.counts = numeric.Gather(d.counts, rows)
 	}
 	for _, c := range d.Columns {
 		if len(c.Text) > 0 {
-			s.Columns = append(s.Columns, Column{Name: c.Name, Text: gather(c.Text, rows)})
+			s.Columns = append(s.Columns, Column{Name: c.Name, Text: numeric.Gather(c.Text, rows)})
 		} else {
-			s.Columns = append(s.Columns, Column{Name: c.Name, Numbers: gather(c.Numbers, rows)})
+			s.Columns = append(s.Columns, Column{Name: c.Name, Numbers: numeric.Gather(c.Numbers, rows)})
 		}
 	}
 	if d.Source != nil {

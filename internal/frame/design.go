@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/mle/mle/internal/numeric"
 )
 
 func NumberUses(names []string) []Use {
@@ -115,7 +117,7 @@ func (d Design) Apply(r *Rows) (*Rows, error) {
 // nil, in the order in which they first appear.
 func encode[T comparable](values []T, rows []int) (codes []int32, count int) {
 	if rows != nil {
-		values = gather(values, rows)
+		values = numeric.Gather(values, rows)
 	}
 	codes, known := make([]int32, len(values)), map[T]int32{}
 	for i, v := range values {

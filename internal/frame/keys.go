@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mle/mle/internal/numeric"
 )
 
 // Describe names a table's row by its values in some columns, as in "mare 3".
@@ -81,9 +83,9 @@ func (r *Rows) inOrder(c Column) Column {
 	case r.origin == nil:
 		return c
 	case len(c.Text) > 0:
-		return Column{Name: c.Name, Text: gather(c.Text, r.origin)}
+		return Column{Name: c.Name, Text: numeric.Gather(c.Text, r.origin)}
 	}
-	return Column{Name: c.Name, Numbers: gather(c.Numbers, r.origin)}
+	return Column{Name: c.Name, Numbers: numeric.Gather(c.Numbers, r.origin)}
 }
 
 // dateLayouts put the year first, so that none can be read in two ways.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/internal/vec"
 )
@@ -128,14 +129,14 @@ func (r *Rows) Select(rows []int, factors []float64) *Rows {
 	if len(rows)*len(r.Columns) > scanCells && r.data != nil {
 		threads = r.data.threads
 	}
-	s.Columns, _ = parallel.Map(context.Background(), len(r.Columns), threads, func(j int) ([]float64, error) { return gather(r.Columns[j], rows), nil })
+	s.Columns, _ = parallel.Map(context.Background(), len(r.Columns), threads, func(j int) ([]float64, error) { return numeric.Gather(r.Columns[j], rows), nil })
 	s.origin = append([]int{}, rows...)
 	if r.origin != nil {
-		s.origin = gather(r.origin, rows)
+		s.origin = numeric.Gather(r.origin, rows)
 	}
 	s.Sampling = r.Sampling
 	if r.Clusters != nil {
-		s.Clusters, s.ClusterCount = gather(r.Clusters, rows), r.ClusterCount
+		s.Clusters, s.ClusterCount = numeric.Gather(r.Clusters, rows), r.ClusterCount
 	}
 	if r.Weights == nil && factors == nil {
 		return s
@@ -151,14 +152,6 @@ func (r *Rows) Select(rows []int, factors []float64) *Rows {
 		s.N = vec.Sum(s.Weights)
 	}
 	return s
-}
-
-func gather[T any](values []T, at []int) []T {
-	picked := make([]T, len(at))
-	for i, j := range at {
-		picked[i] = values[j]
-	}
-	return picked
 }
 
 // Load stores a row's first columns in dst, and returns it.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 )
 
@@ -282,7 +283,7 @@ func (u *Units) Arranged(values []float64) []float64 {
 	if u.Places == nil {
 		return values
 	}
-	return gather(values, u.Places)
+	return numeric.Gather(values, u.Places)
 }
 
 // Place returns where one of the units' rows was before they were arranged.

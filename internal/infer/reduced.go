@@ -5,14 +5,16 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/latent"
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A concentrator is an objective that may be able to maximise over a factor's many levels itself.
@@ -57,11 +59,11 @@ func newReduction(nll objective.Objective, space *constraint.Space, base []float
 }
 
 // pick returns the entries that remain, or nil for nil.
-func pick[T any](r *reduction, all []T) (some []T) {
-	for i := 0; i < len(r.params) && all != nil; i++ {
-		some = append(some, all[r.params[i]])
+func pick[T any](r *reduction, all []T) []T {
+	if all == nil {
+		return nil
 	}
-	return some
+	return numeric.Gather(all, r.params)
 }
 
 // embed returns a copy of all with some in the places that remain.

@@ -1,5 +1,5 @@
 // Package numeric integrates and inverts functions of one variable, draws
-// binomial and Poisson counts of any size, and spreads a sample evenly.
+// binomial and Poisson counts of any size, and picks a sample of rows.
 //
 // [Integrate] works on the logarithm of a positive function, so that neither
 // its height nor the depth of a tail matters. It finds the function's scale by

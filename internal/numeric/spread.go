@@ -15,3 +15,15 @@ func Spread(n, size int) []int {
 	}
 	return rows
 }
+
+// Indices returns 0, 1, … up to n - 1.
+func Indices(n int) []int { return Spread(n, n) }
+
+// Gather returns the values at some places, in that order.
+func Gather[T any](values []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
+	}
+	return picked
+}

@@ -6,15 +6,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/internal/bind"
-	"github.com/mle/mle/internal/distance"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/remote"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // New joins a model to its data, on up to the given number of threads.
@@ -140,76 +139,6 @@ func (p *Problem) EffectsAt(theta []float64) ([]bind.Effect, error) {
 		return nil, errors.New("a joint fit gives no random effects; fit one part with its parameters fixed at the estimates")
 	}
 	return nil, bind.ErrNoEffects
-}
-
-// A Response is an outcome with what was observed of it.
-type Response struct {
-	*model.Outcome
-	rows  *model.Rows
-	bound *model.Bound
-}
-
-// Seen returns a new slice of the observations, and Weight the weight of one.
-func (r Response) Seen() []model.Observation { return r.Observations(r.rows) }
-func (r Response) Weight(i int) float64      { return r.rows.Weight(i) }
-
-// N returns the number of observations.
-func (r Response) N() float64 { return r.rows.N }
-
-// Empirical returns the distribution of the observations.
-func (r Response) Empirical() *distance.Empirical { return distance.NewEmpirical(r.Outcome, r.rows) }
-
-// Distances returns how far the observations are from their distributions at theta.
-func (r Response) Distances(ctx context.Context, theta []float64) (distance.Distances, error) {
-	if !bind.Conditional(r.Outcome) {
-		return distance.Measure(ctx, r.Outcome, theta, r.rows)
-	}
-	rows, err := r.bound.RowsAt(theta)
-	if err != nil {
-		return distance.None(), err
-	}
-	return distance.Measure(ctx, r.Outcome, theta, r.Rows(rows))
-}
-
-// effectiveClusters is Kish's (Σ size)²/Σ size², or 0 without clusters.
-func effectiveClusters(rows *model.Rows) float64 {
-	if rows.Clusters == nil {
-		return 0
-	}
-	sizes := make([]float64, rows.ClusterCount)
-	for row, cluster := range rows.Clusters {
-		sizes[cluster] += rows.Weight(row)
-	}
-	return kish(sizes)
-}
-
-// effectiveUnits is the same for groups and series.
-func effectiveUnits(b *model.Bound) float64 {
-	together, ok := bind.TermsOf(b).Rows.(bind.Together)
-	if !ok || !together.Units.Ordered && !together.Units.Grouped() {
-		return 0
-	}
-	u := together.Units
-	sizes := make([]float64, u.Count())
-	for unit := range sizes {
-		for row := u.Starts[unit]; row < u.Starts[unit+1]; row++ {
-			sizes[unit] += u.Weight(row)
-		}
-	}
-	return kish(sizes)
-}
-
-func kish(sizes []float64) float64 {
-	ratio := floats.Sum(sizes) / floats.Norm(sizes, 2)
-	return max(2, ratio*ratio)
-}
-
-// UnitsAsClusters makes intervals allow for few groups or series as they do for few
-// clusters. It is for errors that come from how those differ.
-func (s *Summary) UnitsAsClusters() {
-	if s.EffectiveClusters == 0 {
-		s.EffectiveClusters = s.EffectiveUnits
-	}
 }
 
 const (

@@ -9,11 +9,12 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/mat"
 )
 
 // A Part is one model of a joint fit, with its data.
@@ -81,8 +82,8 @@ type joint struct {
 	whole  *model.Bound // which declares them all
 }
 
-func (j joint) part(i int, nll objective.Objective) objective.Part {
-	return objective.Part{Objective: nll, Places: j.places[i]}
+func (j joint) part(i int, nll objective.Objective) partObjective {
+	return partObjective{Objective: nll, Places: j.places[i]}
 }
 
 func (j joint) problem(summary Summary) *Problem {
@@ -146,7 +147,7 @@ func (j joint) logLik(theta []float64) float64 {
 
 // sum returns the joint objective of what each part gives.
 func (j joint) sum(of func(i int, p *Problem) (objective.Objective, error)) (objective.Objective, error) {
-	var parts []objective.Part
+	var parts []partObjective
 	for i, p := range j.parts {
 		nll, err := of(i, p)
 		if err != nil {
@@ -156,7 +157,7 @@ func (j joint) sum(of func(i int, p *Problem) (objective.Objective, error)) (obj
 			parts = append(parts, j.part(i, nll))
 		}
 	}
-	return objective.Joint(parts...), nil
+	return sumOf(parts...), nil
 }
 
 func (j joint) Objective(ctx context.Context, threads int) (objective.Objective, error) {

@@ -6,13 +6,16 @@ package problem
 
 // The files:
 //
-//	problem         the Problem, and the interfaces of a likelihood
-//	bound, remote   a model on its rows, in memory or in a database
-//	own, guard      a user's own objective
-//	joint           a problem made of others
-//	resample, once  resampled units, and terms counted once
-//	faults, ranges  what to say of wrong derivatives, impossible data and a range that is met
-//	fingerprint     whether two fits are of the same rows
+//	problem             the Problem, and the interfaces of a likelihood
+//	bound, remote       a model on its rows, in memory or in a database
+//	own, guard          a user's own objective
+//	joint*              a problem made of others
+//	response            observations beside their distribution
+//	resample, once      resampled units, and terms counted once
+//	effective           how many equal clusters the rows are worth
+//	derivatives         the check of those that a user wrote
+//	impossible, ranges  what to say of impossible data, and of a range that is met
+//	fingerprint         whether two fits are of the same rows
 
 import (
 	"context"

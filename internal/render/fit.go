@@ -76,32 +76,10 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 		fmt.Fprintf(w, "AIC, BIC\tnone: %s\n", f.NoCriteria)
 	}
 	if f.CovarianceMethod == saved.Sandwich && f.Converged() {
-		fmt.Fprint(w, "std. errors\tsandwich")
-		if f.EffectiveClusters > 1 && f.Interval != inference.None {
-			unit := "cluster"
-			if f.Clusters == 0 {
-				unit = "group"
-			}
-			fmt.Fprintf(w, ", by %s; intervals use Student's t with %s of freedom", unit, terminal.Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
-		}
-		fmt.Fprintln(w)
+		writeSandwich(w, f)
 	}
-	if b := f.Bootstrap; b != nil {
-		from := "resampled by rows"
-		if b.Parametric {
-			from = "drawn from the model"
-		} else if f.Clusters > 0 {
-			from = "resampled by clusters"
-		} else if f.Series > 0 {
-			from = "resampled by series"
-		} else if f.Groups > 0 {
-			from = "resampled by groups"
-		}
-		fmt.Fprintf(w, "bootstrap\t%d replicates %s; %d failed", b.Replicates, from, b.Failed.Total())
-		if len(b.Failed) > 0 {
-			fmt.Fprintf(w, " (%v)", b.Failed)
-		}
-		fmt.Fprintln(w)
+	if f.Bootstrap != nil {
+		writeBootstrap(w, f)
 	}
 	if f.PassedHigher {
 		fmt.Fprintln(w, "profile\tpassed a higher point, which leads to no regular maximum")
@@ -121,6 +99,37 @@ func writeEvidence(w io.Writer, f *saved.Fit) {
 	}
 	fmt.Fprintf(w, "solver\t%s, %s; %s in all\n", f.Solver,
 		terminal.Count(f.Iterations, "iteration"), terminal.Count(f.Evaluations, "evaluation"))
+}
+
+func writeSandwich(w io.Writer, f *saved.Fit) {
+	fmt.Fprint(w, "std. errors\tsandwich")
+	if f.EffectiveClusters > 1 && f.Interval != inference.None {
+		unit := "cluster"
+		if f.Clusters == 0 {
+			unit = "group"
+		}
+		fmt.Fprintf(w, ", by %s; intervals use Student's t with %s of freedom", unit, terminal.Count(math.Round(10*(f.EffectiveClusters-1))/10, "degree"))
+	}
+	fmt.Fprintln(w)
+}
+
+func writeBootstrap(w io.Writer, f *saved.Fit) {
+	b := f.Bootstrap
+	from := "resampled by rows"
+	if b.Parametric {
+		from = "drawn from the model"
+	} else if f.Clusters > 0 {
+		from = "resampled by clusters"
+	} else if f.Series > 0 {
+		from = "resampled by series"
+	} else if f.Groups > 0 {
+		from = "resampled by groups"
+	}
+	fmt.Fprintf(w, "bootstrap\t%d replicates %s; %d failed", b.Replicates, from, b.Failed.Total())
+	if len(b.Failed) > 0 {
+		fmt.Fprintf(w, " (%v)", b.Failed)
+	}
+	fmt.Fprintln(w)
 }
 
 // otherText describes another maximum by its height, and by the estimates and reports

@@ -1,31 +1,27 @@
-package objective
+package problem
 
 import (
 	"math"
 	"slices"
 
-	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/mle/mle/internal/numeric"
+	"github.com/mle/mle/objective"
 )
 
-// A Part is an objective of some of the parameters: those at Places among all, in that order.
-type Part struct {
-	Objective
+// A partObjective is an objective of some of the parameters: those at Places among all, in that order.
+type partObjective struct {
+	objective.Objective
 	Places []int
 }
 
 // Own returns the part's own parameters.
-func (p Part) Own(theta []float64) []float64 {
-	own := make([]float64, len(p.Places))
-	for i, place := range p.Places {
-		own[i] = theta[place]
-	}
-	return own
-}
+func (p partObjective) Own(theta []float64) []float64 { return numeric.Gather(theta, p.Places) }
 
 // Along returns those columns of a basis that move the part's parameters, with only their
 // rows, and which columns they are. A nil basis is the identity, and stays nil.
-func (p Part) Along(basis *mat.Dense) (own *mat.Dense, columns []int) {
+func (p partObjective) Along(basis *mat.Dense) (own *mat.Dense, columns []int) {
 	if basis == nil {
 		return nil, p.Places
 	}
@@ -43,14 +39,14 @@ func (p Part) Along(basis *mat.Dense) (own *mat.Dense, columns []int) {
 	return own, columns
 }
 
-// Joint returns the sum of objectives that may share parameters. It is a [ByUnit], with the
+// sumOf returns the sum of objectives that may share parameters. It is a [objective.ByUnit], with the
 // units of one part after another, if every part is one whose units are rows.
-func Joint(parts ...Part) Objective {
-	j := &joint{parts: parts}
+func sumOf(parts ...partObjective) objective.Objective {
+	j := &jointObjective{parts: parts}
 	var units []unitOf
 	for i, p := range parts {
-		own, byUnit := p.Objective.(ByUnit)
-		if _, grouped := p.Objective.(Grouped); !byUnit || grouped {
+		own, byUnit := p.Objective.(objective.ByUnit)
+		if _, grouped := p.Objective.(objective.Grouped); !byUnit || grouped {
 			return j
 		}
 		for unit := range own.Units() {
@@ -60,20 +56,20 @@ func Joint(parts ...Part) Objective {
 	return &jointUnits{j, units}
 }
 
-type joint struct {
-	parts []Part
-	jet   Jet // of one part
+type jointObjective struct {
+	parts []partObjective
+	jet   objective.Jet // of one part
 }
 
-func (j *joint) Exact() Order {
-	order := Hessian
+func (j *jointObjective) Exact() objective.Order {
+	order := objective.Hessian
 	for _, p := range j.parts {
 		order = min(order, p.Exact())
 	}
 	return order
 }
 
-func (j *joint) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Order) error {
+func (j *jointObjective) Eval(dst *objective.Jet, theta []float64, basis *mat.Dense, order objective.Order) error {
 	k := len(theta)
 	if basis != nil {
 		_, k = basis.Dims()
@@ -83,7 +79,7 @@ func (j *joint) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Order) e
 		own, columns := p.Along(basis)
 		upTo := order
 		if columns == nil {
-			upTo = Value
+			upTo = objective.Value
 		}
 		if err := p.Eval(&j.jet, p.Own(theta), own, upTo); err != nil {
 			return err
@@ -93,9 +89,9 @@ func (j *joint) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Order) e
 			return nil
 		}
 		dst.F, dst.Noise = dst.F+j.jet.F, dst.Noise+j.jet.Noise
-		for a := 0; a < len(columns) && order >= Gradient; a++ {
+		for a := 0; a < len(columns) && order >= objective.Gradient; a++ {
 			dst.Grad[columns[a]] += j.jet.Grad[a]
-			for b := a; b < len(columns) && order == Hessian; b++ {
+			for b := a; b < len(columns) && order == objective.Hessian; b++ {
 				dst.Hess.SetSym(columns[a], columns[b], dst.Hess.At(columns[a], columns[b])+j.jet.Hess.At(a, b))
 			}
 		}
@@ -103,28 +99,28 @@ func (j *joint) Eval(dst *Jet, theta []float64, basis *mat.Dense, order Order) e
 	return nil
 }
 
-// Calls implements [Counted].
-func (j *joint) Calls() (most Calls) {
+// Calls implements [objective.Counted].
+func (j *jointObjective) Calls() (most objective.Calls) {
 	for _, p := range j.parts {
-		if counted, ok := p.Objective.(Counted); ok {
+		if counted, ok := p.Objective.(objective.Counted); ok {
 			calls := counted.Calls()
-			most = Calls{max(most.Values, calls.Values), max(most.Gradients, calls.Gradients)}
+			most = objective.Calls{Values: max(most.Values, calls.Values), Gradients: max(most.Gradients, calls.Gradients)}
 		}
 	}
 	return most
 }
 
-// Breaks implements [Hinted]. A parameter's knots are those of all parts.
-func (j *joint) Breaks() (all []Break) {
+// Breaks implements [objective.Hinted]. A parameter's knots are those of all parts.
+func (j *jointObjective) Breaks() (all []objective.Break) {
 	for _, p := range j.parts {
-		hinted, ok := p.Objective.(Hinted)
+		hinted, ok := p.Objective.(objective.Hinted)
 		if !ok {
 			continue
 		}
 		for _, b := range hinted.Breaks() {
 			own := b.Places
 			b.Param, b.Places = p.Places[b.Param], func(theta []float64) []float64 { return own(p.Own(theta)) }
-			if i := slices.IndexFunc(all, func(c Break) bool { return c.Param == b.Param && c.Periodic == b.Periodic }); i >= 0 {
+			if i := slices.IndexFunc(all, func(c objective.Break) bool { return c.Param == b.Param && c.Periodic == b.Periodic }); i >= 0 {
 				all[i].Places = bothPlaces(all[i].Places, b.Places, b.Periodic)
 			} else {
 				all = append(all, b)
@@ -148,13 +144,13 @@ func bothPlaces(first, second func([]float64) []float64, periodic bool) func([]f
 	}
 }
 
-// Locations implements [Hinted]. The parts have no rows in common to place anything among.
-func (j *joint) Locations() []Location { return nil }
+// Locations implements [objective.Hinted]. The parts have no rows in common to place anything among.
+func (j *jointObjective) Locations() []objective.Location { return nil }
 
-// Columns implements [Hinted].
-func (j *joint) Columns() (all [][]float64) {
+// Columns implements [objective.Hinted].
+func (j *jointObjective) Columns() (all [][]float64) {
 	for _, p := range j.parts {
-		if hinted, ok := p.Objective.(Hinted); ok {
+		if hinted, ok := p.Objective.(objective.Hinted); ok {
 			all = append(all, hinted.Columns()...)
 		}
 	}
@@ -164,11 +160,13 @@ func (j *joint) Columns() (all [][]float64) {
 type unitOf struct{ part, unit int }
 
 type jointUnits struct {
-	*joint
+	*jointObjective
 	units []unitOf
 }
 
-func (j *jointUnits) byUnit(part int) ByUnit { return j.parts[part].Objective.(ByUnit) }
+func (j *jointUnits) byUnit(part int) objective.ByUnit {
+	return j.parts[part].Objective.(objective.ByUnit)
+}
 
 func (j *jointUnits) Units() int { return len(j.units) }
 
@@ -190,8 +188,8 @@ func (j *jointUnits) Terms(dst, theta []float64) error {
 	return nil
 }
 
-func (j *jointUnits) Select(units []int, factors []float64, once float64) ByUnit {
-	s := &jointUnits{joint: new(joint)}
+func (j *jointUnits) Select(units []int, factors []float64, once float64) objective.ByUnit {
+	s := &jointUnits{jointObjective: new(jointObjective)}
 	own, scales := make([][]int, len(j.parts)), make([][]float64, len(j.parts))
 	for i, unit := range units {
 		u, factor := j.units[unit], 1.0
@@ -206,7 +204,7 @@ func (j *jointUnits) Select(units []int, factors []float64, once float64) ByUnit
 			const negligible = 1e-50
 			own[i], scales[i] = []int{0}, []float64{negligible}
 		}
-		s.parts = append(s.parts, Part{j.byUnit(i).Select(own[i], scales[i], once), p.Places})
+		s.parts = append(s.parts, partObjective{j.byUnit(i).Select(own[i], scales[i], once), p.Places})
 	}
 	return s
 }
