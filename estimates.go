@@ -5,14 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A Report is a quantity derived from the parameters. Its standard error is the

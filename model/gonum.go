@@ -6,11 +6,10 @@ import (
 	"reflect"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Gonum returns the law of the column x that a type of gonum's distuv gives, on

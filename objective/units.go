@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/frame"
@@ -16,6 +14,7 @@ import (
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A unitKernel sums a likelihood whose rows belong together. No unit is split between workers,

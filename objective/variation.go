@@ -7,13 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // ErrNoRows is the error for asking a [model.Sample] for the scores of its rows.

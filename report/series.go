@@ -8,11 +8,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/stat"
 )
 
 const (

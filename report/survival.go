@@ -7,13 +7,12 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/mathext"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/predict"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/mathext"
 )
 
 // hasLifetimes reports whether the values are positive amounts, of which some are only known to pass a limit.

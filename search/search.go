@@ -42,11 +42,10 @@ import (
 	"errors"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/solver"
+	"gonum.org/v1/gonum/mat"
 )
 
 // Status is the verifier's verdict on the best point. It prints as it is written in

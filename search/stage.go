@@ -4,14 +4,13 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/profile"
 	"github.com/mle/mle/internal/starts"
 	"github.com/mle/mle/internal/verify"
 	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Heights are in units of log-likelihood.

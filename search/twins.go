@@ -6,11 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/local"
 	"github.com/mle/mle/internal/symmetry"
 	"github.com/mle/mle/internal/verify"
+	"gonum.org/v1/gonum/mat"
 )
 
 const (

@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/parallel"
 	"github.com/mle/mle/model"
+	"github.com/spf13/cobra"
 )
 
 type compareOptions struct {

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
+	"github.com/spf13/pflag"
 )
 
 // contourOptions say which joint regions follow a fit.

@@ -10,13 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/report"
 	"github.com/mle/mle/solver"
+	"github.com/spf13/cobra"
 )
 
 type fitOptions struct {

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/pflag"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/render"
 	"github.com/mle/mle/model"
+	"github.com/spf13/pflag"
 )
 
 // intervalOptions say what uncertainty a fit reports.

@@ -7,12 +7,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
+	"github.com/spf13/cobra"
 )
 
 type predictOptions struct {

@@ -9,12 +9,11 @@ import (
 	"os"
 	"strings"
 
+	"github.com/mle/mle"
+	"github.com/mle/mle/model"
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/mle/mle"
-	"github.com/mle/mle/model"
 )
 
 // A savedFit is one fit, or those of groups.

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/cobra"
-
 	"github.com/mle/mle"
 	"github.com/mle/mle/internal/terminal"
 	"github.com/mle/mle/model"
+	"github.com/spf13/cobra"
 )
 
 func newSimulateCommand() *cobra.Command {

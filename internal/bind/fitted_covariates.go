@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/span"
 	"github.com/mle/mle/internal/vec"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Covariate sums up the values that a column had in a fit.

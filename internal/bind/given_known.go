@@ -8,11 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
+	"gonum.org/v1/gonum/floats"
 )
 
 // KnownGroups is what a fit keeps of one factor's groups, in order to predict for them.

@@ -3,11 +3,10 @@ package expr
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A change is the linear map J from parameters to a plan's variables. It takes

@@ -4,11 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/special"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // Catalogue lists the families.

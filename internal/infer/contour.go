@@ -6,13 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Region is a joint confidence region of two quantities.

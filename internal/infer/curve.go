@@ -5,10 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Curves returns the profile of each chosen quantity, to a little past the ends of its

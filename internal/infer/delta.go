@@ -4,10 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/mle/mle/internal/numeric"
 )
 
 // deltaStep, in standard errors, differences a function to about 8 digits.

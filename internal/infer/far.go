@@ -6,9 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/constraint"
+	"gonum.org/v1/gonum/mat"
 )
 
 // FarPoints returns some allowed points that are very many standard errors from the top, in pairs

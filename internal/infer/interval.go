@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mathext"
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // A Confidence is the chance that an interval holds the truth, and on which

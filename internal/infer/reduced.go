@@ -5,9 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/latent"
@@ -15,6 +12,8 @@ import (
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A concentrator is an objective that may be able to maximise over a factor's many levels itself.

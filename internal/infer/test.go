@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mathext"
-
 	"github.com/mle/mle/inference"
+	"gonum.org/v1/gonum/mathext"
 )
 
 // NoTest returns a test that could not be made, for the given reason.

@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/internal/problem"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Top is the best point that a search found for a problem. Nothing changes it: what

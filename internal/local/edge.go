@@ -4,10 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
+	"gonum.org/v1/gonum/mat"
 )
 
 // An edge is where the function becomes impossible as one parameter moves

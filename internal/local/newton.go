@@ -3,10 +3,9 @@ package local
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/metric"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A descent is one run of the trust-region iteration.

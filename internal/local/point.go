@@ -28,11 +28,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/metric"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A Problem is a function on a space. It and its points serve one goroutine.

@@ -6,13 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/inference"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/infer"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // An uncertain is one predicted column with its standard errors, both on the scale of any link.

@@ -6,14 +6,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/remote"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/mat"
 )
 
 // New joins a model to its data, on up to the given number of threads.

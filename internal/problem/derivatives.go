@@ -7,14 +7,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/objective"
 	"github.com/mle/mle/search"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 // scoreRows rows are enough to check a score that has led to a maximum, and

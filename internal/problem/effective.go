@@ -1,10 +1,9 @@
 package problem
 
 import (
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
+	"gonum.org/v1/gonum/floats"
 )
 
 // effectiveClusters is Kish's (Σ size)²/Σ size², or 0 without clusters.

@@ -9,12 +9,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A Part is one model of a joint fit, with its data.

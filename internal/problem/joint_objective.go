@@ -4,10 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A partObjective is an objective of some of the parameters: those at Places among all, in that order.

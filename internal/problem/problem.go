@@ -22,12 +22,11 @@ import (
 	"errors"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/constraint"
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/model"
 	"github.com/mle/mle/objective"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A Problem is a likelihood to be maximised, with what is known of it in plain

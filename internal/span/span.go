@@ -13,11 +13,10 @@
 package span
 
 import (
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/frame"
+	"gonum.org/v1/gonum/mat"
 )
 
 // A Kind says how a link takes values from other rows.
