@@ -168,7 +168,8 @@ func (w watchedSpace) faultOf(fit *mle.Result, se float64, observed bool) string
 func TestAnIdleOrderedValueIsNotIdentified(t *testing.T) {
 	rng, xs := rand.New(rand.NewPCG(3, 2)), make([]float64, 100)
 	for i := range xs {
-		xs[i] = float64(rng.IntN(1)) + rng.NormFloat64()
+		rng.Uint64() // the start below suits the draws that follow these
+		xs[i] = rng.NormFloat64()
 	}
 	var ps model.Params
 	w := ps.AddBlock("w", constraint.Simplex(3), 0.984276, 0, 0.015724)
