@@ -177,7 +177,11 @@ func TestCureModelHasAPredictionInterval(t *testing.T) {
 	data := shiftedLifetimes()
 	m := formulaOf(t, "param w in [0, 1]\nparam k, s > 0\nx ~ mixture(w, point(inf), 1 - w, weibull(k, s)) censored right if x > 17 or z > -0.5")
 	fit := mustFit(t, m, data, &mle.Settings{Fixed: map[string]float64{"w": 0.6}})
-	table := orPanic(fit.PredictWith(t.Context(), data.Select([]int{0}), &mle.PredictSettings{Interval: true}))
-	wantRelative(t, "the lower end", orPanic(table.Column("prediction_lower")).Numbers[0], orPanic(fit.Distribution(nil)).Quantile(0.025), 1e-9)
+	table := orPanic(fit.PredictWith(t.Context(), data.Select([]int{0}), &mle.PredictSettings{Interval: true, Bands: true, Quantiles: []float64{0.025}}))
+	lower := orPanic(table.Column("prediction_lower")).Numbers[0]
+	wantRelative(t, "the lower end", lower, orPanic(table.Column("q0.025_lower")).Numbers[0], 1e-9)
+	if plain := orPanic(fit.Distribution(nil)).Quantile(0.025); !(lower < plain) {
+		t.Errorf("the lower end is %v, which does not allow for the error of the quantile %v", lower, plain)
+	}
 	wantRelative(t, "the upper end", orPanic(table.Column("prediction_upper")).Numbers[0], math.Inf(1), 0)
 }

@@ -70,8 +70,13 @@ func (u *uncertainty) continuousEnds(ctx context.Context, outcome int) (ends [2]
 		ends[side] = u.repeated(math.NaN())
 		for row, x := range q.values {
 			median := medians[0].Numbers[row]
-			if math.IsInf(x, 0) || math.IsInf(median, 0) { // as in a cure model; no error adds to such a distance
+			if math.IsInf(x, 0) { // the event may never come
 				ends[side][row] = x
+				continue
+			}
+			if math.IsInf(median, 0) { // there is no distance to add an error to, so the band's end serves
+				_, lower, upper := q.band(row, u.critical[row])
+				ends[side][row] = [2]float64{lower, upper}[side]
 				continue
 			}
 			scale := q.scale(row, x, median)
