@@ -9,7 +9,7 @@ const (
 	maxLogExtent = 30.0 // of a direction there, so that a difference step stays a few percent of the parameter
 	// maxStretch bounds a direction at this many of one parameter's own standard
 	// errors. Rounding along a longer one would pass for curvature.
-	maxStretch = 3e10
+	maxStretch = 6e9
 	maxGrowth  = 1e10 // times its size bounds the direction of a parameter with no curvature of its own
 	// At maxExactStretch an exact Hessian, whose rounding error grows as the square
 	// of the stretch, has four digits left. Differences of the gradient take over.
