@@ -8,7 +8,6 @@ import (
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/panics"
 	"github.com/mle/mle/model"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -74,7 +73,7 @@ func (k *formulaKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order 
 			return err
 		}
 		if i > 0 {
-			add(dst, jet, order)
+			dst.Add(jet, order)
 		}
 		// On a bound, infinities of both signs may yet make a NaN that has a limit.
 		if !numeric.Finite(dst.F) && !onBound {
@@ -83,16 +82,6 @@ func (k *formulaKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order 
 		}
 	}
 	return nil
-}
-
-func add(dst, jet *Jet, order Order) {
-	dst.F, dst.Noise = dst.F+jet.F, dst.Noise+jet.Noise
-	if order >= Gradient {
-		floats.Add(dst.Grad, jet.Grad)
-	}
-	if order == Hessian && len(dst.Grad) > 0 {
-		dst.Hess.AddSym(dst.Hess, jet.Hess)
-	}
 }
 
 func (k *formulaKernel) terms(dst, theta []float64) (err error) {

@@ -63,6 +63,6 @@ func (p *penalized) eval(dst *Jet, theta []float64, basis *mat.Dense, order Orde
 	if order == Hessian && len(jet.Grad) > 0 {
 		jet.Hess.ScaleSym(p.times, jet.Hess)
 	}
-	add(dst, jet, order)
+	dst.Add(jet, order)
 	return nil
 }

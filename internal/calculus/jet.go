@@ -77,3 +77,15 @@ func (j *Jet) Stretch(factors []float64, order Order) {
 		}
 	}
 }
+
+// Add adds another jet of the same size, up to an order.
+func (j *Jet) Add(other *Jet, order Order) {
+	j.F += other.F
+	j.Noise += other.Noise
+	if order >= Gradient {
+		floats.Add(j.Grad, other.Grad)
+	}
+	if order == Hessian && len(j.Grad) > 0 {
+		j.Hess.AddSym(j.Hess, other.Hess)
+	}
+}

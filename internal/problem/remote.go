@@ -95,8 +95,12 @@ func (f *fingerprint) byName(p *Problem, t *remote.Table) {
 		f.columns[i] = hash(name)
 	}
 	f.weights, f.responses = 0, 0
+	responses := map[string]bool{} // several lines may share one
 	for _, o := range p.Fitted.Outcomes {
-		f.responses |= hash(o.Name())
+		responses[o.Name()] = true
+	}
+	for name := range responses {
+		f.responses += hash(name)
 	}
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/objective"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 )
@@ -251,7 +250,7 @@ func (o *Objective) estimate(dst *objective.Jet, s *scan, theta []float64, basis
 	case math.Abs(all.Hess.At(0, 0))/2 < nearRise && bar < mostRounding && math.Abs(rest.F) <= 2*bar:
 		h.rounding, bar = max(h.rounding, bar), 0
 	default:
-		addJet(dst, &rest, order)
+		dst.Add(&rest, order)
 		bar += leastBar * math.Abs(all.Hess.At(0, 0))
 	}
 	dst.Noise += s.noise + h.rounding*math.Sqrt(o.Table.share())/errorBars
@@ -272,7 +271,7 @@ func (o *Objective) remainder(dst *objective.Jet, s *scan, theta []float64, basi
 			return 0, err
 		}
 		addTaylor(&here, -1, &there, order)
-		addJet(dst, &here, order)
+		dst.Add(&here, order)
 		remainders = append(remainders, here.F)
 	}
 	if len(remainders) < 2 {
@@ -311,15 +310,5 @@ func addTaylor(dst *objective.Jet, sign float64, jet *objective.Jet, order objec
 		for j := 0; order == objective.Hessian && j <= i; j++ {
 			dst.Hess.SetSym(j, i, dst.Hess.At(j, i)+sign*jet.Hess.At(1+j, 1+i))
 		}
-	}
-}
-
-func addJet(dst, jet *objective.Jet, order objective.Order) {
-	dst.F, dst.Noise = dst.F+jet.F, dst.Noise+jet.Noise
-	if order > objective.Value {
-		floats.Add(dst.Grad, jet.Grad)
-	}
-	if order == objective.Hessian && len(dst.Grad) > 0 {
-		dst.Hess.AddSym(dst.Hess, jet.Hess)
 	}
 }
