@@ -44,7 +44,19 @@ func Minimize(ctx context.Context, obj objective.Objective, space *constraint.Sp
 	case s.winner == nil:
 		return nil, ErrImpossible
 	}
-	return s.result(), nil
+	res = s.result()
+	if !r.hasRipple(res) {
+		return res, nil
+	}
+	again := r.Settings
+	again.Starts, again.Earlier = slices.Insert(slices.Clone(r.Starts), 0, res.X), nil
+	if again.MaxEvaluations > 0 {
+		again.MaxEvaluations = max(1, again.MaxEvaluations-r.counts.Total())
+	}
+	if res, err = Minimize(ctx, valuesOnly{r.obj}, space, &again); res != nil {
+		res.Evaluations.Search += r.counts.Total()
+	}
+	return res, err
 }
 
 // A run is one search.

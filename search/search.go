@@ -34,7 +34,8 @@ package search
 //	twins.go      equally high maxima are found, and one is preferred
 //	twins_list.go those that are no mere relabellings are listed
 //	others.go     the lower maxima are verified, and given the winner's labels
-//	result.go     the winner, as a Result
+//	ripple.go     a fine wave in a formula has the search made again, without derivatives
+//	result.go the winner, as a Result
 //
 // profile.go is the public face of internal/profile.
 
