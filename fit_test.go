@@ -218,3 +218,18 @@ func TestLargeFitHasTheSameBitsOnAnyThreads(t *testing.T) {
 		}
 	}
 }
+
+// The limit may fall in any stage, also before the run on all rows has been verified.
+func TestALargeFitMayBeStoppedAnywhere(t *testing.T) {
+	xs := make([]float64, 60_000)
+	for i := range xs {
+		xs[i] = math.Tan(float64(i))
+	}
+	m, data := model.Cauchy(), model.Values(xs)
+	spent := mustFit(t, m, data, nil).Evaluations.Total()
+	for most := spent - 1; most > max(0, spent-25); most-- {
+		if fit, err := mle.Fit(t.Context(), m, data, &mle.Settings{MaxEvaluations: most}); fit == nil {
+			t.Errorf("%d evaluations give no result: %v", most, err)
+		}
+	}
+}

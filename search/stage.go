@@ -111,7 +111,7 @@ func (s *stage) bearsOut(below *stage) bool {
 		return false
 	}
 	s.choose()
-	if s.winner == nil || s.winner.verdict.Degenerate() || s.winner.verdict.Status() != below.winner.verdict.Status() {
+	if s.winner == nil || s.stopped() || s.winner.verdict.Degenerate() || s.winner.verdict.Status() != below.winner.verdict.Status() {
 		return false
 	}
 	s.starts, s.winner.hits = max(s.starts, below.starts), max(s.winner.hits, below.winner.hits)
