@@ -147,9 +147,13 @@ func (p *peak) extrapolate() {
 
 // noteDirections keeps what extrapolate needs.
 func (p *peak) noteDirections() {
+	p.moved = nil
+	if p.count < p.units.Len { // only a single batch can use them
+		return
+	}
 	var entries []float64
-	p.origin, p.moved = append(p.origin[:0], p.run.Theta()...), nil
-	for param := 0; param < len(p.origin) && p.count == p.units.Len; param++ {
+	p.origin = append(p.origin[:0], p.run.Theta()...)
+	for param := range p.origin {
 		if direction := p.run.Direction(param); !expr.AllZero(direction) {
 			p.moved, entries = append(p.moved, param), append(entries, direction...)
 		}

@@ -240,7 +240,9 @@ func (r *rows) findTangents() {
 	}
 	k := r.run.K
 	all := r.tangents.Get(len(predictors)*k, r.count)
-	r.tangentsOf = append(r.tangentsOf[:0], make([][][]float64, r.code.Variables())...)
+	if len(r.tangentsOf) < r.code.Variables() { // which may be a million, too many to clear for each batch
+		r.tangentsOf = make([][][]float64, r.code.Variables())
+	}
 	for i, variable := range predictors {
 		r.tangentsOf[variable] = all[i*k:][:k]
 		r.run.Tangents(r.tangentsOf[variable], variable, r.columns, 0, r.count)
