@@ -291,6 +291,10 @@ func (r *Result) Model() model.Model { return r.problem.Model }
 // ErrOtherData is wrapped by the error for data that a result was not fitted to.
 var ErrOtherData = errors.New("these are not the data that were fitted")
 
+// integralSlack is how far two values of an integral over random effects may differ. Its rules and its
+// modes depend on the points before.
+const integralSlack = 1e-3
+
 // top joins a verified maximum to its data again, and checks that they still
 // give the same log-likelihood. Its covariance is the observed one.
 func (r *Result) top(ctx context.Context, data *model.Data, threads int) (_ *infer.Top, err error) {
@@ -319,7 +323,11 @@ func (r *Result) top(ctx context.Context, data *model.Data, threads int) (_ *inf
 	if err := nll.Eval(&jet, r.found.X, nil, objective.Value); err != nil {
 		return nil, err
 	}
-	if !(math.Abs(jet.F-r.found.F) <= 1e-9+1e-12*math.Abs(r.found.F)+10*jet.Noise) || !numeric.Finite(jet.F) {
+	slack := 1e-9 + 1e-12*math.Abs(r.found.F) + 10*jet.Noise
+	if r.Integration != nil {
+		slack += integralSlack
+	}
+	if !(math.Abs(jet.F-r.found.F) <= slack) || !numeric.Finite(jet.F) {
 		return nil, fmt.Errorf("%w: their log-likelihood is %v, not %v", ErrOtherData, -jet.F, r.LogLik)
 	}
 	plan := r.plan

@@ -2,6 +2,9 @@ package mle_test
 
 import (
 	"encoding/csv"
+	"errors"
+	"math"
+	"math/rand/v2"
 	"os"
 	"reflect"
 	"strconv"
@@ -57,5 +60,36 @@ func TestEndsOfARandomInterceptAreAccurate(t *testing.T) {
 		for side, end := range []float64{fit.Lower[i], fit.Upper[i]} {
 			wantWithin(t, "an end of "+fit.Names[i]+", in errors, plus 1", 1+(end-want[side])/fit.StdErrs[i], 1, 3e-4)
 		}
+	}
+}
+
+// A large fit reaches its top with the rules of its search, and intervals begin with new ones.
+func TestIntervalsOfManyRandomIntercepts(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 7))
+	data := model.Table(model.Numbers("y", nil), model.Numbers("g", nil))
+	slopes := []float64{0.5, -0.4, 0.3, 0.1}
+	for j := range slopes {
+		data.Columns = append(data.Columns, model.Numbers("x"+strconv.Itoa(j+1), nil))
+	}
+	for group := range 10_000 {
+		u := 1.2 * rng.NormFloat64()
+		for range 10 {
+			row, eta := []float64{0, float64(group)}, u-0.5
+			for j, slope := range slopes {
+				row = append(row, rng.NormFloat64())
+				eta += slope * row[2+j]
+			}
+			row[0] = math.Floor(rng.Float64() + 1/(1+math.Exp(-eta)))
+			for j, cell := range row {
+				data.Columns[j].Numbers = append(data.Columns[j].Numbers, cell)
+			}
+		}
+	}
+	fit := withIntervals(t, "param tau >= 0\nrandom u by g ~ normal(0, tau)\ny ~ bernoulli(logistic(linear(b, x1, x2, x3, x4) + u))", data, nil)
+	wantWithin(t, "the scale", fit.Estimates[0], 1.2, 0.05)
+	y := data.Columns[0].Numbers
+	y[0] = 1 - y[0]
+	if _, err := fit.Intervals(t.Context(), data, nil); !errors.Is(err, mle.ErrOtherData) {
+		t.Errorf("with one other row, got %v", err)
 	}
 }
