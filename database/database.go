@@ -70,7 +70,7 @@ var (
 
 // A Source is a table or a query that is open for fitting. It is safe for concurrent use.
 type Source struct {
-	session *remote.Session
+	reader *remote.Reader
 	engine  Engine
 	options remote.Options
 }
@@ -97,11 +97,11 @@ func Open(ctx context.Context, db *sql.DB, o Options) (*Source, error) {
 		}
 		from, title = "SELECT * FROM "+name, "the table "+o.Table
 	}
-	session, err := remote.Open(ctx, db, dialect, from, title, o.Progress)
+	reader, err := remote.Open(ctx, db, dialect, from, title, o.Progress)
 	if err != nil {
 		return nil, err
 	}
-	return &Source{session, o.Engine, remote.Options{Where: o.Where, DropMissing: o.DropMissing, MostCells: cmp.Or(o.MostCells, DefaultMostCells)}}, nil
+	return &Source{reader, o.Engine, remote.Options{Where: o.Where, DropMissing: o.DropMissing, MostCells: cmp.Or(o.MostCells, DefaultMostCells)}}, nil
 }
 
 var namePart = regexp.MustCompile(`^(?:"((?:[^"]|"")+)"|([^."][^.]*))(?:\.|$)`)
@@ -123,7 +123,7 @@ func qualified(table string) (string, error) {
 // tests of a null, rankings and comparisons, while the source is open. Unless its rows are few they
 // stay in the database, and it has no columns.
 func (s *Source) Read(ctx context.Context, uses []model.Use) (*model.Data, error) {
-	t, err := s.session.Read(ctx, uses, s.options)
+	t, err := s.reader.Read(ctx, uses, s.options)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (s *Source) Read(ctx context.Context, uses []model.Use) (*model.Data, error
 
 // Fetch is Read with every row in memory, as a plot, a bootstrap or a fit by groups needs them.
 func (s *Source) Fetch(ctx context.Context, uses []model.Use) (*model.Data, error) {
-	t, err := s.session.Read(ctx, uses, s.options)
+	t, err := s.reader.Read(ctx, uses, s.options)
 	if err != nil {
 		return nil, err
 	}
@@ -151,9 +151,9 @@ type Cost struct {
 
 // Cost returns that of all reads and fits so far.
 func (s *Source) Cost() Cost {
-	c := s.session.Counts()
+	c := s.reader.Counts()
 	return Cost{s.engine, c.Queries, c.Scans, c.RowsFetched}
 }
 
 // Close ends the source's transaction. It leaves the [sql.DB] open.
-func (s *Source) Close() error { return s.session.Close() }
+func (s *Source) Close() error { return s.reader.Close() }

@@ -106,7 +106,8 @@ func TestWhatCannotBeSummedIsFetchedOrRefusedByName(t *testing.T) {
 			if !errors.Is(err, database.ErrTooLarge) || !strings.Contains(err.Error(), reason) {
 				t.Errorf("%s: got %v, want %q", source, err, reason)
 			}
-			wantSame(t, must(fit(t, s.open(t, database.Options{}).Read, m, nil)), must(fit(t, s.open(t, database.Options{}).Fetch, m, nil)))
+			odd := database.Options{Query: "SELECT * FROM claims WHERE i > 1"} // so that there is one median
+			wantSame(t, must(fit(t, s.open(t, odd).Read, m, nil)), must(fit(t, s.open(t, odd).Fetch, m, nil)))
 		}
 	})
 }

@@ -39,7 +39,7 @@ var (
 	dateType  = regexp.MustCompile(`(?i)^(date|time|money)`)
 )
 
-func (s *Session) names() (names []string) {
+func (s *Reader) names() (names []string) {
 	for _, c := range s.columns {
 		names = append(names, c.Name())
 	}
@@ -47,7 +47,7 @@ func (s *Session) names() (names []string) {
 }
 
 // column returns the column for a use. The names and causes in its errors are those for a file.
-func (s *Session) column(use frame.Use) (*column, error) {
+func (s *Reader) column(use frame.Use) (*column, error) {
 	names := s.names()
 	i := slices.Index(names, use.Name)
 	switch {
@@ -84,7 +84,7 @@ func (s *Session) column(use frame.Use) (*column, error) {
 func typeName(c *sql.ColumnType) string { return strings.ToLower(c.DatabaseTypeName()) }
 
 // findColumns returns the columns for some uses, each once. Nil stands for all, as numbers.
-func (s *Session) findColumns(uses []frame.Use) (columns []*column, err error) {
+func (s *Reader) findColumns(uses []frame.Use) (columns []*column, err error) {
 	if uses == nil || slices.ContainsFunc(uses, func(u frame.Use) bool { return u.Name == "" }) {
 		uses = slices.Concat(uses, frame.NumberUses(s.names()))
 	}
@@ -126,7 +126,7 @@ func (r relation) cell(name string) sqltext.Value {
 	return r.Number(math.NaN()) // binding has refused such a model already
 }
 
-func (s *Session) relationOf(b *sqltext.Builder, columns []*column) relation {
+func (s *Reader) relationOf(b *sqltext.Builder, columns []*column) relation {
 	r := relation{Builder: b, columns: columns}
 	for _, c := range columns {
 		r.cells = append(r.cells, b.Of(c.cast, b.Column(c.Name)))

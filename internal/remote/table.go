@@ -29,10 +29,10 @@ const (
 	mostDistinct = 100_000
 )
 
-// A Table is the rows and columns of a session's statement that some models read. It is
+// A Table is the rows and columns of a reader's statement that some models read. It is
 // safe for concurrent use.
 type Table struct {
-	*Session
+	*Reader
 	Options
 	Source *frame.Source
 	// tested are the condition's columns.
@@ -53,8 +53,8 @@ type Table struct {
 }
 
 // Read takes the census of the columns that some models use.
-func (s *Session) Read(ctx context.Context, uses []frame.Use, o Options) (t *Table, err error) {
-	t = &Table{Session: s, Options: o, checks: map[string]*Check{}, histories: map[string]*history{}}
+func (s *Reader) Read(ctx context.Context, uses []frame.Use, o Options) (t *Table, err error) {
+	t = &Table{Reader: s, Options: o, checks: map[string]*Check{}, histories: map[string]*history{}}
 	t.Source = &frame.Source{File: s.title, Header: s.names(), Levels: map[string][]string{}, Unordered: true}
 	if t.columns, err = s.findColumns(uses); err != nil {
 		return nil, err

@@ -1,6 +1,6 @@
 // Package remote fits a model to rows that stay in a database.
 //
-//	session.go    sends statements, one at a time and from one snapshot if the engine has them
+//	reader.go     sends statements, one at a time and from one snapshot if the engine has them
 //	columns.go    a table's columns as doubles or text, and the rows that are kept
 //	census.go     the first scan: counts, ranges and levels
 //	table.go      a small table is fetched; of a large one, a sample or the distinct rows
@@ -23,8 +23,8 @@ import (
 	"github.com/mle/mle/model"
 )
 
-// A Session reads the result of one statement again and again. It is safe for concurrent use.
-type Session struct {
+// A Reader reads the result of one statement again and again. It is safe for concurrent use.
+type Reader struct {
 	dialect *sqltext.Dialect
 	// from is that statement, and title names it in messages.
 	from, title string
@@ -37,12 +37,12 @@ type Session struct {
 	counts Counts
 }
 
-// Counts say what a session has cost.
+// Counts say what a reader has cost.
 type Counts struct{ Queries, Scans, RowsFetched int }
 
-// Open begins a session. Progress may be nil.
-func Open(ctx context.Context, db *sql.DB, dialect *sqltext.Dialect, from, title string, progress func(scan int, purpose string)) (_ *Session, err error) {
-	s := &Session{dialect: dialect, from: from, title: title, progress: progress, db: db}
+// Open returns a reader. Progress may be nil.
+func Open(ctx context.Context, db *sql.DB, dialect *sqltext.Dialect, from, title string, progress func(scan int, purpose string)) (_ *Reader, err error) {
+	s := &Reader{dialect: dialect, from: from, title: title, progress: progress, db: db}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -52,7 +52,7 @@ func Open(ctx context.Context, db *sql.DB, dialect *sqltext.Dialect, from, title
 		if err := db.PingContext(ctx); err != nil {
 			return nil, s.failure(ctx, err)
 		}
-		// The session may outlast the context that opened it.
+		// The reader may outlast the context that opened it.
 		s.tx, err = db.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 		if err != nil {
 			return nil, s.failure(ctx, err)
@@ -72,8 +72,8 @@ func Open(ctx context.Context, db *sql.DB, dialect *sqltext.Dialect, from, title
 	return s, err
 }
 
-// Close ends the session's transaction.
-func (s *Session) Close() error {
+// Close ends the reader's transaction.
+func (s *Reader) Close() error {
 	if s.tx == nil {
 		return nil
 	}
@@ -83,15 +83,15 @@ func (s *Session) Close() error {
 	return nil
 }
 
-// Counts returns what the session has cost so far.
-func (s *Session) Counts() Counts {
+// Counts returns what the reader has cost so far.
+func (s *Reader) Counts() Counts {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.counts
 }
 
 // send runs a statement, whose rows read must read to their end and count. One with a purpose is a scan.
-func (s *Session) send(ctx context.Context, purpose, statement string, read func(*sql.Rows) (int, error)) error {
+func (s *Reader) send(ctx context.Context, purpose, statement string, read func(*sql.Rows) (int, error)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.counts.Queries++
@@ -121,7 +121,7 @@ func (s *Session) send(ctx context.Context, purpose, statement string, read func
 // ErrDatabase is wrapped by every error that comes from the database or its driver.
 var ErrDatabase = errors.New("the database failed")
 
-func (s *Session) failure(ctx context.Context, err error) error {
+func (s *Reader) failure(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -138,7 +138,7 @@ func outOfRange(err error) bool {
 }
 
 // fetch returns the whole result of a scan.
-func (s *Session) fetch(ctx context.Context, purpose, statement string) (data *model.Data, err error) {
+func (s *Reader) fetch(ctx context.Context, purpose, statement string) (data *model.Data, err error) {
 	err = s.send(ctx, purpose, statement, func(rows *sql.Rows) (_ int, err error) {
 		if data, err = model.FromSQL(rows); err != nil {
 			return 0, err
@@ -152,7 +152,7 @@ func (s *Session) fetch(ctx context.Context, purpose, statement string) (data *m
 type record []any
 
 // each calls visit with each row of a scan's result. The rows are whole only if there is no error.
-func (s *Session) each(ctx context.Context, purpose, statement string, visit func(record)) error {
+func (s *Reader) each(ctx context.Context, purpose, statement string, visit func(record)) error {
 	return s.send(ctx, purpose, statement, func(rows *sql.Rows) (count int, _ error) {
 		names, err := rows.Columns()
 		if err != nil {
