@@ -70,7 +70,7 @@ var (
 
 // A Source is a table or a query that is open for fitting. It is safe for concurrent use.
 type Source struct {
-	reader *remote.Reader
+	reader  *remote.Reader
 	engine  Engine
 	options remote.Options
 }
