@@ -1,7 +1,9 @@
 package database_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"strings"
@@ -119,6 +121,20 @@ func TestSeparationEndsInAFetch(t *testing.T) {
 		_, err := fit(t, source.Read, must(model.Parse("(x > 0) ~ bernoulli(logistic(linear(b, x)))")), nil)
 		if cost := source.Cost(); !errors.Is(err, mle.ErrNoMaximum) || cost.Scans > 25 {
 			t.Errorf("got %v for %+v", err, cost)
+		}
+	})
+}
+
+func TestASavedFitPredictsOnAGrid(t *testing.T) {
+	onEach(t, func(t *testing.T, s *server) {
+		m := must(model.Parse("param k > 0\nscale = exp(linear(b, x, z))\nlife ~ weibull(k, scale)"))
+		saved := must(json.Marshal(must(fit(t, s.open(t, database.Options{MostCells: 1}).Read, m, nil))))
+		loaded := must(mle.Load(bytes.NewReader(saved), nil))
+		grid := must(loaded.Grid(mle.Grid{Column: "x"}))
+		x, z := must(grid.Column("x")).Numbers, must(grid.Column("z")).Numbers
+		scale := must(must(loaded.Predict(t.Context(), grid)).Column("scale")).Numbers
+		if x[0] > -0.8 || math.Abs(z[0]-0.5) > 0.11 || math.Abs(scale[0]/math.Exp(x[0]/2)-1) > 0.03 {
+			t.Errorf("at x = %v and z = %v the scale is %v", x[0], z[0], scale[0])
 		}
 	})
 }

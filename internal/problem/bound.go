@@ -124,8 +124,11 @@ func (b bound) Responses() (all []Response) {
 
 // FittedAt returns what predicts from the problem's model at theta, and saves it.
 func (p *Problem) FittedAt(theta []float64) *bind.Fitted {
-	if b, ok := p.Likelihood.(bound); ok {
-		return p.Fitted.At(b.Bound, theta)
+	switch l := p.Likelihood.(type) {
+	case bound:
+		return p.Fitted.At(l.Bound, theta)
+	case summed:
+		return p.Fitted.At(l.Sample, theta)
 	}
 	return p.Fitted
 }
