@@ -204,7 +204,7 @@ func (l *leg) meetsEnd(next stop) bool {
 	atBound := slices.ContainsFunc(l.Held, func(j int) bool { return l.Tangent[j] != 0 && l.origin.Space.Domains[j].OnBound(next.X[j]) })
 	if atBound && !slices.ContainsFunc(l.Held, func(j int) bool { return next.X[j] != l.end[j] }) {
 		l.finish()
-		if l.reached == 0 || l.gain() > l.drop {
+		if l.hardlyMoved() || l.gain() > l.drop {
 			l.outcome = blocked
 		}
 		return true
@@ -214,6 +214,13 @@ func (l *leg) meetsEnd(next stop) bool {
 		return true
 	}
 	return false
+}
+
+// hardlyMoved reports whether the leg's level stretch is too short to be a ridge, as from a
+// point that a solver has left a hair inside a bound.
+func (l *leg) hardlyMoved() bool {
+	const hair = 1e-5 // of a parameter's error with the others held
+	return !slices.ContainsFunc(l.Held, func(j int) bool { return !(l.reached*math.Abs(l.Tangent[j])*l.origin.Sharpness(j) < hair) }) || l.reached == 0
 }
 
 // giveUp ends a leg on which no further minimum can be found.
