@@ -105,7 +105,8 @@ def gen_gamma_tails(x: mpf, mu: mpf, sigma: mpf, q: mpf) -> Pair:
     if q == 0:
         return normal_tails(w)
     if abs(q) > 1e-3:
-        return gamma_tails(1 / (q * q), exp(q * w) / (q * q))[:: 1 if q > 0 else -1]
+        below, above = gamma_tails(1 / (q * q), exp(q * w) / (q * q))
+        return (below, above) if q > 0 else (above, below)
     # The incomplete gamma function of so large a shape is slow, so integrate the density of log(x).
     top, side = gen_gamma(exp(w), mpf(0), mpf(1), q) + w, -1 if w < 0 else 1
     with mp.workdps(25):
@@ -165,19 +166,19 @@ def tweedie_zero(mean: mpf, dispersion: mpf, power: mpf) -> mpf:
     return -(mean ** (2 - power)) / (dispersion * (2 - power))
 
 
-def tweedie(x: mpf, *args: mpf) -> mpf:
+def tweedie(x: mpf, mean: mpf, dispersion: mpf, power: mpf) -> mpf:
     if x == 0:
-        return tweedie_zero(*args)
-    return log(tweedie_sum(x, *args, lambda _, given_x: given_x, lambda a, z: a * log(z) - z - loggamma(a)) / x)
+        return tweedie_zero(mean, dispersion, power)
+    return log(tweedie_sum(x, mean, dispersion, power, lambda _, given_x: given_x, lambda a, z: a * log(z) - z - loggamma(a)) / x)
 
 
-def tweedie_tails(x: mpf, *args: mpf) -> Pair:
+def tweedie_tails(x: mpf, mean: mpf, dispersion: mpf, power: mpf) -> Pair:
     if x == 0:
-        return lower(tweedie_zero(*args))
+        return lower(tweedie_zero(mean, dispersion, power))
     with mp.workdps(40):
-        if x < args[0] and tweedie_zero(*args) < -1:
-            return lower(log(exp(tweedie_zero(*args)) + tweedie_sum(x, *args, min, lambda a, z: gamma_tails(a, z)[0])))
-        return upper(log(tweedie_sum(x, *args, max, lambda a, z: gamma_tails(a, z)[1])))
+        if x < mean and tweedie_zero(mean, dispersion, power) < -1:
+            return lower(log(exp(tweedie_zero(mean, dispersion, power)) + tweedie_sum(x, mean, dispersion, power, min, lambda a, z: gamma_tails(a, z)[0])))
+        return upper(log(tweedie_sum(x, mean, dispersion, power, max, lambda a, z: gamma_tails(a, z)[1])))
 
 
 def tweedie_values(mean: float, dispersion: float, power: float) -> set[float]:
