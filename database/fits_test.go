@@ -42,7 +42,7 @@ func TestSumsGiveTheFitOfTheFetchedRows(t *testing.T) {
 			{name: "clusters", source: "claimed ~ bernoulli(logistic(linear(b, x, factor(weight))))\ncluster by owner"},
 			{name: "gev", source: "param m, k\nparam s > 0\nlife ~ gev(m, s, k)"},
 			{name: "moving edge", source: "param k\nparam s > 0\nbounded ~ gev(linear(b, x), s, k)", irregular: true},
-			{name: "edges", source: "param a, b\nflat ~ uniform(a, b)"},
+			{name: "edges", source: "param a, b\nflat ~ uniform(a, b)", irregular: true},
 			{name: "mixture", source: "param p in (0, 1)\nparam m1, m2\nparam s1, s2 > 0\nconstraint m1 <= m2\nloglik = log(p*exp(-((mixed - m1)/s1)^2/2)/s1 + (1 - p)*exp(-((mixed - m2)/s2)^2/2)/s2)"},
 			{name: "bound", source: "param m >= 1\nparam s > 0\nnormal ~ normal(m, s)"},
 			{name: "penalty", source: "param a, b\nnormal ~ normal(a + b*x, 1)\npenalize by 1e4*(b - 1)^2"},
