@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/vec"
 	"github.com/mle/mle/model"
@@ -75,7 +76,7 @@ func (k *funcKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 	if err := k.run(sums, theta, nil, onBound); err != nil {
 		return err
 	}
-	dst.F, dst.Noise, dst.Overflow = -sums[0], roundoff*sums[1], k.overflow.Load()
+	dst.F, dst.Noise, dst.Overflow = -sums[0], calculus.Roundoff*sums[1], k.overflow.Load()
 	if order >= Gradient {
 		project(dst.Grad, sums[2:], basis)
 		floats.Scale(-1, dst.Grad)

@@ -25,9 +25,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// roundoff is the relative error of one rounded operation.
-const roundoff = 0x1p-53
-
 // New returns the negative log-likelihood of a model bound to its data, plus any
 // penalty. It is a [ByUnit] unless the model is a [model.Sample]. It uses up to the
 // given number of threads, or all if that is 0, and fails once ctx is cancelled.

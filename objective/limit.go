@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -57,7 +58,7 @@ func (a *approach) add(f float64) bool {
 	// Until its changes shrink, a function may only be flat far from the bound.
 	a.slowed = a.slowed || a.seen >= 3 && change < a.change
 	a.last, a.guess, a.change = f, guess, change
-	a.done = a.slowed && a.found() && change <= 8*roundoff*(1+math.Abs(f))
+	a.done = a.slowed && a.found() && change <= 8*calculus.Roundoff*(1+math.Abs(f))
 	return true
 }
 

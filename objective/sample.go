@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/mle/mle/internal/bind"
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/model"
 	"gonum.org/v1/gonum/floats"
@@ -53,7 +54,7 @@ func (k *sampleKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order O
 	dst.F = -k.model.LogLik(k.theta, k.columns)
 	dst.Overflow = math.IsInf(dst.F, -1)
 	// The function's own sum is unlikely to be compensated.
-	dst.Noise = roundoff * math.Abs(dst.F) * math.Sqrt(1+float64(k.bound.Rows.Len))
+	dst.Noise = calculus.Roundoff * math.Abs(dst.F) * math.Sqrt(1+float64(k.bound.Rows.Len))
 	if order >= Gradient && numeric.Finite(dst.F) {
 		k.renew(theta)
 		clear(k.grad)

@@ -124,7 +124,7 @@ func (k *unitKernel) eval(dst *Jet, theta []float64, basis *mat.Dense, order Ord
 	if err := k.run(theta, basis, n, order, onBound); err != nil {
 		return err
 	}
-	dst.F, dst.Noise = -k.sums[0], roundoff*k.sums[1]
+	dst.F, dst.Noise = -k.sums[0], calculus.Roundoff*k.sums[1]
 	if math.IsInf(dst.F, -1) { // the pass has stopped
 		dst.F = math.Inf(1)
 	}

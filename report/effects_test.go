@@ -30,19 +30,8 @@ func TestResidualsWithRandomEffectsAreStandard(t *testing.T) {
 		u := 3 * rng.NormFloat64()
 		g[i], g[pairs+i], y[i], y[pairs+i] = float64(i), float64(i), u+rng.NormFloat64(), u+rng.NormFloat64()
 	}
-	m, err := model.Parse("param s > 0\nrandom u by g ~ normal(0, 3)\ny ~ normal(u, s)")
-	if err != nil {
-		t.Fatal(err)
-	}
 	data := model.Table(model.Numbers("g", g), model.Numbers("y", y))
-	fit, err := mle.Fit(t.Context(), m, data, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	f, err := Fit(t.Context(), fit, data, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	_, f := figureOf(t, "param s > 0\nrandom u by g ~ normal(0, 3)\ny ~ normal(u, s)", data, nil)
 	if sd := stat.StdDev(f.Panels[1].Series[1].Y, nil); math.Abs(sd-1) > 0.08 {
 		t.Errorf("the residuals' sd is %v, want 1", sd)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/objective"
 )
 
@@ -27,19 +28,14 @@ func (r *run) hasRipple(res *Result) bool {
 		return false
 	}
 	for j := range res.X {
-		x, last, slope, turns := slices.Clone(res.X), top.F, 0.0, 0
-		for step := 0; step < steps && math.Abs(last-top.F) < height; step++ {
+		x, turns := slices.Clone(res.X), numeric.Turns{Height: top.F}
+		for step := 0; step < steps && math.Abs(turns.Height-top.F) < height; step++ {
 			x[j] += stride / math.Sqrt(math.Abs(top.Hess.At(j, j)))
 			if !r.space.Contains(x) || !r.spend(func() error { return r.obj.Eval(&jet, x, nil, objective.Value) }) {
 				break
 			}
-			if change := jet.F - last; math.Abs(change) > clearOfNoise*max(jet.Noise, top.Noise) {
-				if change*slope < 0 {
-					turns++
-				}
-				last, slope = jet.F, change
-			}
-			if turns >= leastTurns {
+			turns.Add(jet.F, clearOfNoise*max(jet.Noise, top.Noise))
+			if turns.Count >= leastTurns {
 				return true
 			}
 		}

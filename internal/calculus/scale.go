@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// Roundoff is the relative error of one rounded operation.
+const Roundoff = Epsilon / 2
+
 // The lengths of differences, and where the search for a scale starts and ends.
 const (
 	Epsilon     = 0x1p-52 // the spacing of float64 values at 1

@@ -10,9 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// roundoff is the relative error of one rounded operation.
-const roundoff = 0x1p-53
-
 // A Runner shares rows out among workers.
 type Runner interface {
 	// Workers returns their number.
@@ -197,7 +194,7 @@ func (e *Evaluator) Eval(dst *calculus.Jet, theta []float64, basis *mat.Dense, o
 		slots[a.slot] = e.sums[p.sumOf[i]]
 	}
 	run(p.late, slots, &e.callers)
-	f, noise := -slots[p.outputs[0]], roundoff*slots[p.outputs[1]]
+	f, noise := -slots[p.outputs[0]], calculus.Roundoff*slots[p.outputs[1]]
 	if order > calculus.Value && numeric.Finite(f) {
 		e.change.collect(p, slots, e.sums, order)
 		if !e.change.apply(dst, basis, order) && !onBound && !e.plan.careful {

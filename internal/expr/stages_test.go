@@ -193,7 +193,7 @@ func TestHoistingKeepsDigits(t *testing.T) {
 					t.Errorf("%s: entry %d is %v, want %v", f.Format(e), i, got, want[i])
 				}
 			}
-			if jet.Noise < roundoff*math.Abs(jet.F) || jet.Noise > 1e-12 {
+			if jet.Noise < calculus.Roundoff*math.Abs(jet.F) || jet.Noise > 1e-12 {
 				t.Errorf("%s: the noise is %v beside a value of %v", f.Format(e), jet.Noise, jet.F)
 			}
 		}

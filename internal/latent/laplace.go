@@ -43,7 +43,7 @@ func (l *laplace) integrate(batch int) (logs []float64, noise float64) {
 	// The determinant is off by about as much as the mode is, and by any error of differences.
 	noise = math.Sqrt(left)
 	if l.Opaque {
-		noise += roundoff / (axisStep * axisStep) * math.Sqrt(float64(l.count))
+		noise += calculus.Roundoff / (axisStep * axisStep) * math.Sqrt(float64(l.count))
 	}
 	return l.logs, noise
 }

@@ -14,9 +14,6 @@ import (
 // kernel, and keeps their nodes in the cache.
 const batchRows = 512
 
-// roundoff is the relative error of one rounded operation, by which a sum's size is its noise.
-const roundoff = 0x1p-53
-
 // A method integrates the batch of units that its rows have loaded. A batch is known by its first unit.
 type method interface {
 	// integrate returns the log-likelihood of each unit, and the noise in their sum.
@@ -99,7 +96,7 @@ func (w *worker) Sum(sums span.Sums, lo, hi int, order calculus.Order) error {
 	w.each(lo, hi, func(first int) bool {
 		logs, noise := w.integrate(first)
 		sum, size := vec.DotAbs(logs, w.weights)
-		sums[0], sums[1] = sums[0]+sum, sums[1]+size+noise*slices.Max(w.weights)/roundoff
+		sums[0], sums[1] = sums[0]+sum, sums[1]+size+noise*slices.Max(w.weights)/calculus.Roundoff
 		if order > calculus.Value && numeric.Finite(sum) {
 			w.addDerivatives(sums, order)
 		}

@@ -55,15 +55,14 @@ func (t *Table) Push(ctx context.Context, m model.Model) (*Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		grown, err := pushed.check(ctx)
-		switch {
+		switch grown, err := pushed.check(ctx); {
 		case err != nil:
 			return nil, err
-		case pushed.bad == "":
+		case pushed.bad != "":
+		case grown:
+			return pushed.rebound(ctx)
+		default:
 			pushed.history = t.historyOf(pushed)
-			if grown {
-				return pushed.rebound(ctx)
-			}
 			return pushed, nil
 		}
 	}

@@ -104,7 +104,7 @@ func (o *Objective) use(m *Model) error {
 }
 
 // Exact implements [objective.Objective].
-func (o *Objective) Exact() objective.Order { return min(objective.Hessian, o.withOnce.Exact()) }
+func (o *Objective) Exact() objective.Order { return o.withOnce.Exact() }
 
 // Concave implements [objective.Shaped].
 func (o *Objective) Concave() bool { return o.sample.(objective.Shaped).Concave() }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/expr"
 	"github.com/mle/mle/internal/numeric"
 	"github.com/mle/mle/internal/sqltext"
@@ -25,10 +26,8 @@ type scan struct {
 	height float64
 }
 
-const roundoff = 0x1p-53
-
 // leastCurvature is the share of its terms below which a scan's rounding spoils a curvature's third digit.
-func (m *Model) leastCurvature() float64 { return 1e3 * roundoff * math.Sqrt(float64(m.Rows)) }
+func (m *Model) leastCurvature() float64 { return 1e3 * calculus.Roundoff * math.Sqrt(float64(m.Rows)) }
 
 // scanAt sums all rows at theta. Guess is near the result, which spares the sums many digits.
 func (m *Model) scanAt(ctx context.Context, theta []float64, guess float64) (*scan, error) {
@@ -44,7 +43,7 @@ func (m *Model) scanAt(ctx context.Context, theta []float64, guess float64) (*sc
 		return nil, err
 	case numeric.Finite(sums.Value):
 		s.f, s.sums = guess-sums.Value, sums
-		s.noise = roundoff * (4*math.Abs(guess) + math.Sqrt(float64(m.Rows))*math.Abs(sums.Value))
+		s.noise = calculus.Roundoff * (4*math.Abs(guess) + math.Sqrt(float64(m.Rows))*math.Abs(sums.Value))
 	}
 	return s, nil
 }

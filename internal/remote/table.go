@@ -12,6 +12,7 @@ import (
 	"github.com/mle/mle/internal/bind"
 	"github.com/mle/mle/internal/frame"
 	"github.com/mle/mle/internal/sqltext"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Options choose a table's rows, and say how many may be fetched.
@@ -206,11 +207,7 @@ func (t *Table) fetchDistinct(ctx context.Context) error {
 	if err != nil || len(counts) > most {
 		return err
 	}
-	total := 0.0
-	for _, count := range counts {
-		total += count
-	}
-	if total != float64(t.whole.rows) {
+	if floats.Sum(counts) != float64(t.whole.rows) {
 		return t.changed()
 	}
 	t.distinct = frame.WithCounts(data, counts)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mle/mle/internal/calculus"
 	"github.com/mle/mle/internal/local"
+	"github.com/mle/mle/internal/numeric"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -121,18 +122,14 @@ func sawtooth(p *local.Point) bool {
 
 // turns counts how often the function changes direction as parameter j is
 // multiplied by factor again and again.
-func turns(p *local.Point, j int, factor float64) (n int) {
+func turns(p *local.Point, j int, factor float64) int {
 	const steps = 14
-	x, height, slope := slices.Clone(p.X), p.F, 0.0
+	x, seen := slices.Clone(p.X), numeric.Turns{Height: p.F}
 	for range steps {
 		x[j] *= factor
-		next := p.Value(x)
-		if change := next - height; math.Abs(change) > stillGaining && next < math.Inf(1) {
-			if change*slope < 0 {
-				n++
-			}
-			height, slope = next, change
+		if next := p.Value(x); next < math.Inf(1) {
+			seen.Add(next, stillGaining)
 		}
 	}
-	return n
+	return seen.Count
 }
